@@ -1,0 +1,23 @@
+set(ZLIB_USE_STATIC_LIBS ${SYMDOCTOR_STATIC})
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# fmt and toml++ are packaged as shared libraries, which a static program cannot use. Take their headers alone.
+function(symdoctor_headers_of name library)
+  add_library(${name} INTERFACE)
+  target_include_directories(${name} SYSTEM INTERFACE $<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>)
+endfunction()
+symdoctor_headers_of(fmt_headers fmt::fmt)
+symdoctor_headers_of(toml_headers tomlplusplus::tomlplusplus)
+
+find_package(LIEF 0.17 QUIET COMPONENTS SHARED)
+if(NOT LIEF_FOUND AND SYMDOCTOR_REQUIRE_LIEF)
+  message(FATAL_ERROR "LIEF 0.17 was not found, and SYMDOCTOR_REQUIRE_LIEF is on")
+elseif(NOT LIEF_FOUND)
+  message(NOTICE "LIEF 0.17 was not found: symdoctor-lief and the tests that need LIEF are left out")
+endif()

@@ -1,0 +1,21 @@
+# What the build and the tests need besides a C++20 compiler. `make` installs it into .deps/.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - catch2 >=3
+  - cli11 >=2.1
+  - cmake >=3.25
+  - cpp-expected
+  - fmt >=9
+  - liblief =0.17
+  - ninja
+  - nlohmann_json >=3.11
+  - tomlplusplus >=3.3
+  - zlib
+  # For the tests alone.
+  - jsonschema
+  - patchelf
+  - pytest
+  - pytest-xdist
+  - python =3.11

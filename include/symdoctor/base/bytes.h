@@ -1,0 +1,44 @@
+#pragma once
+
+// Every offset and size that comes from a file goes through these functions.
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+namespace symdoctor {
+
+using Bytes = std::string_view;
+
+// Both numbers come from the file, so their sum may wrap. Compare by subtracting.
+[[nodiscard]] inline std::optional<Bytes> slice(Bytes bytes, std::uint64_t offset, std::uint64_t size) {
+  if (offset > bytes.size() || size > bytes.size() - offset) {
+    return std::nullopt;
+  }
+  return Bytes(bytes.data() + offset, size);
+}
+
+// A value in this machine's byte order, at any alignment.
+template <typename T>
+[[nodiscard]] std::optional<T> read_at(Bytes bytes, std::uint64_t offset) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  if (offset > bytes.size() || sizeof(T) > bytes.size() - offset) {
+    return std::nullopt;
+  }
+  T value;
+  std::memcpy(&value, bytes.data() + offset, sizeof(T));
+  return value;
+}
+
+// Nothing unless the terminating NUL lies within the bytes.
+[[nodiscard]] inline std::optional<std::string_view> c_string_at(Bytes bytes, std::uint64_t offset) {
+  const std::size_t end = offset < bytes.size() ? bytes.find('\0', offset) : Bytes::npos;
+  if (end == Bytes::npos) {
+    return std::nullopt;
+  }
+  return bytes.substr(offset, end - offset);
+}
+
+}  // namespace symdoctor

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace symdoctor {
+
+[[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+[[nodiscard]] constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+[[nodiscard]] constexpr bool is_letter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+// A character of a C or ASCII Python identifier.
+[[nodiscard]] constexpr bool is_word(char c) {
+  return is_letter(c) || is_digit(c) || c == '_';
+}
+
+// The pieces between any of the separators, empty ones included. An empty text has no pieces.
+[[nodiscard]] std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+// The same without the empty pieces.
+[[nodiscard]] std::vector<std::string_view> fields(std::string_view text, std::string_view separators = " \t\r\n");
+[[nodiscard]] std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+[[nodiscard]] std::string_view trim(std::string_view text, std::string_view characters = " \t\r\n");
+[[nodiscard]] std::string lower(std::string_view text);
+[[nodiscard]] std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// The whole text as a decimal number.
+[[nodiscard]] std::optional<std::uint64_t> to_number(std::string_view text);
+
+// "1 library", "3 libraries". The plural defaults to the singular and an s.
+[[nodiscard]] std::string count_of(std::size_t count, std::string_view singular, std::string_view plural = {});
+
+// The candidate that is a slip of the fingers away from `typed`, if there is one.
+[[nodiscard]] std::optional<std::string> nearest(std::string_view typed, const std::vector<std::string>& candidates);
+
+}  // namespace symdoctor

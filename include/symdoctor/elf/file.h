@@ -1,0 +1,106 @@
+#pragma once
+
+// A view of what the loader reads in an ELF file. It goes by the program headers and never by sections. Nothing is
+// copied: every string points into the bytes that were parsed.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tl/expected.hpp>
+#include <vector>
+
+#include "symdoctor/base/bytes.h"
+#include "symdoctor/elf/header.h"
+#include "symdoctor/elf/symbols.h"
+
+namespace symdoctor::elf {
+
+struct Need {
+  enum class Kind { needed, filter, auxiliary };
+  std::string_view name;
+  Kind kind = Kind::needed;
+};
+
+struct VersionNeed {
+  std::string_view library;
+  std::string_view name;
+  std::uint32_t hash = 0;
+  bool is_weak = false;
+};
+
+// What a symbol's version index stands for.
+struct Version {
+  std::string_view name;     // Empty for the indices that mean "no version".
+  std::string_view library;  // Empty when the file defines this version itself.
+  std::uint32_t hash = 0;
+  bool is_hidden = false;
+};
+
+struct ThreadStorage {
+  std::uint64_t size = 0;
+  std::uint64_t alignment = 1;
+};
+
+enum class Stack { unstated, plain, executable };
+
+// The dynamic tags that a repair may change.
+struct Links {
+  std::vector<Need> needs;
+  std::optional<std::string_view> rpath;  // Absent when there is a RUNPATH, which erases it.
+  std::optional<std::string_view> runpath;
+  Stack stack = Stack::unstated;
+};
+
+struct File {
+  Header header;
+  std::optional<std::string_view> interpreter;
+  bool has_dynamic_segment = false;
+  std::string_view soname;
+  Links links;
+
+  bool binds_now = false;
+  bool is_symbolic = false;
+  bool is_pie = false;
+  bool skips_default_folders = false;
+  bool refuses_dlopen = false;
+  bool has_relr = false;
+
+  bool has_skewed_segment = false;   // An address and its offset differ modulo the page size.
+  bool has_small_alignment = false;  // A p_align that is no multiple of the page size.
+  int isa_level = 0;                 // The x86-64 level that it asks for: 1 to 4, or 0.
+  std::optional<ThreadStorage> thread_storage;
+
+  std::vector<VersionNeed> version_needs;
+  std::vector<Version> defined_versions;  // Without the first, which only repeats the soname.
+  bool has_version_definitions = false;
+  std::vector<Version> versions;  // By index.
+
+  Symbols symbols;
+  Relocations relocations;
+};
+
+// The version that a symbol has or asks for.
+[[nodiscard]] const Version& version_of(const File& file, const Symbol& symbol);
+
+// Whether the file offers this name to others, in any version.
+[[nodiscard]] bool exports(const File& file, std::string_view name);
+// Every name that it offers, in the order of its table. A name repeats for each of its versions.
+[[nodiscard]] std::vector<Symbol> exported_symbols(const File& file);
+// Every symbol that its relocations use and that it does not define, each once.
+[[nodiscard]] std::vector<Symbol> imported_symbols(const File& file);
+
+struct Defect {
+  enum class Kind {
+    header,       // Not a little-endian program or library: header_of() and identify() tell more.
+    no_segments,  // No PT_LOAD.
+    truncated,    // A segment ends past the end of the file.
+    corrupt,
+  };
+  Kind kind = Kind::corrupt;
+  std::string detail;  // "its symbol table lies outside the file"
+};
+
+[[nodiscard]] tl::expected<File, Defect> parse(Bytes bytes);
+
+}  // namespace symdoctor::elf

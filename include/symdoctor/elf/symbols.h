@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "symdoctor/base/bytes.h"
+
+namespace symdoctor::elf {
+
+struct Symbol {
+  std::string_view name;
+  std::uint64_t value = 0;
+  std::uint16_t section = 0;
+  std::uint16_t version_index = 0;  // Without the hidden bit.
+  std::uint8_t binding = 0;
+  std::uint8_t type = 0;
+  std::uint8_t visibility = 0;
+  bool is_hidden_version = false;  // `name@V` and not `name@@V`.
+
+  [[nodiscard]] bool is_defined() const { return section != 0; }
+  [[nodiscard]] bool is_weak() const;
+  // Defined, and neither local nor hidden.
+  [[nodiscard]] bool is_exported() const;
+};
+
+// A name with its hash, worked out once for a search through many files.
+struct Key {
+  explicit Key(std::string_view text);
+  std::string_view name;
+  std::uint32_t gnu_hash = 5381;
+};
+
+// The dynamic symbol table and its hash table. No tag gives a table's length, so each view runs to its segment's end.
+struct Symbols {
+  bool is_64_bit = true;
+  Bytes table;
+  Bytes strings;
+  Bytes version_indices;
+
+  enum class Hash { none, gnu, sysv };
+  Hash hash = Hash::none;
+  Bytes bloom;
+  std::uint32_t bloom_shift = 0;
+  Bytes buckets;
+  Bytes chains;
+  std::uint32_t first_hashed = 0;
+
+  [[nodiscard]] std::optional<Symbol> at(std::uint64_t index) const;
+  // One past the last symbol that the hash table reaches.
+  [[nodiscard]] std::uint32_t hashed_end() const;
+  // The symbols of this name that the hash table reaches, in its order.
+  [[nodiscard]] std::vector<Symbol> named(const Key& key) const;
+};
+
+// How a relocation uses its symbol, which decides what may satisfy it and when.
+enum class Use : std::uint8_t {
+  address,
+  call,  // A jump slot: the only kind that lazy binding defers.
+  copy,
+  dynamic_tls,
+  static_tls,  // Initial-exec.
+  tls_descriptor,
+};
+
+struct Reference {
+  std::uint32_t symbol_index = 0;  // 0 for thread-local storage of the file's own.
+  Use use = Use::address;
+};
+
+struct Relocations {
+  struct Table {
+    Bytes bytes;
+    std::size_t entry_size = 0;
+  };
+  std::uint16_t machine = 0;
+  bool is_64_bit = true;
+  std::vector<Table> tables;  // In the loader's order, without the leading relative entries.
+
+  // Each pair of symbol and use once, in the order in which the loader meets them.
+  [[nodiscard]] std::vector<Reference> references() const;
+};
+
+}  // namespace symdoctor::elf

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symdoctor/loader/launch.h"
+#include "symdoctor/packages/records.h"
+#include "symdoctor/rules/rule_set.h"
+
+namespace symdoctor::intake {
+
+// One --open, --open-global or --import.
+struct Step {
+  enum class Kind { open, open_global, import };
+  Kind kind = Kind::open;
+  std::string name;
+};
+
+// The machine and the options: all that a command knows before it is given a target.
+struct Request {
+  loader::Launch launch;  // Without an executable or opens. Its environment is whole: PATH and HOME are there too.
+  packages::Records records;
+  rules::RuleSet rules;
+  std::string root;                 // As given; the launch's disk is already rooted.
+  std::optional<std::string> host;  // Empty for `--host none`.
+  std::string python;
+  std::vector<Step> before;
+
+  [[nodiscard]] const loader::Disk& disk() const { return *launch.disk; }
+  [[nodiscard]] const files::FileSystem& files() const { return launch.disk->files(); }
+};
+
+}  // namespace symdoctor::intake

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symdoctor/base/result.h"
+#include "symdoctor/intake/request.h"
+#include "symdoctor/loader/link_map.h"
+#include "symdoctor/model/finding.h"
+#include "symdoctor/python/interpreter.h"
+
+namespace symdoctor::intake {
+
+// A plug-in's host that the rules know of, and that was not given.
+struct AbsentHost {
+  std::string name;     // "Node.js"
+  std::string program;  // What to pass to --host: its path where it is on PATH, else its usual name.
+};
+
+// Something to diagnose, with the launch that loads it as in life.
+struct Target {
+  std::string path;
+  std::string module;                                 // When it was named as a module or a distribution.
+  std::shared_ptr<const python::Interpreter> python;  // The environment that it belongs to; may be null.
+  loader::Launch launch;
+  std::vector<std::string> assumptions;
+  std::optional<AbsentHost> absent_host;
+  // What is wrong before the loader is ever asked, such as an extension module that was built for another Python.
+  std::vector<Finding> findings;
+};
+
+// What the user typed: a file, a library's bare name, a module or distribution, or a program on PATH.
+[[nodiscard]] Result<std::vector<Target>> find_targets(const Request& request, const std::string& name);
+
+// The interpreter of --python, else the active one, else null. An error means that --python is no Python.
+[[nodiscard]] Result<std::shared_ptr<const python::Interpreter>> chosen_python(const Request& request);
+
+// loader::resolve, with the opens that .pth patches make and those that rules attach to loaded libraries.
+// A tried fix goes through this again.
+[[nodiscard]] loader::LinkMap resolve(const rules::RuleSet& rules, const loader::Launch& launch,
+                                      bool keep_bindings = false);
+
+}  // namespace symdoctor::intake

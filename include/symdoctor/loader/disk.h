@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "symdoctor/elf/file.h"
+#include "symdoctor/files/file_system.h"
+
+namespace symdoctor::loader {
+
+// A file as it was read, and what it turned out to be.
+struct Image {
+  files::Contents contents;
+  tl::expected<elf::File, elf::Defect> file;
+};
+
+// A file system with a memory: each file is parsed once and each folder probed once, however many launches share the
+// disk. Safe to use from any thread. Images live as long as the disk.
+class Disk {
+ public:
+  explicit Disk(std::shared_ptr<const files::FileSystem> files);
+  ~Disk();
+  Disk(const Disk&) = delete;
+  Disk& operator=(const Disk&) = delete;
+
+  [[nodiscard]] const files::FileSystem& files() const { return *m_files; }
+  [[nodiscard]] const std::shared_ptr<const files::FileSystem>& shared_files() const { return m_files; }
+
+  [[nodiscard]] files::Outcome<const Image*> image(const std::string& path) const;
+  // Null unless the path is a well-formed ELF file.
+  [[nodiscard]] const elf::File* elf_file(const std::string& path) const;
+  [[nodiscard]] bool is_folder(const std::string& path) const;
+  // The path itself where it leads nowhere.
+  [[nodiscard]] std::string real_path(const std::string& path) const;
+
+ private:
+  struct Memory;
+  std::shared_ptr<const files::FileSystem> m_files;
+  std::unique_ptr<Memory> m_memory;
+};
+
+}  // namespace symdoctor::loader

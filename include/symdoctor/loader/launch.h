@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "symdoctor/loader/cpu.h"
+#include "symdoctor/loader/disk.h"
+#include "symdoctor/model/environment.h"
+#include "symdoctor/model/fix.h"
+
+namespace symdoctor::loader {
+
+// What the failure of an open means.
+enum class Stake {
+  fatal,      // The program stops: `fails`.
+  swallowed,  // It goes on, without something that it will need: `fails-later`.
+  optional,   // It may never be needed: a note, or `fails-later` where a mismatch is proven.
+  probe,      // Nobody cares.
+};
+
+// One call of dlopen.
+struct Open {
+  std::string name;
+  std::string caller;  // The path of the loaded object that calls; empty for the executable.
+  bool is_global = false;
+  bool is_lazy = false;
+  Stake stake = Stake::fatal;
+  // Nobody knows what else is open by then, so it is closed again and no later open can lean on it.
+  bool is_aside = false;
+  std::string reason;  // Who asks, as the user knows it: "import torch".
+  std::string module;  // The Python module that this file is, if any.
+
+  // When it fails with one of `triggers` in the message: open these, then try again. If that fails too, the first
+  // failure stands.
+  std::vector<std::string> triggers;
+  std::vector<Open> fallback;
+  // When it succeeds at once and `gate` is in the real path of a loaded file: open these, until one fails.
+  std::string gate;
+  std::vector<Open> follow_up;
+};
+
+struct User {
+  std::uint32_t id = 0;
+  std::uint32_t group = 0;
+};
+
+// Everything that decides what loads. The loader model is a pure function of this value.
+struct Launch {
+  std::shared_ptr<const Disk> disk;
+  std::string executable;  // Empty for a bare C program, of the machine and the libc of the first library opened.
+  Environment environment;
+  std::string cwd = "/";
+  Cpu cpu;
+  User user;  // Decides whether a setuid program starts in secure mode.
+  std::vector<Open> opens;
+  std::vector<Patch> patches;
+};
+
+}  // namespace symdoctor::loader

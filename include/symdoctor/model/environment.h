@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace symdoctor {
+
+using Environment = std::map<std::string, std::string, std::less<>>;
+// Whole new values; nothing to unset.
+using EnvironmentChange = std::map<std::string, std::optional<std::string>>;
+
+// Empty when the variable is not set.
+[[nodiscard]] std::string_view value_of(const Environment& environment, std::string_view name);
+[[nodiscard]] Environment changed(Environment environment, const EnvironmentChange& change);
+// The `export` and `unset` commands that make the change, on one line.
+[[nodiscard]] std::string shell_command_for(const EnvironmentChange& change);
+
+}  // namespace symdoctor

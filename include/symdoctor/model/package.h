@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace symdoctor {
+
+enum class Manager { pip, uv, conda, dpkg, rpm, apk };
+
+[[nodiscard]] std::string_view name_of(Manager manager);
+
+struct Requirement {
+  std::string name;
+  std::string constraint;  // As satisfies() reads it; empty for any version.
+};
+
+struct Package {
+  Manager manager = Manager::pip;
+  std::string name;
+  std::string version;
+  std::string build;                      // conda's build string.
+  std::string channel;                    // conda's channel, by name.
+  std::string place;                      // The conda prefix or the site directory; empty for the system's packages.
+  std::string source;                     // The folder or URL that it was built from, when not from an index.
+  bool is_editable = false;               // It runs from its source folder.
+  bool is_self_built = false;             // No index has this build, so an install must never replace it.
+  std::vector<Requirement> requirements;  // Those that hold without an extra or a marker, and conda's constraints.
+};
+
+// "mkl 2024.1.0, conda"
+[[nodiscard]] std::string describe(const Package& package);
+
+// Lower case, with each run of `-`, `_` and `.` as one `-`: the form in which names compare.
+[[nodiscard]] std::string normal_package_name(std::string_view name);
+
+struct OwnedFile {
+  std::string path;  // The real path; empty when only the package is known.
+  std::optional<Package> package;
+};
+
+}  // namespace symdoctor

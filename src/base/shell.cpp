@@ -1,0 +1,34 @@
+#include "symdoctor/base/shell.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "symdoctor/base/escape.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor {
+
+std::string shell_word(std::string_view word) {
+  const auto is_bare = [](char c) { return is_word(c) || contains("+-./:,@", {&c, 1}); };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), is_bare)) {
+    return std::string(word);
+  }
+  if (is_printable(word)) {
+    // Closing the quotes inside `##[` keeps GitHub's runner from reading it as a command.
+    return "'" + replace_all(replace_all(word, "'", "'\\''"), "##[", "##''[") + "'";
+  }
+  std::string quoted = "$'";
+  for (const char c : word) {
+    quoted += is_bare(c) ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return quoted + "'";
+}
+
+std::string shell_command(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted(words.size());
+  std::transform(words.begin(), words.end(), quoted.begin(), shell_word);
+  return join(quoted, " ");
+}
+
+}  // namespace symdoctor

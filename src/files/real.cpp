@@ -1,0 +1,144 @@
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+
+#include "symdoctor/files/file_system.h"
+
+namespace symdoctor::files {
+namespace {
+
+// Up to this size a copy is cheaper than a mapping.
+constexpr std::uint64_t k_largest_copy = 65536;
+// Files under /proc report no size, so they are read to their end, or to this.
+constexpr std::size_t k_largest_unsized = 1U << 28;
+
+tl::unexpected<std::errc> last_error() {
+  return tl::unexpected(static_cast<std::errc>(errno));
+}
+
+FileType type_of(mode_t mode) {
+  if (S_ISREG(mode)) {
+    return FileType::regular;
+  }
+  if (S_ISDIR(mode)) {
+    return FileType::directory;
+  }
+  return S_ISLNK(mode) ? FileType::symlink : FileType::special;
+}
+
+Status status_of(const struct stat& raw) {
+  return {.type = type_of(raw.st_mode),
+          .id = {raw.st_dev, raw.st_ino},
+          .size = static_cast<std::uint64_t>(raw.st_size),
+          .mode = raw.st_mode & ALLPERMS,
+          .user = raw.st_uid,
+          .group = raw.st_gid};
+}
+
+Outcome<Contents> copy_of(int descriptor, const Status& status) {
+  auto copy = std::make_shared<std::string>(status.size == 0 ? k_largest_copy : status.size, '\0');
+  std::size_t filled = 0;
+  while (filled < copy->size()) {
+    const ssize_t count = ::read(descriptor, copy->data() + filled, copy->size() - filled);
+    if (count < 0) {
+      return last_error();
+    }
+    if (count == 0) {
+      break;
+    }
+    filled += static_cast<std::size_t>(count);
+    if (status.size == 0 && filled == copy->size() && filled < k_largest_unsized) {
+      copy->resize(2 * filled);
+    }
+  }
+  copy->resize(filled);
+  return Contents{*copy, status, copy};
+}
+
+Outcome<Contents> contents_of(int descriptor) {
+  struct stat raw{};
+  if (fstat(descriptor, &raw) != 0) {
+    return last_error();
+  }
+  const Status status = status_of(raw);
+  if (status.type != FileType::regular) {
+    return tl::unexpected(status.type == FileType::directory ? std::errc::is_a_directory : std::errc::no_such_device);
+  }
+  if (status.size <= k_largest_copy) {
+    return copy_of(descriptor, status);
+  }
+  void* start = mmap(nullptr, status.size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (start == MAP_FAILED) {
+    return last_error();
+  }
+  const auto unmap = [size = status.size](void* mapping) { munmap(mapping, size); };
+  return Contents{Bytes(static_cast<const char*>(start), status.size), status, std::shared_ptr<void>(start, unmap)};
+}
+
+class RealFileSystem final : public FileSystem {
+ public:
+  Outcome<Contents> read(const std::string& path) const override {
+    // Without O_NONBLOCK, opening a FIFO waits for a writer.
+    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0) {
+      return errno == ENXIO ? tl::unexpected(std::errc::no_such_device) : last_error();
+    }
+    Outcome<Contents> contents = contents_of(descriptor);
+    close(descriptor);
+    return contents;
+  }
+
+  Outcome<Status> status(const std::string& path) const override {
+    struct stat raw{};
+    if (stat(path.c_str(), &raw) != 0) {
+      return last_error();
+    }
+    return status_of(raw);
+  }
+
+  Outcome<std::string> read_link(const std::string& path) const override {
+    std::array<char, PATH_MAX> buffer;
+    const ssize_t length = readlink(path.c_str(), buffer.data(), buffer.size());
+    if (length < 0) {
+      return last_error();
+    }
+    return std::string(buffer.data(), static_cast<std::size_t>(length));
+  }
+
+  Outcome<std::vector<Entry>> list(const std::string& path) const override {
+    const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+    if (!folder) {
+      return last_error();
+    }
+    std::vector<Entry> entries;
+    while (const dirent* entry = readdir(folder.get())) {
+      const std::string_view name = entry->d_name;
+      if (name == "." || name == "..") {
+        continue;
+      }
+      struct stat raw{};
+      raw.st_mode = DTTOIF(entry->d_type);
+      if (entry->d_type == DT_UNKNOWN) {  // Some network file systems do not tell.
+        fstatat(dirfd(folder.get()), entry->d_name, &raw, AT_SYMLINK_NOFOLLOW);
+      }
+      entries.push_back({std::string(name), type_of(raw.st_mode)});
+    }
+    std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.name < b.name; });
+    return entries;
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const FileSystem> real_file_system() {
+  return std::make_shared<RealFileSystem>();
+}
+
+}  // namespace symdoctor::files

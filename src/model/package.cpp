@@ -1,0 +1,22 @@
+#include "symdoctor/model/package.h"
+
+#include <fmt/format.h>
+
+#include "symdoctor/base/text.h"
+
+namespace symdoctor {
+
+std::string describe(const Package& package) {
+  return fmt::format("{}{}{}, {}", package.name, package.version.empty() ? "" : " ", package.version,
+                     name_of(package.manager));
+}
+
+std::string normal_package_name(std::string_view name) {
+  std::string normal;
+  for (const std::string_view word : fields(name, "-_.")) {
+    normal += (normal.empty() ? "" : "-") + lower(word);
+  }
+  return normal;
+}
+
+}  // namespace symdoctor

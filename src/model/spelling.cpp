@@ -1,0 +1,83 @@
+// How each enumeration is spelled in rule files and in JSON. Programs depend on these names: never rename one.
+
+#include <algorithm>
+#include <array>
+
+#include "symdoctor/model/report.h"
+
+namespace symdoctor {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array k_causes = {
+    "bad-file"sv,     "wrong-libc"sv,        "wrong-interpreter"sv, "refused"sv,           "shadowed"sv,
+    "loaded-first"sv, "not-on-the-path"sv,   "other-soname"sv,      "clobbered"sv,         "mixed-releases"sv,
+    "string-abi"sv,   "signature-changed"sv, "provider-too-old"sv,  "provider-lacks-it"sv, "linkage"sv,
+    "underlinked"sv,  "unmet-requirement"sv, "not-installed"sv,     "unexplained"sv,       "duplicate-runtime"sv,
+    "fragile-path"sv};
+static_assert(k_causes.size() == static_cast<std::size_t>(Cause::fragile_path) + 1);
+
+constexpr std::array k_fix_kinds = {"environment"sv, "edit"sv,    "stub"sv,  "link"sv,
+                                    "package"sv,     "rebuild"sv, "advice"sv};
+
+template <typename Enum, std::size_t size>
+std::string_view spell(Enum value, const std::array<std::string_view, size>& names) {
+  return names.at(static_cast<std::size_t>(value));
+}
+
+template <typename Enum, std::size_t size>
+std::optional<Enum> read(std::string_view name, const std::array<std::string_view, size>& names) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
+}
+
+}  // namespace
+
+std::string_view name_of(Cause cause) {
+  return spell(cause, k_causes);
+}
+
+std::optional<Cause> cause_named(std::string_view name) {
+  return read<Cause>(name, k_causes);
+}
+
+std::string_view name_of(FixKind kind) {
+  return spell(kind, k_fix_kinds);
+}
+
+std::optional<FixKind> fix_kind_named(std::string_view name) {
+  return read<FixKind>(name, k_fix_kinds);
+}
+
+std::string_view name_of(FixStatus status) {
+  return spell(status, std::array{"verified"sv, "likely"sv, "manual"sv});
+}
+
+std::string_view name_of(Manager manager) {
+  return spell(manager, std::array{"pip"sv, "uv"sv, "conda"sv, "dpkg"sv, "rpm"sv, "apk"sv});
+}
+
+std::string_view name_of(MissKind kind) {
+  return spell(kind,
+               std::array{"missing-library"sv, "missing-version"sv, "undefined-symbol"sv, "bad-file"sv, "other"sv});
+}
+
+std::string_view name_of(Severity severity) {
+  return spell(severity, std::array{"error"sv, "warning"sv, "note"sv});
+}
+
+std::string_view name_of(Confidence confidence) {
+  return spell(confidence, std::array{"proven"sv, "likely"sv, "possible"sv});
+}
+
+std::string_view name_of(Verdict verdict) {
+  return spell(verdict, std::array{"loads"sv, "unknown"sv, "fails-later"sv, "fails"sv});
+}
+
+std::string_view name_of(FoundBy found_by) {
+  return spell(found_by, std::array{"program"sv, "interpreter"sv, "open"sv, "preload"sv, "path"sv, "RPATH"sv,
+                                    "LD_LIBRARY_PATH"sv, "RUNPATH"sv, "cache"sv, "default"sv});
+}
+
+}  // namespace symdoctor
