@@ -23,6 +23,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Rooms.cmake)
+include(cmake/Rules.cmake)
 
 add_subdirectory(src)
 if(SYMDOCTOR_TESTS)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,6 +11,8 @@ namespace symdoctor::rules {
 
 struct Knowledge;  // Rules, tables and families: what a failure needs.
 struct Loading;    // What packages and libraries open by themselves: what a healthy run needs too.
+
+constexpr std::size_t k_largest_rule_file = std::size_t{256} * 1024;
 
 struct RuleFile {
   std::string path;

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace symdoctor::rules {
+
+// What packages and libraries open by themselves.
+struct Loading {};
+
+}  // namespace symdoctor::rules

@@ -1,0 +1,71 @@
+#include "toml_node.h"
+
+#define TOML_EXCEPTIONS 0
+#define TOML_ENABLE_FORMATTERS 0
+// toml++ 3.3 asserts on some malformed input that it would otherwise report.
+#define TOML_ASSERT(condition) static_cast<void>(0)
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::rules {
+namespace {
+
+// toml++ bounds the nesting of values, but not of dotted keys, and it recurses on both. A key lies on one line.
+constexpr std::size_t k_most_dots_on_a_line = 200;
+
+TomlNode plain(const toml::node& node) {
+  TomlNode result{.type = TomlNode::Type::other, .line = std::max<std::size_t>(node.source().begin.line, 1)};
+  if (const toml::table* table = node.as_table()) {
+    std::vector<std::pair<const toml::key*, const toml::node*>> entries;
+    for (const auto& [key, value] : *table) {
+      entries.emplace_back(&key, &value);
+    }
+    std::sort(entries.begin(), entries.end(),
+              [](const auto& a, const auto& b) { return a.first->source().begin < b.first->source().begin; });
+    result.type = TomlNode::Type::table;
+    result.children.reserve(entries.size());
+    for (const auto& [key, value] : entries) {
+      result.children.emplace_back(plain(*value)).key = key->str();
+    }
+  } else if (const toml::array* list = node.as_array()) {
+    result.type = TomlNode::Type::list;
+    result.children.reserve(list->size());
+    for (const toml::node& item : *list) {
+      result.children.push_back(plain(item));
+    }
+  } else if (const auto* text = node.as_string()) {
+    result.type = TomlNode::Type::text;
+    result.text = text->get();
+  } else if (const auto* number = node.as_integer()) {
+    result.type = TomlNode::Type::number;
+    result.number = number->get();
+  } else if (const auto* flag = node.as_boolean()) {
+    result.type = TomlNode::Type::flag;
+    result.number = flag->get() ? 1 : 0;
+  }
+  return result;
+}
+
+}  // namespace
+
+tl::expected<TomlNode, TomlFault> parse_toml(std::string_view text) {
+  std::size_t number = 0;
+  for (const std::string_view line : split(text, "\n")) {
+    ++number;
+    if (static_cast<std::size_t>(std::count(line.begin(), line.end(), '.')) > k_most_dots_on_a_line) {
+      return tl::unexpected(TomlFault{number, "this line has too many dots; break it into several"});
+    }
+  }
+  const toml::parse_result parsed = toml::parse(text);
+  if (!parsed) {
+    const std::string_view words = parsed.error().description();
+    return tl::unexpected(TomlFault{std::max<std::size_t>(parsed.error().source().begin.line, 1),
+                                    lower(words.substr(0, 1)) + std::string(words.substr(1))});
+  }
+  return plain(parsed.table());
+}
+
+}  // namespace symdoctor::rules
