@@ -69,10 +69,12 @@ struct File {
   bool has_skewed_segment = false;   // An address and its offset differ modulo the page size.
   bool has_small_alignment = false;  // A p_align that is no multiple of the page size.
   int isa_level = 0;                 // The x86-64 level that it asks for: 1 to 4, or 0.
+  std::uint32_t least_kernel = 0;    // From the ABI tag, as 0xMMmmpp.
   std::optional<ThreadStorage> thread_storage;
 
   std::vector<VersionNeed> version_needs;
   std::vector<Version> defined_versions;  // Without the first, which only repeats the soname.
+  Version base_version;
   bool has_version_definitions = false;
   std::vector<Version> versions;  // By index.
 
@@ -82,6 +84,8 @@ struct File {
 
 // The version that a symbol has or asks for.
 [[nodiscard]] const Version& version_of(const File& file, const Symbol& symbol);
+
+[[nodiscard]] bool defines_version(const File& file, const VersionNeed& need);
 
 // Whether the file offers this name to others, in any version.
 [[nodiscard]] bool exports(const File& file, std::string_view name);

@@ -18,6 +18,7 @@ struct Symbol {
   std::uint8_t type = 0;
   std::uint8_t visibility = 0;
   bool is_hidden_version = false;  // `name@V` and not `name@@V`.
+  bool has_variant_pcs = false;    // On AArch64, a function that cannot be bound lazily.
 
   [[nodiscard]] bool is_defined() const { return section != 0; }
   [[nodiscard]] bool is_weak() const;
@@ -76,7 +77,8 @@ struct Relocations {
   };
   std::uint16_t machine = 0;
   bool is_64_bit = true;
-  std::vector<Table> tables;  // In the loader's order, without the leading relative entries.
+  std::size_t most_symbols = 0;  // As many as fit between the symbol table's start and its segment's end.
+  std::vector<Table> tables;     // In the loader's order, without the leading relative entries.
 
   // Each pair of symbol and use once, in the order in which the loader meets them.
   [[nodiscard]] std::vector<Reference> references() const;

@@ -53,7 +53,8 @@ struct Launch {
   Environment environment;
   std::string cwd = "/";
   Cpu cpu;
-  User user;  // Decides whether a setuid program starts in secure mode.
+  std::uint32_t kernel = 0;  // Its release as 0xMMmmpp; 0 when unknown.
+  User user;                 // Decides whether a setuid program starts in secure mode.
   std::vector<Open> opens;
   std::vector<Patch> patches;
 };
