@@ -97,6 +97,8 @@ struct File {
 struct Defect {
   enum class Kind {
     header,       // Not a little-endian program or library: header_of() and identify() tell more.
+    header_size,  // e_phentsize is wrong.
+    headers_cut,  // The program headers end past the end of the file.
     no_segments,  // No PT_LOAD.
     truncated,    // A segment ends past the end of the file.
     corrupt,

@@ -49,6 +49,8 @@ struct Symbols {
   std::uint32_t first_hashed = 0;
 
   [[nodiscard]] std::optional<Symbol> at(std::uint64_t index) const;
+  // Most of a large library's references are to itself. Not reading their names spares paging in megabytes.
+  [[nodiscard]] std::optional<Symbol> nameless_at(std::uint64_t index) const;
   // One past the last symbol that the hash table reaches.
   [[nodiscard]] std::uint32_t hashed_end() const;
   // The symbols of this name that the hash table reaches, in its order.

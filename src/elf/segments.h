@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "symdoctor/elf/file.h"
+
+namespace symdoctor::elf {
+
+template <typename T>
+using Parsed = tl::expected<T, Defect>;
+
+// A program header of either class.
+struct Segment {
+  std::uint32_t type = 0;
+  std::uint32_t flags = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t address = 0;
+  std::uint64_t file_size = 0;
+  std::uint64_t memory_size = 0;
+  std::uint64_t alignment = 0;
+};
+
+// The file as it would lie in memory.
+struct Layout {
+  Bytes bytes;
+  std::vector<Segment> segments;
+
+  // From an address to the end of the segment that holds it.
+  [[nodiscard]] std::optional<Bytes> from(std::uint64_t address) const;
+};
+
+[[nodiscard]] inline tl::unexpected<Defect> corrupt(std::string detail) {
+  return tl::unexpected(Defect{Defect::Kind::corrupt, std::move(detail)});
+}
+
+// Reads the program headers, and fills in what they say about the file.
+[[nodiscard]] Parsed<Layout> read_segments(Bytes bytes, File& file);
+// Reads the dynamic segment, and the tables that it points to.
+[[nodiscard]] Parsed<void> read_dynamic(const Layout& layout, Bytes dynamic, File& file);
+// The two linked lists of versions. Either may be absent.
+[[nodiscard]] Parsed<void> read_versions(std::optional<Bytes> needs, std::optional<Bytes> definitions, File& file);
+
+}  // namespace symdoctor::elf

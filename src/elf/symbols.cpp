@@ -1,0 +1,127 @@
+#include "symdoctor/elf/symbols.h"
+
+#include <elf.h>
+
+#include <algorithm>
+
+namespace symdoctor::elf {
+namespace {
+
+constexpr std::uint16_t k_hidden_version = 0x8000;
+constexpr std::uint8_t k_variant_pcs = 0x80;
+
+std::optional<std::uint32_t> word_at(Bytes words, std::uint64_t index) {
+  return read_at<std::uint32_t>(words, index * sizeof(std::uint32_t));
+}
+
+template <typename Raw>
+std::optional<Symbol> symbol_at(const Symbols& symbols, std::uint64_t index, bool with_name) {
+  const std::optional<Raw> raw = read_at<Raw>(symbols.table, index * sizeof(Raw));
+  if (!raw || raw->st_name >= symbols.strings.size()) {
+    return std::nullopt;
+  }
+  const std::uint16_t version = read_at<std::uint16_t>(symbols.version_indices, index * 2).value_or(0);
+  return Symbol{.name = with_name ? c_string_at(symbols.strings, raw->st_name).value_or("") : "",
+                .value = raw->st_value,
+                .section = raw->st_shndx,
+                .version_index = static_cast<std::uint16_t>(version & ~k_hidden_version),
+                .binding = static_cast<std::uint8_t>(ELF64_ST_BIND(raw->st_info)),
+                .type = static_cast<std::uint8_t>(ELF64_ST_TYPE(raw->st_info)),
+                .visibility = static_cast<std::uint8_t>(ELF64_ST_VISIBILITY(raw->st_other)),
+                .is_hidden_version = (version & k_hidden_version) != 0,
+                .has_variant_pcs = (raw->st_other & k_variant_pcs) != 0};
+}
+
+// Two bits of a filter say "certainly not here" for most names, without touching the tables.
+template <typename Word>
+bool may_hold(const Symbols& symbols, std::uint32_t hash) {
+  constexpr std::uint32_t k_bits = 8 * sizeof(Word);
+  const std::size_t index = (hash / k_bits) & (symbols.bloom.size() / sizeof(Word) - 1);
+  const Word word = read_at<Word>(symbols.bloom, index * sizeof(Word)).value_or(0);
+  return ((word >> (hash % k_bits)) & (word >> ((hash >> symbols.bloom_shift) % k_bits)) & 1) != 0;
+}
+
+std::uint32_t sysv_hash(std::string_view name) {
+  std::uint32_t hash = 0;
+  for (const char c : name) {
+    hash = (hash << 4) + static_cast<unsigned char>(c);
+    hash ^= (hash >> 24) & 0xF0;
+  }
+  return hash & 0x0FFFFFFF;
+}
+
+}  // namespace
+
+bool Symbol::is_weak() const {
+  return binding == STB_WEAK;
+}
+
+bool Symbol::is_exported() const {
+  return is_defined() && (binding == STB_GLOBAL || binding == STB_WEAK || binding == STB_GNU_UNIQUE) &&
+         (visibility == STV_DEFAULT || visibility == STV_PROTECTED);
+}
+
+Key::Key(std::string_view text) : name(text) {
+  for (const char c : text) {
+    gnu_hash = gnu_hash * 33 + static_cast<unsigned char>(c);
+  }
+}
+
+std::optional<Symbol> Symbols::at(std::uint64_t index) const {
+  return is_64_bit ? symbol_at<Elf64_Sym>(*this, index, true) : symbol_at<Elf32_Sym>(*this, index, true);
+}
+
+std::optional<Symbol> Symbols::nameless_at(std::uint64_t index) const {
+  return is_64_bit ? symbol_at<Elf64_Sym>(*this, index, false) : symbol_at<Elf32_Sym>(*this, index, false);
+}
+
+std::uint32_t Symbols::hashed_end() const {
+  if (hash != Hash::gnu) {
+    return static_cast<std::uint32_t>(chains.size() / 4);
+  }
+  // The table states no length. It ends with the chain that starts last.
+  std::uint32_t last = 0;
+  for (std::size_t bucket = 0; bucket < buckets.size() / 4; ++bucket) {
+    last = std::max(last, *word_at(buckets, bucket));
+  }
+  if (last == 0 || last < first_hashed) {
+    return first_hashed;
+  }
+  while ((word_at(chains, last - first_hashed).value_or(1) & 1) == 0) {
+    ++last;
+  }
+  return last + 1;
+}
+
+std::vector<Symbol> Symbols::named(const Key& key) const {
+  std::vector<Symbol> found;
+  const auto consider = [&](std::uint64_t index) {
+    if (const std::optional<Symbol> symbol = at(index); symbol && symbol->name == key.name) {
+      found.push_back(*symbol);
+    }
+  };
+  const auto bucket_count = static_cast<std::uint32_t>(buckets.size() / 4);
+  if (bucket_count == 0) {
+    return found;
+  }
+  if (hash == Hash::sysv) {
+    // A chain that is longer than the table has a cycle.
+    std::uint32_t index = *word_at(buckets, sysv_hash(key.name) % bucket_count);
+    for (std::size_t left = chains.size() / 4; index != STN_UNDEF && left > 0; --left) {
+      consider(index);
+      index = word_at(chains, index).value_or(STN_UNDEF);
+    }
+  } else if (is_64_bit ? may_hold<std::uint64_t>(*this, key.gnu_hash) : may_hold<std::uint32_t>(*this, key.gnu_hash)) {
+    // A chain holds its symbols' hashes, with the lowest bit set on the last.
+    for (std::uint64_t index = *word_at(buckets, key.gnu_hash % bucket_count); index != 0 && index >= first_hashed;) {
+      const std::optional<std::uint32_t> link = word_at(chains, index - first_hashed);
+      if (link && (*link | 1) == (key.gnu_hash | 1)) {
+        consider(index);
+      }
+      index = (link.value_or(1) & 1) != 0 ? 0 : index + 1;
+    }
+  }
+  return found;
+}
+
+}  // namespace symdoctor::elf
