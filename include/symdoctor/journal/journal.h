@@ -1,0 +1,75 @@
+#pragma once
+
+// The stored record of applied repairs. docs/fix.md describes the format. An entry is written once, before the first
+// change, and removed after the last one is taken back. How far a repair got is read from the files themselves.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "symdoctor/base/result.h"
+#include "symdoctor/files/file_system.h"
+#include "symdoctor/model/environment.h"
+
+namespace symdoctor::journal {
+
+// Enough of a file's bytes to notice that they have changed.
+struct Digest {
+  std::uint64_t size = 0;
+  std::uint32_t crc32 = 0;
+  bool operator==(const Digest&) const = default;
+};
+
+[[nodiscard]] Digest digest_of(Bytes bytes);
+
+struct Change {
+  enum class Kind { create, replace, link };
+  Kind kind = Kind::create;
+  std::string path;  // Absolute.
+  Digest before;     // For `replace`.
+  Digest after;      // For a link, of its destination's name.
+};
+
+[[nodiscard]] std::string_view name_of(Change::Kind kind);
+
+// What activation does to a list such as LD_LIBRARY_PATH.
+struct ListEdit {
+  std::string variable;
+  std::vector<std::string> drop;
+  std::vector<std::string> prepend;
+  std::vector<std::string> append;
+  bool operator==(const ListEdit&) const = default;
+};
+
+struct Entry {
+  std::uint64_t id = 0;
+  std::string time;  // UTC, as in ISO 8601.
+  std::string target;
+  std::string fix;
+  std::string summary;
+  std::vector<Change> changes;       // In the order in which they are made.
+  std::vector<std::string> folders;  // Made for the changes; a parent comes before its children.
+  std::vector<ListEdit> activation;
+};
+
+// A journal's home is the folder named `symdoctor`. This is the one in an environment.
+[[nodiscard]] std::string home_in(std::string_view prefix);
+// The one for repairs outside any environment, below XDG_STATE_HOME. Empty when not even HOME is set.
+[[nodiscard]] std::string user_home(const Environment& environment);
+
+[[nodiscard]] std::string entry_path(std::string_view home, std::uint64_t id);
+[[nodiscard]] std::string backup_path(std::string_view home, std::uint64_t id, std::size_t change);
+
+// Paths inside the environment are stored relative to it, so that the journal of a copy speaks of the copy.
+[[nodiscard]] std::string serialize(const Entry& entry, std::string_view home);
+// The oldest first. No journal is an empty one.
+[[nodiscard]] Result<std::vector<Entry>> read_entries(const files::FileSystem& files, const std::string& home);
+
+// Whether the file at this real path, with these bytes, is the result of `symdoctor fix`. The journals asked are those
+// of the folders above it, and the user's own.
+[[nodiscard]] bool is_own_edit(const files::FileSystem& files, const std::string& path, Bytes bytes,
+                               const Environment& environment = {});
+
+}  // namespace symdoctor::journal

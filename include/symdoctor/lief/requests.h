@@ -1,0 +1,21 @@
+#pragma once
+
+// What symdoctor-lief can do. main.cpp describes the words.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "symdoctor/base/result.h"
+
+namespace symdoctor::lief {
+
+using FileBytes = std::vector<std::uint8_t>;
+using Words = std::vector<std::string>;
+
+// Each writes its answer to stdout.
+[[nodiscard]] Result<void> inspect(FileBytes file, const Words& names);
+[[nodiscard]] Result<void> edit(FileBytes file, const Words& words);
+[[nodiscard]] Result<void> stub(const Words& words);
+
+}  // namespace symdoctor::lief

@@ -1,0 +1,161 @@
+#include "format.h"
+
+#include <array>
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "symdoctor/base/escape.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::journal {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int k_version = 1;
+constexpr std::array<std::string_view, 3> k_kind_names{"create", "replace", "link"};
+
+std::string unescaped(std::string_view text) {
+  std::string bytes;
+  while (!text.empty()) {
+    const char* const start = text.data();
+    unsigned char byte = 0;
+    if (text.size() >= 4 && text.starts_with("\\x") &&
+        std::from_chars(start + 2, start + 4, byte, 16).ptr == start + 4) {
+      bytes += static_cast<char>(byte);
+      text.remove_prefix(4);
+    } else {
+      bytes += text.front();
+      text.remove_prefix(text.starts_with("\\\\") ? 2 : 1);
+    }
+  }
+  return bytes;
+}
+
+std::string text_of(const Json& json) {
+  return unescaped(json.get<std::string>());
+}
+
+// Refuses what is no list: a range-for would take it for a list of one.
+const Json::array_t& items_of(const Json& json) {
+  return json.get_ref<const Json::array_t&>();
+}
+
+std::vector<std::string> texts_of(const Json& json) {
+  std::vector<std::string> texts;
+  for (const Json& item : items_of(json)) {
+    texts.push_back(text_of(item));
+  }
+  return texts;
+}
+
+Json json_of(const std::vector<std::string>& texts) {
+  Json list = Json::array();
+  for (const std::string& text : texts) {
+    list.push_back(escaped(text));
+  }
+  return list;
+}
+
+Json json_of(const Digest& digest) {
+  return {{"size", digest.size}, {"crc32", digest.crc32}};
+}
+
+Digest digest_in(const Json& json) {
+  return {.size = json.at("size").get<std::uint64_t>(), .crc32 = json.at("crc32").get<std::uint32_t>()};
+}
+
+std::string stored_path(std::string_view path, std::string_view home) {
+  const std::string inside = std::string(dir_name(home)) + "/";
+  return escaped(path.starts_with(inside) ? path.substr(inside.size()) : path);
+}
+
+std::string path_in(const Json& json, std::string_view home) {
+  const std::string path = text_of(json);
+  if (path.empty() || path.find('\0') != std::string::npos || is_in(split(path, "/"), "..")) {
+    throw std::invalid_argument("a path is empty or leads elsewhere");
+  }
+  return join_path(dir_name(home), path);
+}
+
+Change change_in(const Json& json, std::string_view home) {
+  const auto* kind = std::find(k_kind_names.begin(), k_kind_names.end(), json.at("kind").get<std::string>());
+  if (kind == k_kind_names.end()) {
+    throw std::invalid_argument("a change is of no known kind");
+  }
+  Change change{.kind = static_cast<Change::Kind>(kind - k_kind_names.begin()),
+                .path = path_in(json.at("path"), home),
+                .after = digest_in(json.at("after"))};
+  if (change.kind == Change::Kind::replace) {
+    change.before = digest_in(json.at("before"));
+  }
+  return change;
+}
+
+Entry entry_in(const Json& json, std::string_view home) {
+  Entry entry{.time = text_of(json.at("time")),
+              .target = text_of(json.at("target")),
+              .fix = text_of(json.at("fix")),
+              .summary = text_of(json.at("summary"))};
+  for (const Json& change : items_of(json.at("changes"))) {
+    entry.changes.push_back(change_in(change, home));
+  }
+  for (const Json& folder : items_of(json.at("folders"))) {
+    entry.folders.push_back(path_in(folder, home));
+  }
+  for (const Json& edit : items_of(json.at("activation"))) {
+    entry.activation.push_back({.variable = text_of(edit.at("variable")),
+                                .drop = texts_of(edit.at("drop")),
+                                .prepend = texts_of(edit.at("prepend")),
+                                .append = texts_of(edit.at("append"))});
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::string_view name_of(Change::Kind kind) {
+  return k_kind_names.at(static_cast<std::size_t>(kind));
+}
+
+std::string serialize(const Entry& entry, std::string_view home) {
+  Json json{{"version", k_version},      {"time", escaped(entry.time)},       {"target", escaped(entry.target)},
+            {"fix", escaped(entry.fix)}, {"summary", escaped(entry.summary)}, {"changes", Json::array()},
+            {"folders", Json::array()},  {"activation", Json::array()}};
+  for (const Change& change : entry.changes) {
+    json["changes"].push_back({{"kind", name_of(change.kind)},
+                               {"path", stored_path(change.path, home)},
+                               {"before", change.kind == Change::Kind::replace ? json_of(change.before) : Json()},
+                               {"after", json_of(change.after)}});
+  }
+  for (const std::string& folder : entry.folders) {
+    json["folders"].push_back(stored_path(folder, home));
+  }
+  for (const ListEdit& edit : entry.activation) {
+    json["activation"].push_back({{"variable", escaped(edit.variable)},
+                                  {"drop", json_of(edit.drop)},
+                                  {"prepend", json_of(edit.prepend)},
+                                  {"append", json_of(edit.append)}});
+  }
+  return json.dump(2) + "\n";
+}
+
+Result<Entry> parse_entry(Bytes text, std::string_view home) {
+  try {
+    // Copying a value recurses, so the depth is capped.
+    const Json json = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+      return depth < 8 ? true : throw std::invalid_argument("it is nested too deeply");
+    });
+    if (const int version = json.at("version").get<int>(); version != k_version) {
+      return failure("its format is version {}, and this symdoctor reads version {}", version, k_version);
+    }
+    return entry_in(json, home);
+  } catch (const std::exception& error) {
+    return failure("it is damaged: {}", error.what());
+  }
+}
+
+}  // namespace symdoctor::journal

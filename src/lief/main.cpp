@@ -1,0 +1,95 @@
+// symdoctor-lief --protocol=1 VERB SIZE
+//
+// Reads SIZE bytes of an ELF file from stdin, then words that each end in a NUL, and answers on stdout.
+//
+//   verb     words                                             answer
+//   inspect  symbol names                                      pairs of words: a key, then a value
+//   edit     pairs: set-runpath, set-rpath, add-needed or      the new file
+//            clear-execstack, then a value
+//   stub     an ELF machine's number and a soname, then        the library
+//            pairs: a function, then what it returns
+//
+// A failure is status 1, and the last line on stderr says why. No file is opened.
+
+#include <sys/resource.h>
+
+#include <LIEF/logging.hpp>
+#include <cstdio>
+#include <exception>
+
+#include "symdoctor/base/text.h"
+#include "symdoctor/lief/requests.h"
+
+namespace symdoctor::lief {
+namespace {
+
+// A hostile file can make LIEF ask for any amount of memory.
+void limit_resources([[maybe_unused]] std::uint64_t file_size) {
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+#ifndef __SANITIZE_ADDRESS__
+  const rlim_t most = (rlim_t{1} << 30) + 32 * file_size;
+  const rlimit memory{most, most};
+  setrlimit(RLIMIT_AS, &memory);
+#endif
+}
+
+Words read_words() {
+  Words words;
+  std::string word;
+  for (int c = std::getchar(); c != EOF; c = std::getchar()) {
+    if (c == '\0') {
+      words.push_back(std::exchange(word, {}));
+    } else {
+      word += static_cast<char>(c);
+    }
+  }
+  return words;
+}
+
+Result<void> serve(std::string_view verb, std::uint64_t size) {
+  limit_resources(size);
+  LIEF::logging::disable();
+  FileBytes file(size);
+  if (size != 0 && std::fread(file.data(), 1, size, stdin) != size) {
+    return failure("the input ends before the file does");
+  }
+  const Words words = read_words();
+  if (verb == "inspect") {
+    return inspect(std::move(file), words);
+  }
+  if (verb == "edit") {
+    return edit(std::move(file), words);
+  }
+  if (verb == "stub") {
+    return stub(words);
+  }
+  return failure("there is no request `{}`", verb);
+}
+
+Result<void> run(const Words& arguments) {
+  const auto size = arguments.size() == 3 && arguments[0] == "--protocol=1" ? to_number(arguments[2]) : std::nullopt;
+  if (!size) {
+    return failure("symdoctor-lief is started by the symdoctor that it was built with, and not by hand");
+  }
+  try {
+    Result<void> served = serve(arguments[1], *size);
+    if (served && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
+      return failure("cannot write the answer");
+    }
+    return served;
+  } catch (const std::exception& error) {
+    return failure("LIEF gave up on the file: {}", error.what());
+  }
+}
+
+}  // namespace
+}  // namespace symdoctor::lief
+
+int main(int argc, char** argv) {
+  const symdoctor::Result<void> result = symdoctor::lief::run({argv + 1, argv + argc});
+  if (!result) {
+    std::fprintf(stderr, "%s\n", result.error().message.c_str());
+  }
+  return result ? 0 : 1;
+}

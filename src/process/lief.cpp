@@ -1,0 +1,134 @@
+// src/lief/main.cpp describes what the two programs say to each other.
+
+#include "symdoctor/process/lief.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/process/child.h"
+
+namespace symdoctor::process {
+namespace {
+
+constexpr std::string_view k_terminator("\0", 1);
+constexpr std::size_t k_megabyte = std::size_t{1} << 20;
+
+std::string program_beside_us() {
+  std::array<char, PATH_MAX> buffer;
+  const ssize_t length = readlink("/proc/self/exe", buffer.data(), buffer.size());
+  return length <= 0 ? "" : join_path(dir_name({buffer.data(), static_cast<std::size_t>(length)}), "symdoctor-lief");
+}
+
+bool can_run(const std::string& program) {
+  return access(program.c_str(), X_OK) == 0;
+}
+
+tl::unexpected<LiefError> lief_failure(std::string message) {
+  return tl::unexpected(LiefError{.message = std::move(message)});
+}
+
+LiefResult<std::string> ask(const std::string& program, const std::string& verb, Bytes file,
+                            const std::vector<std::string>& words) {
+  if (!can_run(program)) {
+    return tl::unexpected(LiefError{.is_absent = true, .message = "symdoctor-lief is not installed beside symdoctor"});
+  }
+  std::string request;
+  for (const std::string& word : words) {
+    if (contains(word, k_terminator)) {
+      return lief_failure("a name holds a NUL byte");
+    }
+    request.append(word).append(k_terminator);
+  }
+  // Generous for a busy machine. A diagnosis does not wait as long as a repair.
+  const auto for_each_megabyte = std::chrono::milliseconds(verb == "inspect" ? 50 : 1000);
+  Result<Ending> ending =
+      run_captured({.arguments = {program, "--protocol=1", verb, std::to_string(file.size())},
+                    .input = {file, request},
+                    .time_limit = std::chrono::seconds(10) + for_each_megabyte * (file.size() / k_megabyte),
+                    .output_limit = 2 * file.size() + 64 * k_megabyte});
+  if (!ending) {
+    return lief_failure(ending.error().message);
+  }
+  if (!ending->succeeded()) {
+    const std::vector<std::string_view> lines = fields(ending->errors, "\n");
+    return lief_failure(fmt::format("symdoctor-lief {}{}{}", describe(*ending), lines.empty() ? "" : ": ",
+                                    lines.empty() ? "" : lines.back()));
+  }
+  if (ending->is_output_cut) {
+    return lief_failure("symdoctor-lief wrote far more than it was given");
+  }
+  return std::move(ending->output);
+}
+
+std::string word_for(Patch::Kind kind) {
+  switch (kind) {
+    case Patch::Kind::set_runpath:
+      return "set-runpath";
+    case Patch::Kind::set_rpath:
+      return "set-rpath";
+    case Patch::Kind::add_needed:
+      return "add-needed";
+    case Patch::Kind::clear_execstack:
+      return "clear-execstack";
+    default:
+      return "not-an-edit";
+  }
+}
+
+}  // namespace
+
+Lief::Lief() : m_program(program_beside_us()) {}
+
+Lief::Lief(std::string program) : m_program(std::move(program)) {}
+
+bool Lief::is_present() const {
+  return can_run(m_program);
+}
+
+LiefResult<Inspection> Lief::inspect(Bytes file, const std::vector<std::string>& names) const {
+  const LiefResult<std::string> answer = ask(m_program, "inspect", file, names);
+  if (!answer) {
+    return pass_on(answer);
+  }
+  Inspection inspection;
+  const std::vector<std::string_view> words = split(*answer, k_terminator);
+  for (std::size_t i = 0; i + 1 < words.size(); i += 2) {
+    const std::string_view key = words[i];
+    const std::string value(words[i + 1]);
+    if (key == "symtab") {
+      inspection.has_symbol_table = true;
+    } else if (key == "compiler") {
+      inspection.compilers.push_back(value);
+    } else if (key == "build-id") {
+      inspection.build_id = value;
+    } else if (key == "exported") {
+      inspection.symbols[value] = Exposure::exported;
+    } else if (key == "hidden" || key == "local") {
+      inspection.symbols.emplace(value, key == "hidden" ? Exposure::hidden : Exposure::local);
+    }
+  }
+  return inspection;
+}
+
+LiefResult<std::string> Lief::edit(Bytes file, const std::vector<Patch>& patches) const {
+  std::vector<std::string> words;
+  for (const Patch& patch : patches) {
+    words.insert(words.end(), {word_for(patch.kind), patch.value});
+  }
+  return ask(m_program, "edit", file, words);
+}
+
+LiefResult<std::string> Lief::stub(std::uint16_t machine, const std::string& soname,
+                                   const std::map<std::string, std::int64_t>& functions) const {
+  std::vector<std::string> words{std::to_string(machine), soname};
+  for (const auto& [name, value] : functions) {
+    words.insert(words.end(), {name, std::to_string(value)});
+  }
+  return ask(m_program, "stub", {}, words);
+}
+
+}  // namespace symdoctor::process
