@@ -9,6 +9,8 @@ target_compile_definitions(test_support PUBLIC SYMDOCTOR_CATCH_MAJOR=${Catch2_VE
                                                SYMDOCTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising the tests would double their build time and prove nothing more.
 target_compile_options(test_support PUBLIC -O0)
+# Catch2 may need a newer libstdc++ than the compiler has. It gets its own at run time.
+target_link_options(test_support PUBLIC -Wl,--allow-shlib-undefined)
 
 # One Catch2 program for each room that has C++ tests.
 get_property(rooms GLOBAL PROPERTY SYMDOCTOR_ROOMS)
