@@ -12,13 +12,14 @@ namespace symdoctor::packages {
 // A package manager, aimed at one environment. With only `manager` set it stands for a machine that we have not seen.
 struct Installer {
   Manager manager = Manager::pip;
-  std::string program;     // conda, mamba or micromamba, as the user can type it.
+  std::string program;     // conda, mamba or micromamba, as the user can type it; yum where there is no dnf.
   std::string prefix;      // The conda environment.
   std::string python;      // The interpreter, for pip and uv.
   std::string uv_project;  // The folder with the uv.lock, which would undo `uv pip install`.
   bool is_user_site = false;
   bool is_externally_managed = false;
   bool needs_sudo = true;
+  std::string channel;  // The conda channel to name, where the user's configuration may lack it.
 };
 
 struct Order {

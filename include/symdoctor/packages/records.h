@@ -30,8 +30,9 @@ class Records {
 
   // The package that installed the file at this real path. The environment is worked out from the path.
   [[nodiscard]] std::optional<Package> owner(const std::string& path) const;
-  // What is installed in a conda prefix or in a site directory, sorted by name. A distribution that conda put into a
-  // site directory keeps its Python name and has conda for its manager.
+  // What is installed in a conda prefix, in a site directory or (with no place) by the system, sorted by name. A
+  // distribution that conda put into a site directory keeps its Python name and has conda for its manager; so with the
+  // system's.
   [[nodiscard]] std::vector<Package> installed(const std::string& place) const;
   // The first package of this name along the places. Names compare in their normal form.
   [[nodiscard]] std::optional<Package> find(std::string_view name, const std::vector<std::string>& places) const;

@@ -1,0 +1,176 @@
+#include <array>
+
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/packages/commands.h"
+#include "symdoctor/packages/records.h"
+
+namespace symdoctor::packages {
+namespace {
+
+using files::FileSystem;
+
+bool is_on_path(const FileSystem& files, const Environment& environment, std::string_view program) {
+  for (const std::string_view folder : fields(value_of(environment, "PATH"), ":")) {
+    if (folder.starts_with('/') && files.is_file(join_path(folder, program))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// What conda-meta/history tells of the user's habits.
+struct History {
+  std::string program;  // Of the last command.
+  bool is_conda_forge = false;
+};
+
+History history_of(const FileSystem& files, const std::string& prefix) {
+  const files::Contents text = files.read_or_empty(join_path(prefix, "conda-meta/history"));
+  History history;
+  int balance = 0;
+  for (const std::string_view line : fields(text.bytes, "\n")) {
+    if (line.starts_with("# cmd:")) {
+      const std::vector<std::string_view> words = fields(line);
+      history.program = words.size() > 2 ? words[2] : "";
+    } else if (line.starts_with('+')) {
+      balance += contains(line, "conda-forge") ? 1 : -1;
+    }
+  }
+  history.is_conda_forge = balance > 0;
+  return history;
+}
+
+// The tool that last changed the environment if the user can still run it, else any that they can.
+std::string conda_program(const FileSystem& files, const Environment& environment, const std::string& last) {
+  const std::string_view used = base_name(last);
+  const std::string_view habit = used == "mamba" || used == "micromamba" ? used : "conda";
+  for (const std::string_view name : std::array<std::string_view, 4>{habit, "conda", "mamba", "micromamba"}) {
+    if (is_on_path(files, environment, name)) {
+      return std::string(name);
+    }
+    for (const std::string_view path :
+         {value_of(environment, "CONDA_EXE"), value_of(environment, "MAMBA_EXE"), std::string_view(last)}) {
+      if (path.starts_with('/') && base_name(path) == name && files.is_file(std::string(path))) {
+        return std::string(path);
+      }
+    }
+  }
+  return std::string(habit);
+}
+
+Installer conda_at(const FileSystem& files, const Whereabouts& where) {
+  const History history = history_of(files, where.prefix);
+  return {.manager = Manager::conda,
+          .program = conda_program(files, where.environment, history.program),
+          .prefix = where.prefix,
+          .python = where.python,
+          .needs_sudo = !where.is_root,
+          .channel = history.is_conda_forge ? "conda-forge" : ""};
+}
+
+// A lock file governs only its project's own environment.
+std::string uv_project_of(const FileSystem& files, const Whereabouts& where) {
+  const std::string project(dir_name(where.prefix));
+  const std::string_view named = value_of(where.environment, "UV_PROJECT_ENVIRONMENT");
+  const bool is_its_own = join_path(project, named.empty() ? ".venv" : named) == where.prefix;
+  return is_its_own && files.is_file(join_path(project, "uv.lock")) ? project : "";
+}
+
+bool is_made_by_uv(std::string_view configuration) {
+  for (const std::string_view line : fields(configuration, "\n")) {
+    if (trim(line.substr(0, line.find('='))) == "uv") {
+      return true;
+    }
+  }
+  return false;
+}
+
+Installer python_at(const FileSystem& files, const Whereabouts& where) {
+  const files::Outcome<files::Contents> venv = files.read(join_path(where.prefix, "pyvenv.cfg"));
+  Installer installer{.prefix = where.prefix, .python = where.python, .needs_sudo = !where.is_root};
+  if (venv) {
+    installer.uv_project = uv_project_of(files, where);
+    installer.manager = !installer.uv_project.empty() || is_made_by_uv(venv->bytes) ? Manager::uv : Manager::pip;
+  } else {
+    installer.is_externally_managed =
+        !where.stdlib.empty() && files.is_file(join_path(where.stdlib, "EXTERNALLY-MANAGED"));
+  }
+  return installer;
+}
+
+Installer system_installer(const FileSystem& files, const Whereabouts& where, Manager manager) {
+  const bool has_only_yum = manager == Manager::rpm && !files.is_file("/usr/bin/dnf") && files.is_file("/usr/bin/yum");
+  Installer installer = python_at(files, where);
+  installer.manager = manager;
+  installer.program = has_only_yum ? "yum" : "";
+  return installer;
+}
+
+bool is_same_place(const FileSystem& files, const std::string& a, const std::string& b) {
+  return !a.empty() && !b.empty() && files.real_path_or_same(a) == files.real_path_or_same(b);
+}
+
+// The environment that a site directory belongs to: PREFIX/lib/pythonX.Y/site-packages.
+Whereabouts around_site(const FileSystem& files, const Whereabouts& where, const std::string& site) {
+  const std::string_view library = dir_name(site);
+  const std::string prefix(dir_name(dir_name(library)));
+  if (!base_name(library).starts_with("python") || is_same_place(files, prefix, where.prefix)) {
+    return where;
+  }
+  for (const std::string_view name : {std::string_view("python"), base_name(library)}) {
+    if (const std::string python = join_path(join_path(prefix, "bin"), name); files.is_file(python)) {
+      return {.python = python,
+              .prefix = prefix,
+              .stdlib = std::string(library),
+              .environment = where.environment,
+              .is_root = where.is_root};
+    }
+  }
+  return where;
+}
+
+}  // namespace
+
+std::vector<Installer> installers_at(const FileSystem& files, const Whereabouts& where) {
+  std::vector<Installer> installers;
+  if (!where.prefix.empty() && files.is_folder(join_path(where.prefix, "conda-meta"))) {
+    installers.push_back(conda_at(files, where));
+  }
+  if (!where.python.empty()) {
+    installers.push_back(python_at(files, where));
+  }
+  if (const std::optional<Manager> manager = system_manager(files)) {
+    installers.push_back(system_installer(files, where, *manager));
+  }
+  return installers;
+}
+
+Installer installer_of(const FileSystem& files, const Whereabouts& where, const Package& package) {
+  if (package.manager == Manager::conda) {
+    Whereabouts there = around_site(files, where, package.place);
+    if (files.is_folder(join_path(package.place, "conda-meta")) && !is_same_place(files, package.place, where.prefix)) {
+      there.prefix = package.place;
+      there.python = join_path(package.place, "bin/python");
+    }
+    Installer installer = conda_at(files, there);
+    if (!package.channel.empty()) {
+      installer.channel = package.channel == "conda-forge" ? package.channel : "";
+    }
+    return installer;
+  }
+  if (package.manager != Manager::pip && package.manager != Manager::uv) {
+    return system_installer(files, where, package.manager);
+  }
+  const bool is_user_site = is_same_place(files, package.place, where.user_site);
+  Installer installer = python_at(files, is_user_site ? where : around_site(files, where, package.place));
+  installer.is_user_site = is_user_site;
+  if (is_user_site) {  // uv does not install there.
+    installer.manager = Manager::pip;
+  } else if (package.manager == Manager::uv) {
+    installer.manager = Manager::uv;
+  }
+  return installer;
+}
+
+}  // namespace symdoctor::packages
