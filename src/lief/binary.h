@@ -6,6 +6,7 @@
 #include <LIEF/ELF/Parser.hpp>
 #include <cstdio>
 #include <memory>
+#include <span>
 
 #include "symdoctor/lief/requests.h"
 
@@ -23,15 +24,16 @@ using LIEF::ELF::Binary;
   return binary;
 }
 
-[[nodiscard]] inline Result<void> answer_with(Binary& binary) {
-  LIEF::ELF::Builder builder(binary);
+[[nodiscard]] inline Result<const FileBytes*> build(LIEF::ELF::Builder& builder) {
   builder.build();
-  const FileBytes& built = builder.get_build();
-  if (built.empty()) {
+  if (builder.get_build().empty()) {
     return failure("LIEF cannot lay out the new file");
   }
-  std::fwrite(built.data(), 1, built.size(), stdout);
-  return {};
+  return &builder.get_build();
+}
+
+inline void answer_with(std::span<const std::uint8_t> bytes) {
+  std::fwrite(bytes.data(), 1, bytes.size(), stdout);
 }
 
 }  // namespace symdoctor::lief

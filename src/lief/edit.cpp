@@ -2,6 +2,7 @@
 #include <LIEF/ELF/DynamicEntryRpath.hpp>
 #include <LIEF/ELF/DynamicEntryRunPath.hpp>
 #include <LIEF/ELF/Segment.hpp>
+#include <algorithm>
 
 #include "binary.h"
 
@@ -42,14 +43,47 @@ void clear_execstack(Binary& binary) {
   binary.add(stack);
 }
 
+const Segment* last_load(const Binary& binary) {
+  const Segment* last = nullptr;
+  for (const Segment& segment : binary.segments()) {
+    last = segment.is_load() ? &segment : last;
+  }
+  return last;
+}
+
+// To make room for more program headers, LIEF moves all that follows them up by `shift`. Code reaches its own ELF
+// header (__ehdr_start) by a fixed distance, which then leads into the gap. So the old headers are put there.
+void answer_with_headers(std::span<const std::uint8_t> built, std::span<const std::uint8_t> old_headers,
+                         std::uint64_t shift) {
+  const bool fits = shift > 0 && shift < built.size() && old_headers.size() <= built.size() - shift;
+  const auto gap = fits ? built.subspan(shift, old_headers.size()) : built.first(0);
+  if (fits && std::all_of(gap.begin(), gap.end(), [](std::uint8_t byte) { return byte == 0; })) {
+    answer_with(built.first(shift));
+    answer_with(old_headers);
+    answer_with(built.subspan(shift + old_headers.size()));
+  } else {
+    answer_with(built);
+  }
+}
+
 }  // namespace
 
 Result<void> edit(FileBytes file, const Words& words) {
+  FileBytes headers(file.data(), file.data() + std::min<std::size_t>(file.size(), 4096));
   const auto parsed = parse(std::move(file));
   if (!parsed) {
     return pass_on(parsed);
   }
   Binary& binary = **parsed;
+  const LIEF::ELF::Header& header = binary.header();
+  headers.resize(std::min<std::uint64_t>(
+      headers.size(), header.program_headers_offset() + std::uint64_t{header.numberof_segments()} * header.program_header_size()));
+  const Segment* landmark = last_load(binary);
+  if (landmark == nullptr) {
+    return failure("it has no loadable segment");
+  }
+  const std::uint64_t old_address = landmark->virtual_address();
+
   for (std::size_t i = 0; i + 1 < words.size(); i += 2) {
     const std::string& value = words[i + 1];
     if (words[i] == "set-runpath") {
@@ -64,7 +98,9 @@ Result<void> edit(FileBytes file, const Words& words) {
       return failure("there is no edit `{}`", words[i]);
     }
   }
-  return answer_with(binary);
+  LIEF::ELF::Builder builder(binary);
+  return build(builder).map(
+      [&](const FileBytes* built) { answer_with_headers(*built, headers, landmark->virtual_address() - old_address); });
 }
 
 }  // namespace symdoctor::lief

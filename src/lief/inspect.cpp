@@ -1,50 +1,68 @@
 #include <LIEF/ELF/Note.hpp>
 #include <LIEF/ELF/Section.hpp>
-#include <LIEF/ELF/Symbol.hpp>
 #include <set>
 
 #include "binary.h"
+#include "symdoctor/base/bytes.h"
 #include "symdoctor/base/text.h"
+
+// After LIEF, whose enumerators have the names of these macros.
+#include <elf.h>
 
 namespace symdoctor::lief {
 namespace {
 
-using LIEF::ELF::Symbol;
+using LIEF::ELF::Section;
 
 void say(std::string_view key, std::string_view value) {
   const std::string pair = fmt::format("{}{}{}{}", key, '\0', value, '\0');
   std::fwrite(pair.data(), 1, pair.size(), stdout);
 }
 
-std::string_view exposure_of(const Symbol& symbol) {
-  if (symbol.visibility() == Symbol::VISIBILITY::HIDDEN || symbol.visibility() == Symbol::VISIBILITY::INTERNAL) {
-    return "hidden";
-  }
-  return symbol.binding() == Symbol::BINDING::LOCAL ? "local" : "exported";
+Bytes contents_of(const Section& section) {
+  return {reinterpret_cast<const char*>(section.content().data()), section.content().size()};
 }
 
-void say_symbols(const Binary& binary, const Words& names) {
-  if (binary.has(LIEF::ELF::Section::TYPE::SYMTAB)) {
-    say("symtab", "yes");
-  }
+// The entries are read where they lie: for libtorch_cpu.so, LIEF's own symbol objects take two seconds to make.
+template <typename Sym>
+void say_entries(Bytes table, Bytes strings, const Words& names) {
   const std::set<std::string_view> wanted(names.begin(), names.end());
-  for (const Symbol& symbol : binary.symtab_symbols()) {
-    // In this table a version is part of the name.
-    const std::string_view name = std::string_view(symbol.name()).substr(0, symbol.name().find('@'));
-    if (symbol.shndx() != 0 && symbol.type() != Symbol::TYPE::FILE && wanted.contains(name)) {
-      say(exposure_of(symbol), name);
+  for (std::uint64_t offset = 0; const auto symbol = read_at<Sym>(table, offset); offset += sizeof(Sym)) {
+    std::string_view name = c_string_at(strings, symbol->st_name).value_or("");
+    name = name.substr(0, name.find('@'));  // In this table a version is part of the name.
+    if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) == STT_FILE || !wanted.contains(name)) {
+      continue;
+    }
+    const int visibility = ELF64_ST_VISIBILITY(symbol->st_other);
+    if (visibility == STV_HIDDEN || visibility == STV_INTERNAL) {
+      say("hidden", name);
+    } else {
+      say(ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? "local" : "exported", name);
     }
   }
 }
 
+void say_symbols(const Binary& binary, const Words& names) {
+  const Section* table = binary.get(Section::TYPE::SYMTAB);
+  if (table == nullptr || table->link() >= binary.sections().size()) {
+    return;
+  }
+  say("symtab", "yes");
+  const Bytes strings = contents_of(binary.sections()[table->link()]);
+  if (binary.type() == LIEF::ELF::Header::CLASS::ELF64) {
+    say_entries<Elf64_Sym>(contents_of(*table), strings, names);
+  } else {
+    say_entries<Elf32_Sym>(contents_of(*table), strings, names);
+  }
+}
+
 void say_compilers(const Binary& binary) {
-  const LIEF::ELF::Section* comment = binary.get_section(".comment");
+  const Section* comment = binary.get_section(".comment");
   if (comment == nullptr) {
     return;
   }
-  const std::string text(comment->content().begin(), comment->content().end());
   std::set<std::string_view> seen;
-  for (const std::string_view compiler : fields(text, std::string_view("\0", 1))) {
+  for (const std::string_view compiler : fields(contents_of(*comment), std::string_view("\0", 1))) {
     if (seen.insert(compiler).second) {
       say("compiler", compiler);
     }
@@ -66,7 +84,7 @@ void say_build_id(const Binary& binary) {
 Result<void> inspect(FileBytes file, const Words& names) {
   const auto binary = parse(std::move(file), {.parse_relocations = false,
                                               .parse_dyn_symbols = false,
-                                              .parse_symtab_symbols = !names.empty(),
+                                              .parse_symtab_symbols = false,
                                               .parse_symbol_versions = false,
                                               .parse_overlay = false});
   if (!binary) {

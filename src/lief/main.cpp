@@ -11,7 +11,9 @@
 //
 // A failure is status 1, and the last line on stderr says why. No file is opened.
 
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <LIEF/logging.hpp>
 #include <cstdio>
@@ -34,6 +36,16 @@ void limit_resources([[maybe_unused]] std::uint64_t file_size) {
 #endif
 }
 
+// Most of the time for a large file would go into page faults, which huge pages avoid.
+FileBytes buffer_for(std::uint64_t size) {
+  FileBytes buffer;
+  buffer.reserve(size);
+  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(buffer.data()) % static_cast<std::size_t>(getpagesize());
+  madvise(buffer.data() - into_page, size, MADV_HUGEPAGE);
+  buffer.resize(size);
+  return buffer;
+}
+
 Words read_words() {
   Words words;
   std::string word;
@@ -50,7 +62,7 @@ Words read_words() {
 Result<void> serve(std::string_view verb, std::uint64_t size) {
   limit_resources(size);
   LIEF::logging::disable();
-  FileBytes file(size);
+  FileBytes file = buffer_for(size);
   if (size != 0 && std::fread(file.data(), 1, size, stdin) != size) {
     return failure("the input ends before the file does");
   }

@@ -36,7 +36,8 @@ Result<void> stub(const Words& words) {
     symbol.size(blank->function_size);
     (*binary)->add_dynamic_symbol(symbol);
   }
-  return answer_with(**binary);
+  LIEF::ELF::Builder builder(**binary);
+  return build(builder).map([](const FileBytes* built) { answer_with(*built); });
 }
 
 }  // namespace symdoctor::lief
