@@ -63,6 +63,10 @@ bool TomlTable::has_table(std::string_view key) const {
   return has(key) && child(*m_node, key)->type == Type::table;
 }
 
+bool TomlTable::has_flag(std::string_view key) const {
+  return has(key) && child(*m_node, key)->type == Type::flag;
+}
+
 std::vector<std::string> TomlTable::keys() const {
   std::vector<std::string> names;
   names.reserve(m_node->children.size());
@@ -145,6 +149,17 @@ std::vector<TomlTable> TomlTable::tables(std::string_view key) const {
   return values;
 }
 
+void TomlTable::each(std::string_view key, const std::function<void(std::string, std::size_t)>& on_text,
+                     const std::function<void(const TomlTable&)>& on_table) const {
+  for (const TomlNode* item : items_of(child(*m_node, key))) {
+    if (item->type == Type::table) {
+      on_table(TomlTable(*item, *m_fault));
+    } else if (checked(item, Type::text, key, "a text, a table or a list of them", *m_fault) != nullptr) {
+      on_text(item->text, item->line);
+    }
+  }
+}
+
 std::size_t TomlTable::line(std::string_view key) const {
   const TomlNode* node = child(*m_node, key);
   return (node == nullptr ? m_node : node)->line;
@@ -152,6 +167,10 @@ std::size_t TomlTable::line(std::string_view key) const {
 
 void TomlTable::fail(std::string_view key, std::string reason) const {
   keep_first(*m_fault, line(key), std::move(reason));
+}
+
+void TomlTable::fail_at(std::size_t line, std::string reason) const {
+  keep_first(*m_fault, line, std::move(reason));
 }
 
 Result<void> read_toml(std::string_view path, std::string_view text,

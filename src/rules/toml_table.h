@@ -23,6 +23,7 @@ class TomlTable {
 
   [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] bool has_table(std::string_view key) const;
+  [[nodiscard]] bool has_flag(std::string_view key) const;
   // In the order of the file.
   [[nodiscard]] std::vector<std::string> keys() const;
   // Any other key is a fault.
@@ -40,10 +41,14 @@ class TomlTable {
   [[nodiscard]] TomlTable table(std::string_view key) const;
   // `[[key]]`; one table stands for a list of one.
   [[nodiscard]] std::vector<TomlTable> tables(std::string_view key) const;
+  // For a list whose items may be texts or tables: visits each with the one or the other, in order.
+  void each(std::string_view key, const std::function<void(std::string text, std::size_t line)>& on_text,
+            const std::function<void(const TomlTable&)>& on_table) const;
 
   // Of the key, or of the table where the key is absent.
   [[nodiscard]] std::size_t line(std::string_view key = {}) const;
   void fail(std::string_view key, std::string reason) const;
+  void fail_at(std::size_t line, std::string reason) const;
 
  private:
   const TomlNode* m_node;

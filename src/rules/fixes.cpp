@@ -1,0 +1,209 @@
+#include "fixes.h"
+
+#include <algorithm>
+
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::rules {
+namespace {
+
+using packages::Installer;
+using packages::Order;
+
+std::optional<Package> installed(const Facts& facts, std::string_view name) {
+  return facts.installed ? facts.installed(name) : std::nullopt;
+}
+
+bool is_irreplaceable(const std::optional<Package>& package) {
+  return package && (package->is_self_built || package->is_editable);
+}
+
+// "mkl" of "mkl<2024.1".
+std::string name_in(std::string_view spec) {
+  return normal_package_name(spec.substr(0, spec.find_first_of("<>=!~[ ")));
+}
+
+const Recipe* recipe_for(const FixPlan& plan, Manager manager) {
+  const Manager wanted = manager == Manager::uv ? Manager::pip : manager;
+  return first_where(plan.recipes, [wanted](const Recipe& recipe) { return recipe.manager == wanted; });
+}
+
+std::optional<Package> package_to_change(const FixPlan& plan, Scope& scope) {
+  const Facts& facts = scope.facts();
+  if (plan.changes == "object" || (plan.changes.empty() && scope.rule().blames_object)) {
+    return facts.package;
+  }
+  if (plan.changes == "provider" || plan.changes.empty()) {
+    return facts.provider_package;
+  }
+  const std::optional<std::string> name = scope.fill(plan.changes);
+  return name ? installed(facts, *name) : std::nullopt;
+}
+
+// On a machine that we have not seen, a paste can rule conda or Alpine in or out, but seldom pip or the system's
+// manager.
+std::vector<Installer> installers_to_guess(const FixPlan& plan, const Facts& facts) {
+  std::vector<Installer> installers = facts.installers;
+  const bool is_alpine = first_where(installers, [](const Installer& each) { return each.manager == Manager::apk; });
+  for (const Recipe& recipe : plan.recipes) {
+    const bool is_ruled_out = recipe.manager == Manager::conda ? !facts.installers.empty()
+                              : recipe.manager == Manager::pip ? false
+                                                               : (recipe.manager == Manager::apk) != is_alpine;
+    const auto serves = [&](const Installer& each) { return recipe_for(plan, each.manager) == &recipe; };
+    if (!is_ruled_out && first_where(installers, serves) == nullptr) {
+      installers.push_back({.manager = recipe.manager});
+    }
+  }
+  return installers;
+}
+
+std::optional<Order> order_of(const FixPlan& plan, const Recipe& recipe, Scope& scope) {
+  Order order{.action = plan.action, .without_dependencies = recipe.without_dependencies};
+  for (const std::string& text : recipe.specs) {
+    const std::optional<std::string> spec = scope.fill(text);
+    // A name from a paste or a record must not turn into an option.
+    if (!spec || spec->starts_with('-')) {
+      return std::nullopt;
+    }
+    order.specs.push_back(*spec);
+  }
+  for (const std::string& text : recipe.options) {
+    const std::optional<std::string> option = scope.fill(text);
+    if (!option) {
+      return std::nullopt;
+    }
+    // An option and its argument may come from one value, so that the two are left out together.
+    const std::size_t space = option->starts_with('-') ? option->find(' ') : std::string::npos;
+    append(order.options, {option->substr(0, space), space == std::string::npos ? "" : option->substr(space + 1)});
+  }
+  for (const auto& [name, text] : recipe.variables) {
+    const std::optional<std::string> value = scope.fill(text);
+    if (!value) {
+      return std::nullopt;
+    }
+    order.variables[name] = *value;
+  }
+  std::erase(order.specs, "");
+  std::erase(order.options, "");
+  return order.specs.empty() ? std::nullopt : std::optional(order);
+}
+
+// No index can give back a package that the user built. It is rebuilt from its own source, or left alone.
+bool spare_self_built(Order& order, const std::optional<Package>& target, const Facts& facts) {
+  for (std::string& spec : order.specs) {
+    const bool is_target = target && name_in(spec) == normal_package_name(target->name);
+    const std::optional<Package> replaced = is_target ? target : installed(facts, name_in(spec));
+    if (is_irreplaceable(replaced)) {
+      if (order.action != Order::Action::rebuild || !replaced->source.starts_with('/')) {
+        return false;
+      }
+      spec = replaced->source;
+      if (replaced->is_editable) {
+        order.options.emplace_back("-e");
+      }
+    }
+    for (const Requirement& need : replaced ? replaced->requirements : std::vector<Requirement>()) {
+      order.without_dependencies |=
+          order.action != Order::Action::remove && is_irreplaceable(installed(facts, need.name));
+    }
+  }
+  return true;
+}
+
+// With a good copy installed, the one package command still worth giving changes the package of the bad copy.
+bool is_needless(const Order& order, const Facts& facts) {
+  const auto is_culprit = [&](const std::string& spec) {
+    return facts.provider_package && name_in(spec) == normal_package_name(facts.provider_package->name);
+  };
+  return has_good_copy(facts) && std::none_of(order.specs.begin(), order.specs.end(), is_culprit);
+}
+
+std::string_view tool_of(Manager manager) {
+  return manager == Manager::dpkg ? "apt" : manager == Manager::rpm ? "dnf" : name_of(manager);
+}
+
+void add_package_fixes(const FixPlan& plan, const Fix& bare, Scope& scope, std::vector<Fix>& fixes) {
+  const Facts& facts = scope.facts();
+  const std::optional<Package> target = package_to_change(plan, scope);
+  std::vector<Installer> installers = facts.is_seen ? facts.installers : installers_to_guess(plan, facts);
+  if (facts.is_seen && target && facts.installer_of) {
+    installers.insert(installers.begin(), facts.installer_of(*target));
+  }
+
+  std::vector<std::pair<Manager, std::string>> commands;
+  for (const Installer& installer : installers) {
+    const Recipe* recipe = recipe_for(plan, installer.manager);
+    std::optional<Order> order = recipe == nullptr ? std::nullopt : order_of(plan, *recipe, scope);
+    if (!order) {
+      continue;
+    }
+    if (!is_needless(*order, facts) && spare_self_built(*order, target, facts)) {
+      commands.emplace_back(installer.manager, packages::spell(installer, *order));
+    }
+    if (facts.is_seen) {
+      break;
+    }
+  }
+  for (const auto& [manager, command] : commands) {
+    Fix& fix = fixes.emplace_back(bare);
+    fix.command = command;
+    fix.status = FixStatus::likely;
+    if (commands.size() > 1) {
+      fix.id += fmt::format("-{}", tool_of(manager));
+      fix.summary += fmt::format(" ({})", tool_of(manager));
+    }
+  }
+}
+
+std::optional<Fix> with_command(const FixPlan& plan, Fix fix, Scope& scope) {
+  for (const auto& [name, text] : plan.set) {
+    fix.environment[name] = scope.fill(text);
+    if (!fix.environment[name]) {
+      return std::nullopt;
+    }
+  }
+  for (const std::string& name : plan.unset) {
+    fix.environment[name] = std::nullopt;
+  }
+  const std::optional<std::string> command =
+      fix.environment.empty() ? scope.fill_command(plan.command) : shell_command_for(fix.environment);
+  if (!command || (fix.kind == FixKind::rebuild && has_good_copy(scope.facts()))) {
+    return std::nullopt;
+  }
+  fix.command = *command;
+  fix.status = command->empty() || fix.kind == FixKind::advice ? FixStatus::manual : FixStatus::likely;
+  return fix;
+}
+
+}  // namespace
+
+std::vector<Fix> spell_fixes(Scope& scope) {
+  std::vector<Fix> fixes;
+  std::vector<std::string> done;
+  for (const FixPlan& listed : scope.rule().fixes) {
+    // Of several fixes with one id, the first that applies is given.
+    if (is_in(done, listed.id) || !scope.allows(listed.guard)) {
+      continue;
+    }
+    const FixPlan* plan = listed.is_borrowed ? scope.knowledge().fix(listed.id) : &listed;
+    const std::optional<std::string> summary =
+        plan != nullptr && scope.allows(plan->guard) ? scope.first_of(plan->summary) : std::nullopt;
+    if (!summary) {
+      continue;
+    }
+    const std::size_t before = fixes.size();
+    const Fix bare{.id = plan->id, .kind = plan->kind, .summary = *summary};
+    if (!plan->recipes.empty()) {
+      add_package_fixes(*plan, bare, scope, fixes);
+    } else if (std::optional<Fix> fix = with_command(*plan, bare, scope)) {
+      fixes.push_back(std::move(*fix));
+    }
+    if (fixes.size() > before) {
+      done.push_back(listed.id);
+    }
+  }
+  return fixes;
+}
+
+}  // namespace symdoctor::rules
