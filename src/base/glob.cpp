@@ -39,7 +39,7 @@ Result<Piece> take_piece(std::string_view& pattern) {
     case '{':
       return take_capture(pattern);
     case '[': {
-      const std::size_t close = pattern.find(']', 2);
+      const std::size_t close = pattern.find(']', pattern.starts_with("[!") ? 3 : 2);
       if (close == std::string_view::npos) {
         return failure("`[` has no `]`");
       }
@@ -74,11 +74,12 @@ Result<std::vector<Piece>> pieces_of(std::string_view pattern) {
 }
 
 bool is_in_set(std::string_view set, char c) {
+  const auto byte = static_cast<unsigned char>(c);
   const bool negated = set.starts_with('!');
   for (std::size_t i = negated ? 1 : 0; i < set.size(); ++i) {
-    const char first = set[i];
+    const auto first = static_cast<unsigned char>(set[i]);
     i += i + 2 < set.size() && set[i + 1] == '-' ? 2 : 0;
-    if (c >= first && c <= set[i]) {
+    if (byte >= first && byte <= static_cast<unsigned char>(set[i])) {
       return !negated;
     }
   }

@@ -10,7 +10,10 @@ Outcome<std::string> walk(const std::string& path,
   constexpr int k_most_links = 40;  // Linux's MAXSYMLINKS.
   std::vector<std::string> pending;
   const auto push = [&pending](std::string_view more) {
-    const std::vector<std::string_view> parts = fields(more, "/");
+    std::vector<std::string_view> parts = fields(more, "/");
+    if (more.ends_with('/')) {  // Only a folder may be named so.
+      parts.emplace_back(".");
+    }
     pending.insert(pending.end(), parts.rbegin(), parts.rend());
   };
   push(path);
