@@ -1,6 +1,8 @@
 #include "symdoctor/names/near_miss.h"
 
 #include <array>
+#include <cstdlib>
+#include <map>
 #include <unordered_map>
 
 #include "key.h"
@@ -103,6 +105,20 @@ std::optional<Difference> between(const Forms& needed, const Forms& offered) {
   return std::nullopt;
 }
 
+std::size_t words_apart(const Signature& a, const Signature& b) {
+  std::map<std::string_view, int> surplus;
+  for (const Signature* side : {&a, &b}) {
+    for (const std::string_view word : fields(side->types, " ,:<>()*&")) {
+      surplus[word] += side == &a ? 1 : -1;
+    }
+  }
+  std::size_t apart = 0;
+  for (const auto& [word, count] : surplus) {
+    apart += static_cast<std::size_t>(std::abs(count));
+  }
+  return apart;
+}
+
 }  // namespace
 
 std::string_view name_of(Difference difference) {
@@ -134,7 +150,7 @@ std::vector<NearMiss> NearMisses::against(std::string_view offered) const {
   std::vector<NearMiss> misses;
   for (const std::size_t needed : candidates->second) {
     if (const std::optional<Difference> difference = between(m_index->needed[needed], forms)) {
-      misses.push_back({needed, *difference});
+      misses.push_back({needed, *difference, words_apart(m_index->needed[needed].signature, forms.signature)});
     }
   }
   return misses;

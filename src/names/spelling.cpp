@@ -170,8 +170,8 @@ std::string_view without_numbers(std::string_view word) {
 
 Signature signature_of(std::string_view text) {
   const std::size_t close = text.rfind(')');
-  // A function's local static ends in `(int)::counter`.
-  if (close == k_none || text.find_first_of(":>", close) != k_none) {
+  // What is local to a function ends in `(int)::counter` or in `{lambda(int)#2}`.
+  if (close == k_none || text.find_first_of(":>}", close) != k_none) {
     return {std::string(text)};
   }
   std::size_t open = close;

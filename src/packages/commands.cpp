@@ -70,7 +70,7 @@ void add_uv_options(Words& words, const Order& order, bool is_project) {
     } else if (option == "--no-cache-dir") {
       words.emplace_back("--no-cache");
     } else if (option == "--pre") {
-      words.emplace_back("--prerelease=allow");
+      append(words, {"--prerelease", "allow"});
     } else if (is_project && (option == "--index-url" || option == "--extra-index-url" || option == "-i")) {
       words.emplace_back("--index");
     } else if (is_project && option == "-e") {

@@ -11,7 +11,8 @@
 
 namespace symdoctor::names {
 
-// The closest first.
+// The closest first. A tag alone can also come from a changed return type, so before blaming the string ABI, see that
+// the provider's other names do not have the needed one's.
 enum class Difference {
   string_abi,        // Nothing but the std::string and std::list ABI, `[abi:cxx11]` tags included.
   inline_namespace,  // absl::lts_20230125, std::__1
@@ -28,6 +29,8 @@ enum class Difference {
 struct NearMiss {
   std::size_t needed = 0;  // An index into the names given to NearMisses.
   Difference difference = Difference::parameters;
+  // How many words of the parameters the two do not share. Of several overloads, the lowest is the one that changed.
+  std::size_t distance = 0;
 };
 
 // Made once for the names that are missed, then shown each name that a library exports. Nearly all of those are turned
