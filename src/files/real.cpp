@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -101,6 +102,10 @@ class RealFileSystem final : public FileSystem {
       return last_error();
     }
     return status_of(raw);
+  }
+
+  bool has_capabilities(const std::string& path) const override {
+    return getxattr(path.c_str(), "security.capability", nullptr, 0) > 0;
   }
 
   Outcome<std::string> read_link(const std::string& path) const override {

@@ -39,6 +39,11 @@ class RootedFileSystem final : public FileSystem {
     return walk(path, [this](const std::string& part) { return m_outer->read_link(m_root + part); });
   }
 
+  bool has_capabilities(const std::string& path) const override {
+    const Outcome<std::string> real = real_path(path);
+    return real && m_outer->has_capabilities(m_root + *real);
+  }
+
  private:
   std::shared_ptr<const FileSystem> m_outer;
   std::string m_root;

@@ -62,6 +62,9 @@ class FileSystem {
   // The path with no symlink, `.` or `..` in it. By default this is worked out with read_link().
   [[nodiscard]] virtual Outcome<std::string> real_path(const std::string& path) const;
 
+  // Whether a program has file capabilities, which put the loader in secure mode as setuid does.
+  [[nodiscard]] virtual bool has_capabilities(const std::string& /*path*/) const { return false; }
+
   [[nodiscard]] bool is_file(const std::string& path) const;
   [[nodiscard]] bool is_folder(const std::string& path) const;
   // What does not exist is empty, for files whose absence means just that.

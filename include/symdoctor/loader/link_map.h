@@ -16,6 +16,8 @@
 namespace symdoctor::loader {
 
 using ObjectId = std::size_t;  // An index into LinkMap::objects.
+// In a process that has a loader, the program is object 0 and the loader is this one.
+inline constexpr ObjectId k_interpreter = 1;
 
 // One entry of a search list.
 struct Place {
@@ -45,6 +47,7 @@ struct Object {
   std::size_t load = 0;  // An index into LinkMap::loads.
   // False once its open has failed or was an aside. It stays in the list so that a diagnosis can look at it.
   bool is_resident = true;
+  bool is_preload = false;
   const Patch* stub = nullptr;  // What a made-up library defines.
 };
 
@@ -53,6 +56,8 @@ struct Fault {
   Miss miss;
   std::optional<ObjectId> needer;
   std::optional<ObjectId> provider;  // The file that the version need names, or the loaded file that is refused.
+  std::string request;               // For a library or a bad file, the name that was asked for.
+  elf::Version version;              // For a symbol.
   bool is_lazy = false;              // A call that is bound only when it is made.
   bool is_fallout = false;           // An earlier stage failed, so the loader never gets here.
 };
@@ -96,7 +101,12 @@ struct LinkMap {
   std::vector<ObjectId> global_scope;
   std::vector<Load> loads;  // The start first.
   bool is_stopped = false;  // A fatal load has failed; later opens are not made.
+  // Why there is no answer at all.
+  std::string unmodelled_machine;
+  bool lacks_a_loader = false;
 
+  std::map<std::string, ObjectId, std::less<>> by_name;  // Of the resident objects.
+  std::map<files::FileId, ObjectId> by_file;
   bool keeps_bindings = false;
   std::vector<Binding> bindings;
   std::map<std::string_view, ObjectId> unique_symbols;
@@ -110,6 +120,15 @@ struct LinkMap {
 
 // Makes one more open, with its fallback and follow-up. A copy of a LinkMap is a fork of the process.
 void open_in(LinkMap& map, const Open& open);
+
+// Where the references of a load's objects are looked up, in order.
+[[nodiscard]] std::vector<ObjectId> lookup_scope(const LinkMap& map, const Load& load);
+
+// Whether this loader would bind a reference to a definition in this file.
+[[nodiscard]] bool offers(const Runtime& runtime, const elf::File& file, std::string_view symbol,
+                          const elf::Version& version);
+
+[[nodiscard]] FoundBy found_by(const LinkMap& map, ObjectId id);
 
 // The real path of an object's file.
 [[nodiscard]] std::string real_path(const LinkMap& map, ObjectId id);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,17 @@ struct Runtime {
   std::string lib_token;  // $LIB
   std::string cache_path;
   std::string preload_path;
+
+  // Distributions backport, so where a behaviour has a message or a name of its own, that is looked for in the file.
+  bool has_glibc_hwcaps = false;
+  bool has_x86_capabilities = false;  // The legacy folder names haswell, avx512_1 and x86_64.
+  bool refuses_pie = false;
+  bool refuses_small_alignment = false;
+  bool refuses_executable_stack = false;
+  bool checks_isa_level = false;
+  bool knows_relr = false;
+  bool stops_at_named_file = false;  // A versioned lookup never gets past the file that its need names.
+  bool aborts_without_version_tables = false;
 };
 
 // `interpreter` must be a well-formed ELF file.
@@ -27,7 +39,8 @@ struct Runtime {
 // The libc that a file was linked against, if it shows.
 [[nodiscard]] std::optional<Libc> libc_of(const elf::File& file);
 
-// The PT_INTERP that a compiler gives programs for this machine.
-[[nodiscard]] std::string usual_interpreter(const elf::Header& header, Libc libc);
+// The loader on this disk for a bare C program that opens `library`; failing that, for any machine that we model.
+// `library` may be null.
+[[nodiscard]] std::optional<std::string> usual_interpreter(const Disk& disk, const elf::File* library);
 
 }  // namespace symdoctor::loader

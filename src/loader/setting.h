@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symdoctor/loader/cache.h"
+#include "symdoctor/loader/link_map.h"
+
+namespace symdoctor::loader {
+
+// What the loader works out once, from the launch and from its own build.
+struct Setting {
+  bool is_secure = false;
+  bool binds_now = false;
+  bool prefers_strong = false;  // LD_DYNAMIC_WEAK
+  std::string library_path;
+  std::string platform;
+  std::vector<std::string> subfolders;  // Tried in each folder, in order. The last is empty: the folder itself.
+
+  files::Contents cache_file;
+  Cache cache;
+  CacheFilter cache_filter;
+
+  std::uint64_t tls_surplus = 0;
+  std::uint64_t optional_tls = 0;
+  std::optional<std::uint64_t> stack_policy;  // glibc.rtld.execstack
+
+  elf::File blank_file;  // Stands for the bare C program and for made-up libraries.
+};
+
+[[nodiscard]] Setting make_setting(const Launch& launch, const Runtime& runtime);
+
+}  // namespace symdoctor::loader
