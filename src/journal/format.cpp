@@ -89,7 +89,7 @@ Change change_in(const Json& json, std::string_view home) {
   Change change{.kind = static_cast<Change::Kind>(kind - k_kind_names.begin()),
                 .path = path_in(json.at("path"), home),
                 .after = digest_in(json.at("after"))};
-  if (change.kind == Change::Kind::replace) {
+  if (change.kind == Change::Kind::replace || !json.at("before").is_null()) {
     change.before = digest_in(json.at("before"));
   }
   return change;
@@ -128,7 +128,7 @@ std::string serialize(const Entry& entry, std::string_view home) {
   for (const Change& change : entry.changes) {
     json["changes"].push_back({{"kind", name_of(change.kind)},
                                {"path", stored_path(change.path, home)},
-                               {"before", change.kind == Change::Kind::replace ? json_of(change.before) : Json()},
+                               {"before", change.before ? json_of(*change.before) : Json()},
                                {"after", json_of(change.after)}});
   }
   for (const std::string& folder : entry.folders) {

@@ -28,8 +28,9 @@ struct Change {
   enum class Kind { create, replace, link };
   Kind kind = Kind::create;
   std::string path;  // Absolute.
-  Digest before;     // For `replace`.
-  Digest after;      // For a link, of its destination's name.
+  // For a link, both are of its destination's name.
+  std::optional<Digest> before;  // Nothing where there was no file.
+  Digest after;
 };
 
 [[nodiscard]] std::string_view name_of(Change::Kind kind);

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "symdoctor/base/result.h"
+#include "symdoctor/intake/request.h"
+#include "symdoctor/model/plan.h"
+
+namespace symdoctor::repair {
+
+struct Job {
+  // A request remembers what it has read, so each look at a disk that has changed needs a new one.
+  std::function<Result<intake::Request>()> new_request;
+  std::string target;
+  std::string choice;  // The id of a fix; empty for the best.
+  bool checks = false;
+  std::function<void()> before_waiting;  // Another run holds the journal.
+};
+
+// These two change nothing.
+[[nodiscard]] Result<Plan> plan(const Job& job);
+// A plan of changes to variables alone, for one shell. `pending` holds all of them.
+[[nodiscard]] Result<Plan> plan_for_shell(const Job& job);
+
+// Carries out the plan if `confirm` agrees to it. It is not asked about a plan with no repairs.
+[[nodiscard]] Result<Plan> apply(const Job& job, const std::function<bool(const Plan&)>& confirm);
+
+[[nodiscard]] Result<History> list(const intake::Request& request);
+
+struct Undo {
+  std::string id;              // A repair's number or its fix's id; empty for all.
+  bool keeps_changed = false;  // Leave a file that has changed since, and do not refuse for it.
+  std::function<void()> before_waiting;
+};
+
+// The newest first. A repair that is refused stays whole, and does not hold up the others.
+[[nodiscard]] Result<History> take_back(const intake::Request& request, const Undo& undo);
+
+}  // namespace symdoctor::repair

@@ -1,0 +1,194 @@
+#include <elf.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "subject.h"
+#include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/repair/activation.h"
+#include "symdoctor/repair/transaction.h"
+#include "writes.h"
+
+namespace symdoctor::repair {
+namespace {
+
+using journal::Change;
+using journal::Entry;
+
+std::string time_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
+  return text.data();
+}
+
+// That of the process in which a stub will be loaded.
+std::uint16_t machine_of(const Subject& subject) {
+  const intake::Target& target = subject.targets.front();
+  for (const std::string& path : {target.launch.executable, target.path}) {
+    if (const elf::File* file = path.empty() ? nullptr : subject.request.disk().elf_file(path)) {
+      return file->header.machine;
+    }
+  }
+  return EM_NONE;
+}
+
+// Makes the file's new contents and adds them to the entry, unless they are there already.
+Result<void> add_change(const Subject& subject, const Write& write, Entry& entry, std::vector<std::string>& contents) {
+  const auto disk = files::real_file_system();
+  Change change{.kind = write.kind, .path = write.path};
+  files::Contents old;
+  if (write.kind == Change::Kind::replace) {
+    const auto read = disk->read(write.path);
+    if (!read) {
+      return failure("cannot read {}: {}", write.path, files::describe(read.error()));
+    }
+    old = *read;
+    change.before = journal::digest_of(old.bytes);
+  } else if (const auto destination = disk->read_link(write.path)) {
+    change.before = journal::digest_of(*destination);
+  }
+  Result<std::string> bytes = contents_for(write, old.bytes, machine_of(subject));
+  if (!bytes) {
+    return pass_on(bytes);
+  }
+  change.after = journal::digest_of(*bytes);
+  if (change.before != change.after) {
+    entry.changes.push_back(change);
+    contents.push_back(std::move(*bytes));
+  }
+  return {};
+}
+
+Result<void> carry_out(const Lock& lock, const Job& job, const Subject& subject, Plan& plan) {
+  Environment environment = subject.environment();
+  for (const Repair& repair : plan.repairs) {
+    Entry entry{.id = subject.next_id() + plan.applied.size(),
+                .time = time_now(),
+                .target = job.target,
+                .fix = repair.fix.id,
+                .summary = repair.fix.summary,
+                .activation = edits_for(environment, repair.fix.environment)};
+    environment = changed(environment, repair.fix.environment);
+    std::vector<std::string> contents;
+    Result<void> done;
+    for (const Write& write :
+         writes_for(*files::real_file_system(), subject.site, entry.id, repair.fix.patches, entry.activation)) {
+      done = done.and_then([&] { return add_change(subject, write, entry, contents); });
+    }
+    if (done && entry.changes.empty()) {
+      continue;
+    }
+    if (done = done.and_then([&] { return commit(lock, entry, contents); }); !done) {
+      return done;
+    }
+    plan.applied.push_back(summarize(subject.site, entry, RepairState::applied));
+  }
+  return {};
+}
+
+// A plan is carried out whole or not at all.
+Error after_failure(const Lock& lock, const Subject& subject, const Error& cause) {
+  const auto entries = journal::read_entries(*files::real_file_system(), lock.home());
+  bool is_clean = entries.has_value();
+  for (std::size_t i = is_clean ? entries->size() : 0; is_clean && i-- > 0 && (*entries)[i].id >= subject.next_id();) {
+    is_clean = undo(lock, (*entries)[i]).has_value();
+  }
+  return {cause.message + (is_clean ? "; nothing was changed"
+                                    : "; the repair is incomplete, and `symdoctor fix --undo` takes it back")};
+}
+
+Result<std::vector<RecordedRepair>> roll_back_incomplete(const Lock& lock, const Site& site) {
+  const auto entries = journal::read_entries(*files::real_file_system(), lock.home());
+  if (!entries) {
+    return pass_on(entries);
+  }
+  std::vector<RecordedRepair> rolled_back;
+  for (auto entry = entries->rbegin(); entry != entries->rend(); ++entry) {
+    if (state_of(*entry, *entries) == RepairState::incomplete && check_undo(lock.home(), *entry)) {
+      if (const auto undone = undo(lock, *entry); !undone) {
+        return pass_on(undone);
+      }
+      rolled_back.push_back(summarize(site, *entry, RepairState::undone));
+    }
+  }
+  return rolled_back;
+}
+
+bool has_incomplete(const std::vector<Entry>& entries) {
+  return std::any_of(entries.begin(), entries.end(),
+                     [&](const Entry& entry) { return state_of(entry, entries) == RepairState::incomplete; });
+}
+
+bool same_repairs(const Plan& a, const Plan& b) {
+  return std::equal(a.repairs.begin(), a.repairs.end(), b.repairs.begin(), b.repairs.end(),
+                    [](const Repair& x, const Repair& y) {
+                      return x.fix.patches == y.fix.patches && x.fix.environment == y.fix.environment;
+                    });
+}
+
+struct Planned {
+  Subject subject;
+  Plan plan;
+};
+
+Result<Planned> look_and_plan(const Job& job) {
+  return look_at_target(job).and_then([&](const Subject& subject) {
+    return make_plan(subject, job.choice, Means::files).map([&](const Plan& plan) { return Planned{subject, plan}; });
+  });
+}
+
+// The first plan was made without the lock, so another run may have come between. It is made again.
+Result<Planned> apply_locked(const Job& job, const Planned& first, const std::function<bool(const Plan&)>& confirm) {
+  const Result<Lock> lock = Lock::take(first.subject.site.home, job.before_waiting);
+  const auto rolled_back =
+      lock.and_then([&](const Lock& held) { return roll_back_incomplete(held, first.subject.site); });
+  if (!rolled_back) {
+    return pass_on(rolled_back);
+  }
+  Result<Planned> planned = look_and_plan(job);
+  if (!planned) {
+    return planned;
+  }
+  auto& [subject, plan] = *planned;
+  if (subject.site.home != lock->home()) {
+    return failure("the environment has changed since the plan was made; nothing was changed");
+  }
+  plan.rolled_back = *rolled_back;
+  if (plan.repairs.empty() || (!same_repairs(plan, first.plan) && !confirm(plan))) {
+    return planned;
+  }
+  if (const Result<void> done = carry_out(*lock, job, subject, plan); !done) {
+    return tl::unexpected(after_failure(*lock, subject, done.error()));
+  }
+  return look_at_target(job).map([&](const Subject& repaired) {
+    Planned result{repaired, planned->plan};
+    result.plan.outcome = diagnosis::diagnose(repaired.request, repaired.targets);
+    result.plan.pending = repaired.pending;
+    return result;
+  });
+}
+
+}  // namespace
+
+Result<Plan> apply(const Job& job, const std::function<bool(const Plan&)>& confirm) {
+  Result<Planned> planned = look_and_plan(job);
+  if (planned && (planned->plan.repairs.empty() ? has_incomplete(planned->subject.journal) : confirm(planned->plan))) {
+    planned = apply_locked(job, *planned, confirm);
+  }
+  if (!planned) {
+    return pass_on(planned);
+  }
+  Plan& plan = planned->plan;
+  if (plan.applied.empty()) {
+    plan.outcome = plan.report;
+  }
+  if (job.checks) {
+    plan.checks = check_loading(planned->subject);
+  }
+  return plan;
+}
+
+}  // namespace symdoctor::repair

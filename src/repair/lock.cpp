@@ -1,0 +1,82 @@
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "durable.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/repair/transaction.h"
+
+namespace symdoctor::repair {
+namespace {
+
+Result<void> make_folders(const std::string& path) {
+  const std::string parent(dir_name(path));
+  if (access(parent.c_str(), F_OK) != 0 && errno == ENOENT) {
+    if (Result<void> made = make_folders(parent); !made) {
+      return made;
+    }
+  }
+  return make_folder(path);
+}
+
+bool is_still_at(const std::string& path, const process::Descriptor& file) {
+  struct stat held{};
+  struct stat named{};
+  return fstat(file.number(), &held) == 0 && stat(path.c_str(), &named) == 0 && held.st_ino == named.st_ino;
+}
+
+}  // namespace
+
+Result<Lock> Lock::take(const std::string& home, const std::function<void()>& before_waiting) {
+  const std::string path = join_path(home, "lock");
+  // The run before us may remove the file that we wait on, and the folder with it.
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    if (const Result<void> made = make_folders(home); !made) {
+      remove_folder_if_empty(home);
+      return pass_on(made);
+    }
+    // For writing, without which NFS grants no lock.
+    process::Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+    if (!file && errno == ENOENT) {
+      continue;
+    }
+    bool is_locked = file && flock(file.number(), LOCK_EX | LOCK_NB) == 0;
+    if (!is_locked && errno == EWOULDBLOCK) {
+      before_waiting();
+      is_locked = flock(file.number(), LOCK_EX) == 0;
+    }
+    if (!is_locked) {
+      const auto error = failure("cannot lock {}: {}", path, std::strerror(errno));
+      remove_folder_if_empty(home);
+      return error;
+    }
+    if (is_still_at(path, file)) {
+      // All who may write in a shared environment must be able to take it.
+      if (const auto folder = look_at(home); folder && *folder) {
+        fchmod(file.number(), (*folder)->st_mode & 0666);
+      }
+      return Lock(home, std::move(file));
+    }
+  }
+  return failure("cannot lock {}: it keeps vanishing", path);
+}
+
+Lock::~Lock() {
+  if (!m_file) {
+    return;
+  }
+  const std::string entries = join_path(m_home, "journal");
+  unlink(join_path(entries, "new").c_str());
+  remove_folder_if_empty(join_path(m_home, "backups"));
+  remove_folder_if_empty(entries);
+  // While there is a journal the lock's file stays, so that an undo needs no room on a full disk.
+  if (access(entries.c_str(), F_OK) != 0) {
+    unlink(join_path(m_home, "lock").c_str());
+    m_file.close();  // NFS keeps a removed file under another name for as long as it is open.
+    remove_folder_if_empty(m_home);
+  }
+}
+
+}  // namespace symdoctor::repair

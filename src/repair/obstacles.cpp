@@ -1,0 +1,105 @@
+// What symdoctor will not write, whatever a diagnosis suggests.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "symdoctor/base/glob.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/process/lief.h"
+#include "writes.h"
+
+namespace symdoctor::repair {
+namespace {
+
+using Kind = journal::Change::Kind;
+
+bool is_of_the_system(const Package& package) {
+  return package.manager == Manager::dpkg || package.manager == Manager::rpm || package.manager == Manager::apk;
+}
+
+// Not every system's records can be read, and a new file has none.
+bool is_in_a_system_folder(const std::string& path) {
+  constexpr std::array folders{"/bin",     "/sbin",      "/lib",       "/lib32",       "/lib64",   "/usr/bin",
+                               "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libexec", "/usr/sbin"};
+  return std::any_of(folders.begin(), folders.end(), [&](const char* folder) { return is_under(path, folder); });
+}
+
+// conda and uv can fill an environment with symlinks into their caches.
+bool is_in_a_package_cache(const files::FileSystem& files, const std::string& path) {
+  for (std::string folder(dir_name(path)); folder.size() > 1; folder = dir_name(folder)) {
+    if (files.is_file(join_path(folder, "info/repodata_record.json")) ||
+        (glob_matches("archive-v{version:#}", base_name(folder)) &&
+         files.is_file(join_path(folder, "../CACHEDIR.TAG")))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string obstacle_to_writing_in(std::string folder) {
+  while (folder.size() > 1 && access(folder.c_str(), F_OK) != 0 && errno == ENOENT) {
+    folder = dir_name(folder);
+  }
+  if (access((folder + "/").c_str(), W_OK | X_OK) != 0) {
+    return fmt::format("cannot write in {}: {}", folder, std::strerror(errno));
+  }
+  return "";
+}
+
+std::string foreign_owner(const std::string& path, const intake::Request& request, const Site& site) {
+  if (const auto package = request.records.owner(path); package && is_of_the_system(*package)) {
+    return fmt::format("{} belongs to the system's package manager ({})", path, describe(*package));
+  }
+  const std::string around = environment_around(request.files(), path);
+  if (around.empty() && is_in_a_system_folder(path)) {
+    return fmt::format("{} belongs to the system's package manager", dir_name(path));
+  }
+  if (is_in_a_package_cache(request.files(), path)) {
+    return fmt::format("{} lies in a package cache, which other environments share", path);
+  }
+  if (!around.empty() && around != site.prefix) {
+    return fmt::format("{} belongs to another environment, {}", path, around);
+  }
+  return "";
+}
+
+// A link may take the place of one that leads nowhere, and a file that of a file. Nothing else is ever replaced.
+bool is_in_the_way(const Write& write, const files::FileSystem& files) {
+  const bool leads_somewhere = files.status(write.path).has_value();
+  if (write.kind == Kind::link) {
+    return leads_somewhere;
+  }
+  return files.read_link(write.path) || (leads_somewhere && !files.is_file(write.path));
+}
+
+}  // namespace
+
+std::string obstacle_to(const Write& write, const intake::Request& request, const Site& site) {
+  if (std::string owner = foreign_owner(write.path, request, site); !owner.empty()) {
+    return owner;
+  }
+  if (is_in_the_way(write, request.files())) {
+    return fmt::format("something else is at {}", write.path);
+  }
+  if (!write.patches.empty() && !process::Lief().is_present()) {
+    return "symdoctor-lief, which writes ELF files, is not installed beside symdoctor";
+  }
+  return request.root.empty() ? obstacle_to_writing_in(std::string(dir_name(write.path))) : "";
+}
+
+std::string obstacle_to_recording(const intake::Request& request, const Site& site) {
+  if (!request.root.empty()) {
+    return "the files are those of another root; run symdoctor inside it";
+  }
+  if (site.home.empty()) {
+    return "there is no place for the journal: the target is in no environment, and HOME is not set";
+  }
+  return obstacle_to_writing_in(site.home);
+}
+
+}  // namespace symdoctor::repair

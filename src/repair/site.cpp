@@ -1,0 +1,159 @@
+#include "site.h"
+
+#include <unistd.h>
+
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/shell.h"
+
+namespace symdoctor::repair {
+namespace {
+
+bool is_conda(const files::FileSystem& files, const std::string& folder) {
+  return files.is_folder(join_path(folder, "conda-meta"));
+}
+
+bool is_environment(const files::FileSystem& files, const std::string& folder) {
+  return is_conda(files, folder) || files.is_file(join_path(folder, "pyvenv.cfg"));
+}
+
+bool has_journal(const files::FileSystem& files, const std::string& prefix) {
+  return files.is_folder(join_path(journal::home_in(prefix), "journal"));
+}
+
+// The real path of what may not exist yet.
+std::string real_so_far(const files::FileSystem& files, const std::string& path) {
+  if (const auto real = files.real_path(path); real || path.size() <= 1) {
+    return real.value_or(path);
+  }
+  return join_path(real_so_far(files, std::string(dir_name(path))), base_name(path));
+}
+
+Site site_outside(const intake::Request& request) {
+  const std::string home = journal::user_home(request.launch.environment);
+  return {.home =
+              home.empty() ? "" : join_path(real_so_far(request.files(), std::string(dir_name(home))), "symdoctor")};
+}
+
+Site site_at(const intake::Request& request, const std::string& folder) {
+  const std::string prefix = folder.empty() ? "" : request.files().real_path_or_same(folder);
+  if (prefix.empty() || prefix == "/" || prefix == "/usr") {
+    return site_outside(request);
+  }
+  return {.prefix = prefix, .home = journal::home_in(prefix), .is_conda = is_conda(request.files(), prefix)};
+}
+
+// It need not hold a Python that works, or any: an undo must be possible in whatever state the environment is.
+Result<std::string> named_prefix(const intake::Request& request) {
+  const std::string given = join_path(request.launch.cwd, request.python);
+  for (const std::string& folder : {given, std::string(dir_name(dir_name(given)))}) {
+    const bool may_be = folder == given || base_name(dir_name(given)) == "bin";
+    if (may_be && (is_environment(request.files(), folder) || has_journal(request.files(), folder))) {
+      return folder;
+    }
+  }
+  return intake::chosen_python(request).map([](const auto& python) { return python ? python->prefix : ""; });
+}
+
+std::string activated_prefix(const intake::Request& request) {
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const std::string prefix(value_of(request.launch.environment, variable));
+    if (prefix.starts_with('/') && is_environment(request.files(), prefix)) {
+      return prefix;
+    }
+  }
+  return "";
+}
+
+Result<std::string> prefix_for(const intake::Request& request, const intake::Target& target) {
+  const files::FileSystem& files = request.files();
+  if (!request.python.empty()) {
+    return named_prefix(request);
+  }
+  const std::string path = files.real_path_or_same(target.path);
+  if (target.python) {
+    // The first Python on PATH is not the place to record a repair of some unrelated library.
+    const std::string prefix = files.real_path_or_same(target.python->prefix);
+    if (is_environment(files, prefix) || !target.module.empty() || is_under(path, prefix)) {
+      return prefix;
+    }
+  }
+  const std::string around = environment_around(files, path);
+  return around.empty() ? activated_prefix(request) : around;
+}
+
+// A shared environment may be read-only while the broken file is the user's own.
+bool is_closed(const Site& site) {
+  return !site.prefix.empty() && access(site.prefix.c_str(), W_OK) != 0 && access(site.home.c_str(), F_OK) != 0;
+}
+
+}  // namespace
+
+std::string environment_around(const files::FileSystem& files, const std::string& path) {
+  for (std::string folder(dir_name(path)); folder.size() > 1; folder = dir_name(folder)) {
+    if (is_environment(files, folder)) {
+      return folder;
+    }
+  }
+  return "";
+}
+
+Result<Site> site_for(const intake::Request& request, const intake::Target& target) {
+  return prefix_for(request, target).map([&](const std::string& prefix) {
+    Site site = site_at(request, prefix);
+    if (const Site outside = site_outside(request); request.root.empty() && is_closed(site) && !outside.home.empty()) {
+      site.home = outside.home;
+    }
+    return site;
+  });
+}
+
+Result<std::vector<Site>> sites_to_review(const intake::Request& request) {
+  std::vector<Site> sites;
+  const auto add = [&](const Site& site) {
+    const auto is_same = [&](const Site& other) { return other.home == site.home; };
+    if (!site.home.empty() && std::none_of(sites.begin(), sites.end(), is_same)) {
+      sites.push_back(site);
+    }
+  };
+  if (request.python.empty()) {
+    const std::string activated = activated_prefix(request);
+    const auto python = intake::chosen_python(request).value_or(nullptr);
+    // The active environment, as a diagnosis chooses it. conda's base is not that, but a program's repair goes there.
+    if (python && (activated.empty() || python->prefix != python->base_prefix)) {
+      add(site_at(request, python->prefix));
+    }
+    add(site_at(request, activated));
+    add(site_outside(request));
+    return sites;
+  }
+  const Result<std::string> prefix = named_prefix(request);
+  if (!prefix) {
+    return pass_on(prefix);
+  }
+  add(site_at(request, *prefix));
+  if (!sites.empty() && is_closed(sites.front())) {
+    add(site_outside(request));
+  }
+  return sites;
+}
+
+RecordedRepair summarize(const Site& site, const journal::Entry& entry, RepairState state) {
+  std::vector<std::string> undo{"symdoctor", "fix", "--undo", "--id", std::to_string(entry.id)};
+  if (!site.prefix.empty()) {
+    undo.insert(undo.end(), {"--python", site.prefix});
+  }
+  RecordedRepair recorded{.id = entry.id,
+                          .journal = site.home,
+                          .time = entry.time,
+                          .target = entry.target,
+                          .fix = entry.fix,
+                          .summary = entry.summary,
+                          .state = state,
+                          .undo_command = shell_command(undo)};
+  for (const journal::Change& change : entry.changes) {
+    recorded.files.push_back({.action = std::string(name_of(change.kind)), .path = change.path});
+  }
+  return recorded;
+}
+
+}  // namespace symdoctor::repair

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "site.h"
+#include "symdoctor/repair/repair.h"
+
+namespace symdoctor::repair {
+
+// One look at the target and at the journal.
+struct Subject {
+  intake::Request request;
+  std::vector<intake::Target> targets;
+  Site site;
+  std::vector<journal::Entry> journal;
+  // What the repairs in the journal will change at the next activation. The launches above have it already.
+  EnvironmentChange pending;
+
+  [[nodiscard]] std::uint64_t next_id() const { return journal.empty() ? 1 : journal.back().id + 1; }
+  [[nodiscard]] const Environment& environment() const { return request.launch.environment; }
+};
+
+[[nodiscard]] Result<Subject> look_at_target(const Job& job);
+
+enum class Means { files, variables };
+
+// The best repair, then the best for what is left with that one pretended, and so on.
+[[nodiscard]] Result<Plan> make_plan(Subject subject, const std::string& choice, Means means);
+
+// Starts the target's Python or its loader.
+[[nodiscard]] std::vector<LoadCheck> check_loading(const Subject& subject);
+
+}  // namespace symdoctor::repair

@@ -1,0 +1,212 @@
+#include "symdoctor/repair/transaction.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "durable.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+
+namespace symdoctor::repair {
+namespace {
+
+using journal::Change;
+using journal::Digest;
+using journal::Entry;
+
+// What is at a path, if it is of the change's type: a link for a link, and else a file.
+struct Found {
+  bool exists = true;
+  std::optional<Digest> digest;
+
+  [[nodiscard]] bool is(const std::optional<Digest>& wanted) const { return wanted ? digest == wanted : !exists; }
+};
+
+Found found_at(const std::string& path, const Change& change) {
+  const auto status = look_at(path);
+  if (!status || !*status) {
+    return {.exists = !status};
+  }
+  const auto disk = files::real_file_system();
+  if (change.kind == Change::Kind::link) {
+    const auto destination = disk->read_link(path);
+    return destination ? Found{.digest = journal::digest_of(*destination)} : Found{};
+  }
+  const auto contents = disk->read(path);
+  return contents && S_ISREG((*status)->st_mode) ? Found{.digest = journal::digest_of(contents->bytes)} : Found{};
+}
+
+// The same, as it will be once the later entries are undone.
+Found found_beneath(const Change& change, std::uint64_t id, const std::vector<Entry>& entries) {
+  Found found = found_at(change.path, change);
+  for (auto entry = entries.rbegin(); entry != entries.rend() && entry->id > id; ++entry) {
+    for (const Change& later : entry->changes) {
+      if (later.path == change.path && found.is(later.after)) {
+        found = {.exists = later.before.has_value(), .digest = later.before};
+      }
+    }
+  }
+  return found;
+}
+
+// Beside the file, since a rename stays within one file system. No loader, Python or shell picks up such a name.
+std::string temporary_for(const Entry& entry, std::size_t index) {
+  return fmt::format("{}/.symdoctor-{}-{}.new", dir_name(entry.changes[index].path), entry.id, index + 1);
+}
+
+// Those that are missing, and those that an earlier repair made: the last one to leave removes them.
+std::vector<std::string> folders_for(const Entry& entry, const std::vector<Entry>& earlier) {
+  std::vector<std::string> folders;
+  for (const Change& change : entry.changes) {
+    for (std::string folder(dir_name(change.path)); folder.size() > 1; folder = dir_name(folder)) {
+      const bool is_ours =
+          std::any_of(earlier.begin(), earlier.end(), [&](const Entry& other) { return is_in(other.folders, folder); });
+      if (!is_ours && access(folder.c_str(), F_OK) == 0) {
+        break;
+      }
+      folders.push_back(folder);
+    }
+  }
+  sort_unique(folders);
+  return folders;
+}
+
+Result<void> record(const std::string& home, const Entry& entry) {
+  const std::string temporary = join_path(home, "journal/new");
+  return make_folder(join_path(home, "journal"))
+      .and_then([&] { return remove_file(temporary); })
+      .and_then([&] { return write_new_file(temporary, journal::serialize(entry, home)); })
+      .and_then([&] { return move_over(temporary, journal::entry_path(home, entry.id)); });
+}
+
+Result<void> back_up(const std::string& home, const Entry& entry, std::size_t index) {
+  const Change& change = entry.changes[index];
+  const std::string backup = journal::backup_path(home, entry.id, index);
+  Result<void> made;
+  if (change.before) {
+    made = make_folder(std::string(dir_name(backup))).and_then([&] { return duplicate(change.path, backup); });
+  }
+  if (made && !found_at(change.before ? backup : change.path, change).is(change.before)) {
+    return failure("{} has changed since the plan was made", change.path);
+  }
+  return made;
+}
+
+Result<void> stage(const Entry& entry, std::size_t index, const std::string& contents) {
+  const Change& change = entry.changes[index];
+  const std::string temporary = temporary_for(entry, index);
+  Result<void> written = change.kind == Change::Kind::link
+                             ? make_symlink(temporary, contents)
+                             : write_new_file(temporary, contents, change.before ? change.path : "");
+  if (written && !found_at(temporary, change).is(change.after)) {
+    return failure("the new {} does not read back as it was written", change.path);
+  }
+  return written;
+}
+
+Result<void> carry_out(const std::string& home, const Entry& entry, const std::vector<std::string>& contents) {
+  Result<void> result = record(home, entry);
+  for (std::size_t i = 0; result && i < entry.folders.size(); ++i) {
+    result = make_folder(entry.folders[i]);
+  }
+  for (std::size_t i = 0; result && i < entry.changes.size(); ++i) {
+    result = back_up(home, entry, i).and_then([&] { return stage(entry, i, contents[i]); });
+  }
+  for (std::size_t i = 0; result && i < entry.changes.size(); ++i) {
+    result = move_over(temporary_for(entry, i), entry.changes[i].path);
+  }
+  return result;
+}
+
+Result<void> restore(const std::string& home, const Entry& entry, std::size_t index) {
+  const Change& change = entry.changes[index];
+  if (!change.before) {
+    return remove_file(change.path);
+  }
+  const std::string backup = journal::backup_path(home, entry.id, index);
+  if (std::rename(backup.c_str(), change.path.c_str()) == 0) {
+    return sync_folder_of(change.path);
+  }
+  // The backup lies on another file system.
+  const std::string temporary = temporary_for(entry, index);
+  Result<void> result = duplicate(backup, temporary).and_then([&] { return move_over(temporary, change.path); });
+  if (!result) {
+    unlink(temporary.c_str());
+  }
+  return result;
+}
+
+bool has_backup(const std::string& home, const Entry& entry, std::size_t index) {
+  const Change& change = entry.changes[index];
+  return !change.before || found_at(journal::backup_path(home, entry.id, index), change).is(change.before);
+}
+
+}  // namespace
+
+Result<void> commit(const Lock& lock, Entry entry, const std::vector<std::string>& contents) {
+  const auto earlier = journal::read_entries(*files::real_file_system(), lock.home());
+  if (!earlier) {
+    return pass_on(earlier);
+  }
+  entry.folders = folders_for(entry, *earlier);
+  return carry_out(lock.home(), entry, contents);
+}
+
+RepairState state_of(const Entry& entry, const std::vector<Entry>& journal) {
+  RepairState state = RepairState::applied;
+  for (const Change& change : entry.changes) {
+    if (const Found found = found_beneath(change, entry.id, journal); !found.is(change.after)) {
+      if (!found.is(change.before)) {
+        return RepairState::changed;
+      }
+      state = RepairState::incomplete;
+    }
+  }
+  return state;
+}
+
+Result<void> check_undo(const std::string& home, const Entry& entry) {
+  for (std::size_t i = 0; i < entry.changes.size(); ++i) {
+    const Change& change = entry.changes[i];
+    const Found found = found_at(change.path, change);
+    if (found.is(change.before)) {
+      continue;
+    }
+    if (!found.is(change.after)) {
+      return failure("{} has {} since", change.path, found.exists ? "changed" : "been removed");
+    }
+    if (!has_backup(home, entry, i)) {
+      return failure("the backup of {} is missing or has changed: {}", change.path,
+                     journal::backup_path(home, entry.id, i));
+    }
+  }
+  return {};
+}
+
+Result<std::vector<std::string>> undo(const Lock& lock, const Entry& entry) {
+  std::vector<std::string> kept;
+  Result<void> result;
+  for (std::size_t i = entry.changes.size(); result && i-- > 0;) {
+    const Change& change = entry.changes[i];
+    const Found found = found_at(change.path, change);
+    result = remove_file(temporary_for(entry, i));
+    if (!result || found.is(change.before)) {
+      continue;
+    }
+    if (found.is(change.after) && has_backup(lock.home(), entry, i)) {
+      result = restore(lock.home(), entry, i);
+    } else {
+      kept.push_back(change.path);
+    }
+  }
+  for (std::size_t i = 0; result && i < entry.changes.size(); ++i) {
+    result = remove_file(journal::backup_path(lock.home(), entry.id, i));
+  }
+  if (result) {
+    std::for_each(entry.folders.rbegin(), entry.folders.rend(), remove_folder_if_empty);
+    result = remove_file(journal::entry_path(lock.home(), entry.id));
+  }
+  return result.map([&] { return kept; });
+}
+
+}  // namespace symdoctor::repair

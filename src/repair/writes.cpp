@@ -1,0 +1,104 @@
+#include "writes.h"
+
+#include <algorithm>
+
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/repair/activation.h"
+
+namespace symdoctor::repair {
+namespace {
+
+using Kind = journal::Change::Kind;
+
+// Python reads a .pth file in the locale's encoding, so the line is ASCII. A lone surrogate stands for one byte of a
+// path, in every locale.
+std::string python_literal(std::string_view path) {
+  std::string literal = "'";
+  for (const char c : path) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte >= 0x80) {
+      literal += fmt::format("\\udc{:02x}", byte);
+    } else if (byte < 0x20 || byte == 0x7f) {
+      literal += fmt::format("\\x{:02x}", byte);
+    } else {
+      literal += c == '\\' || c == '\'' ? std::string{'\\', c} : std::string{c};
+    }
+  }
+  return literal + "'";
+}
+
+std::string detail_of(const Patch& patch) {
+  std::vector<std::string> functions;
+  switch (patch.kind) {
+    case Patch::Kind::set_runpath:
+      return "sets its RUNPATH to " + patch.value;
+    case Patch::Kind::set_rpath:
+      return "sets its RPATH to " + patch.value;
+    case Patch::Kind::add_needed:
+      return "adds " + patch.value + " to the libraries that it needs";
+    case Patch::Kind::clear_execstack:
+      return "clears its request for an executable stack";
+    case Patch::Kind::link:
+      return "leads to " + patch.value;
+    case Patch::Kind::open_at_start:
+      return "opens " + patch.value + " when Python starts";
+    case Patch::Kind::stub:
+      for (const auto& [name, value] : patch.functions) {
+        functions.push_back(fmt::format("{} returns {}", name, value));
+      }
+  }
+  return "a library in which " + join(functions, ", ");
+}
+
+void add_patch(std::vector<Write>& writes, const Patch& patch) {
+  Write write{.path = patch.path, .detail = detail_of(patch)};
+  if (patch.kind == Patch::Kind::link) {
+    write.kind = Kind::link;
+    write.text = patch.value;
+  } else if (patch.kind == Patch::Kind::open_at_start) {
+    write.text = fmt::format("import ctypes; ctypes.CDLL({}, mode=ctypes.RTLD_GLOBAL)\n", python_literal(patch.value));
+  } else if (patch.kind == Patch::Kind::stub) {
+    write.patches = {patch};
+  } else {
+    write.kind = Kind::replace;
+    write.patches = {patch};
+  }
+  Write* same = first_where(writes, [&](const Write& other) { return other.path == patch.path; });
+  if (same == nullptr) {
+    writes.push_back(write);
+    return;
+  }
+  same->detail += "; " + write.detail;
+  same->text += write.text;
+  append(same->patches, write.patches);
+}
+
+}  // namespace
+
+std::vector<Write> writes_for(const files::FileSystem& files, const Site& site, std::uint64_t id,
+                              const std::vector<Patch>& patches, const std::vector<ListEdit>& edits) {
+  std::vector<Patch> ordered = patches;
+  std::stable_partition(ordered.begin(), ordered.end(), [](const Patch& patch) {
+    return patch.kind == Patch::Kind::stub || patch.kind == Patch::Kind::link;
+  });
+  std::vector<Write> writes;
+  for (const Patch& patch : ordered) {
+    add_patch(writes, patch);
+  }
+  if (!edits.empty() && site.is_conda) {
+    for (const Script& script : activation_scripts(site.prefix, id, edits)) {
+      writes.push_back({.path = script.path,
+                        .detail = script.is_for_activation ? describe(edits) : "restores the earlier value",
+                        .text = script.text});
+    }
+  }
+  for (Write& write : writes) {
+    if (write.kind == Kind::create && files.is_file(write.path)) {
+      write.kind = Kind::replace;
+    }
+  }
+  return writes;
+}
+
+}  // namespace symdoctor::repair
