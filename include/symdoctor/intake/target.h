@@ -9,6 +9,7 @@
 #include "symdoctor/intake/request.h"
 #include "symdoctor/loader/link_map.h"
 #include "symdoctor/model/finding.h"
+#include "symdoctor/packages/commands.h"
 #include "symdoctor/python/interpreter.h"
 
 namespace symdoctor::intake {
@@ -36,6 +37,22 @@ struct Target {
 
 // The interpreter of --python, else the active one, else null. An error means that --python is no Python.
 [[nodiscard]] Result<std::shared_ptr<const python::Interpreter>> chosen_python(const Request& request);
+
+// The target for an existing file, by its absolute path. `python` is the environment that it belongs to, and may be
+// null. Safe to call from any thread; calls that share an interpreter share all that is read of its sources.
+[[nodiscard]] Result<Target> file_target(const Request& request, std::shared_ptr<const python::Interpreter> python,
+                                         const std::string& path);
+
+// The target for `import MODULE`; an error when the interpreter has no such module. Safe as file_target() is.
+[[nodiscard]] Result<Target> module_target(const Request& request, std::shared_ptr<const python::Interpreter> python,
+                                           const std::string& module);
+
+// The interpreter of --python, else that of the environment that the path lies in, else null.
+[[nodiscard]] Result<std::shared_ptr<const python::Interpreter>> python_of(const Request& request,
+                                                                           const std::string& path);
+
+// `python` may be null.
+[[nodiscard]] packages::Whereabouts whereabouts(const Request& request, const python::Interpreter* python);
 
 // loader::resolve, with the opens that .pth patches make and those that rules attach to loaded libraries.
 // A tried fix goes through this again.

@@ -1,0 +1,347 @@
+// Runs outlines as Python runs modules: depth first, each module once, a package before what is in it. What may not
+// happen is followed as well, since it may bring in a library that a later file leans on, but nothing is at stake there.
+
+#include "symdoctor/python/imports.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+#include <utility>
+
+#include "rule_steps.h"
+#include "sources.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::python {
+namespace {
+
+using loader::Open;
+using loader::Stake;
+
+// Python's own recursion limit ends a chain of imports at about this length.
+constexpr int k_max_import_depth = 200;
+
+// Stakes are declared from the highest down, so std::max gives the lower one.
+struct Context {
+  Stake import_stake = Stake::fatal;  // Of an ImportError here.
+  Stake open_stake = Stake::fatal;    // Of an OSError.
+  bool survives_absence = false;      // A module that is not there ends something short of the program.
+  const Module* module = nullptr;
+  bool has_rule = false;
+
+  [[nodiscard]] Context lowered(Stake stake) const {
+    return {std::max(import_stake, stake), std::max(open_stake, stake), survives_absence || stake != Stake::fatal,
+            module, has_rule};
+  }
+};
+
+enum class Flow { goes_on, left, may_have_left, raised };
+
+struct Visit {
+  std::optional<Module> module;
+  std::optional<Stake> stake;  // The highest at which it has been run.
+  bool is_running = false;
+  bool has_raised = false;
+};
+
+class Walker {
+ public:
+  Walker(const Interpreter& python, const rules::Loading& rules, std::string first_folder, std::string reason)
+      : m_python(python), m_rules(rules), m_first_folder(std::move(first_folder)), m_reason(std::move(reason)) {}
+
+  Plan take_plan() { return std::move(m_plan); }
+
+  // False when it raises ImportError.
+  bool import(std::string_view name, const std::vector<std::string>& members, const Context& context) {
+    const Module* parent = nullptr;
+    for (const std::string_view part : split(name, ".")) {
+      if (parent != nullptr && parent->folders.empty()) {
+        return true;  // `os.path`, `six.moves`: the parent makes it.
+      }
+      Visit& visit = child(parent, part);
+      if (!visit.module) {
+        return absent(parent, part, context);
+      }
+      if (!enter(visit, context)) {
+        return false;
+      }
+      parent = &*visit.module;
+    }
+    if (parent == nullptr || parent->folders.empty()) {
+      return true;
+    }
+    const bool takes_all = is_in(members, "*") && parent->kind == Module::Kind::source;
+    for (const std::string& member : takes_all ? m_python.sources->source(*parent).outline.exported : members) {
+      if (Visit& visit = child(parent, member); visit.module && !enter(visit, context)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  bool run_module(const Module& module, Context context) {
+    const rules::ImportRule* rule = first_where(
+        m_rules.imports, [&](const rules::ImportRule& candidate) { return is_in(candidate.modules, module.name); });
+    context.module = &module;
+    context.has_rule = rule != nullptr;
+    run_steps(rule, false, context);
+    if (module.kind == Module::Kind::source) {
+      const Source& source = m_python.sources->source(module);
+      if (source.opener && rule == nullptr && !is_standard(module)) {
+        m_plan.openers.push_back(*source.opener);
+      }
+      if (run(source.outline.block, context) == Flow::raised && context.survives_absence) {
+        return false;
+      }
+    }
+    run_steps(rule, true, context);
+    return true;
+  }
+
+ private:
+  Visit& child(const Module* parent, std::string_view name) {
+    const auto [visit, is_new] = m_visits.try_emplace(parent ? fmt::format("{}.{}", parent->name, name) : std::string(name));
+    if (is_new) {
+      visit->second.module = find_child(m_python, parent, name, m_first_folder);
+    }
+    return visit->second;
+  }
+
+  [[nodiscard]] bool is_standard(const Module& module) const {
+    return is_under(module.file, m_python.stdlib) && !contains(module.file, "-packages/");
+  }
+
+  bool absent(const Module* parent, std::string_view name, const Context& context) {
+    const bool is_from_standard = context.module != nullptr && is_standard(*context.module);
+    if (parent == nullptr && (may_be_built_in(name) || (is_from_standard && name.starts_with('_')))) {
+      return true;
+    }
+    if (!context.survives_absence && !is_from_standard) {
+      add_gap(parent ? fmt::format("{}.{}", parent->name, name) : std::string(name), {}, context, true);
+    }
+    // Where nothing would catch the error, more is learned by going on: an import hook may supply the module.
+    return !context.survives_absence;
+  }
+
+  void add_gap(std::string module, std::string foreign_file, const Context& context, bool is_fatal) {
+    Gap* known = first_where(m_plan.gaps, [&](const Gap& gap) { return gap.module == module; });
+    if (known == nullptr) {
+      m_plan.gaps.push_back({std::move(module), context.module ? context.module->file : "", std::move(foreign_file),
+                             is_fatal, m_plan.opens.size()});
+    } else {
+      known->is_fatal = known->is_fatal || is_fatal;
+    }
+  }
+
+  bool enter(Visit& visit, const Context& context) {
+    const Module& module = *visit.module;
+    if (module.kind == Module::Kind::foreign) {
+      add_gap(module.name, module.file, context, !context.survives_absence);
+      return !context.survives_absence;
+    }
+    if (visit.is_running || m_depth >= k_max_import_depth) {
+      return true;
+    }
+    if (visit.stake && *visit.stake <= context.import_stake && (!visit.has_raised || context.survives_absence)) {
+      return !visit.has_raised;
+    }
+    visit.stake = context.import_stake;
+    if (module.kind == Module::Kind::extension) {
+      Open open = m_import_flags;
+      open.name = module.file;
+      open.module = module.name;
+      add_open(std::move(open), context.import_stake);
+    }
+    visit.is_running = true;
+    ++m_depth;
+    visit.has_raised = !run_module(module, context);
+    --m_depth;
+    visit.is_running = false;
+    return !visit.has_raised;
+  }
+
+  void add_open(Open open, Stake stake) {
+    Open* earlier = first_where(m_plan.opens, [&](const Open& other) { return other.name == open.name; });
+    if (earlier != nullptr && (earlier->is_global || !open.is_global)) {
+      earlier->stake = std::min(earlier->stake, stake);
+      return;
+    }
+    open.stake = stake;
+    open.reason = m_reason;
+    for (std::vector<Open>* others : {&open.fallback, &open.follow_up}) {
+      for (Open& other : *others) {
+        other.reason = m_reason;
+      }
+    }
+    m_plan.opens.push_back(std::move(open));
+  }
+
+  void run_steps(const rules::ImportRule* rule, bool is_last, const Context& outer) {
+    if (rule == nullptr) {
+      return;
+    }
+    const InstalledRule installed(m_python, *rule, *outer.module);
+    for (const rules::ImportStep& step : rule->steps) {
+      if (step.is_last != is_last || !installed.holds(step.when)) {
+        continue;
+      }
+      const Context context = outer.lowered(stake_of(step.on_failure));
+      const std::vector<std::string> modules = installed.modules_of(step);
+      const std::vector<Open> opens = installed.opens_of(step);
+      const Open flags = m_import_flags;
+      m_import_flags.is_global = step.is_global;
+      m_import_flags.is_lazy = step.is_lazy;
+      for (const std::string& module : modules) {
+        import(module, {}, context);
+      }
+      m_import_flags = flags;
+      for (const Open& open : opens) {
+        if (is_foreign(m_python, open.name)) {
+          const std::string_view name = base_name(open.name);
+          add_gap(fmt::format("{}.{}", outer.module->name, name.substr(0, name.find('.'))), open.name, context,
+                  context.import_stake <= Stake::swallowed);
+        } else {
+          add_open(open, context.import_stake);
+        }
+      }
+      if (!step.assumption.empty() && context.import_stake != Stake::probe && modules.size() + opens.size() > 0) {
+        add_once(m_plan.assumptions, step.assumption);
+      }
+    }
+  }
+
+  Flow run(const Block& block, Context context) {
+    bool may_have_left = false;
+    for (const Statement& statement : block) {
+      const Flow flow = run(statement, context);
+      if (flow == Flow::may_have_left) {
+        may_have_left = true;
+        context = context.lowered(Stake::probe);
+      } else if (flow != Flow::goes_on) {
+        return may_have_left ? Flow::may_have_left : flow;
+      }
+    }
+    return may_have_left ? Flow::may_have_left : Flow::goes_on;
+  }
+
+  Flow run(const Statement& statement, const Context& context) {
+    using Kind = Statement::Kind;
+    switch (statement.kind) {
+      case Kind::import:
+        return import(statement.name, statement.members, context) ? Flow::goes_on : Flow::raised;
+      case Kind::open:
+      case Kind::open_own:
+        open_by_ctypes(statement, context);
+        break;
+      case Kind::set_flags:
+        m_import_flags.is_global = statement.is_global;
+        m_import_flags.is_lazy = statement.is_lazy;
+        break;
+      case Kind::maybe: {
+        const Flow flow = run(statement.body, context.lowered(Stake::probe));
+        return flow == Flow::left || flow == Flow::may_have_left ? Flow::may_have_left : Flow::goes_on;
+      }
+      case Kind::attempt:
+        return attempt(statement, context);
+      case Kind::call:
+        return run(statement.body, context) == Flow::raised && context.survives_absence ? Flow::raised : Flow::goes_on;
+      case Kind::raise:
+        return Flow::raised;
+      case Kind::leave:
+        return Flow::left;
+    }
+    return Flow::goes_on;
+  }
+
+  Flow attempt(const Statement& statement, const Context& context) {
+    // A handler that raises again guards nothing.
+    const auto guard = [&](bool Handler::* catches) -> const Handler* {
+      const Handler* handler = first_where(statement.handlers, [&](const Handler& each) { return each.*catches; });
+      return handler != nullptr && !always_raises(handler->body) ? handler : nullptr;
+    };
+    const Handler* on_absence = guard(&Handler::catches_absent_module);
+    Context inside = context;
+    inside.survives_absence = inside.survives_absence || on_absence != nullptr;
+    if (guard(&Handler::catches_import_error) != nullptr) {
+      inside.import_stake = std::max(inside.import_stake, Stake::optional);
+    }
+    if (guard(&Handler::catches_os_error) != nullptr) {
+      inside.open_stake = std::max(inside.open_stake, Stake::optional);
+    }
+    const Flow flow = run(statement.body, inside);
+    if (flow == Flow::raised) {
+      return on_absence ? run(on_absence->body, context) : flow;
+    }
+    return flow == Flow::goes_on ? run(statement.otherwise, inside) : flow;
+  }
+
+  void open_by_ctypes(const Statement& statement, const Context& context) {
+    if (context.has_rule || is_standard(*context.module)) {
+      return;
+    }
+    Open open;
+    open.name = statement.name;
+    open.is_global = statement.is_global;
+    if (statement.kind == Statement::Kind::open_own) {
+      std::vector<std::string> copies = libraries_below(m_python, std::string(dir_name(context.module->file)));
+      std::erase_if(copies, [&](const std::string& path) { return base_name(path) != statement.name; });
+      if (copies.size() != 1) {
+        return;
+      }
+      open.name = copies[0];
+    } else if (const Visit& ctypes = child(nullptr, "_ctypes"); ctypes.stake && ctypes.module) {
+      open.caller = ctypes.module->file;  // Its search path applies to a bare name.
+    }
+    // A library that the package does not ship and can do without is no fault.
+    const bool is_feeler = statement.kind == Statement::Kind::open && context.open_stake != Stake::fatal;
+    add_open(std::move(open), is_feeler ? Stake::probe : context.open_stake);
+  }
+
+  const Interpreter& m_python;
+  const rules::Loading& m_rules;
+  std::string m_first_folder;
+  std::string m_reason;
+  Plan m_plan;
+  std::unordered_map<std::string, Visit> m_visits;
+  Open m_import_flags;  // sys.getdlopenflags()
+  int m_depth = 0;
+};
+
+}  // namespace
+
+Stake stake_of(rules::OnFailure on_failure) {
+  constexpr std::array k_stakes = {Stake::fatal, Stake::swallowed, Stake::optional, Stake::probe};
+  return k_stakes.at(static_cast<std::size_t>(on_failure));
+}
+
+std::vector<Open> opens_at_start(const Interpreter& python) {
+  std::vector<Open> opens;
+  for (const StartOpen& start : python.start_opens) {
+    Open& open = opens.emplace_back();
+    open.name = start.library;
+    open.is_global = start.is_global;
+    open.stake = Stake::optional;  // Python prints the error and goes on.
+    open.reason = start.pth_file;
+  }
+  return opens;
+}
+
+std::shared_ptr<const Plan> plan_import(const Interpreter& python, const rules::RuleSet& rules,
+                                        const std::string& module, const std::string& first_folder) {
+  return python.sources->plans.get(module + ":" + first_folder, [&] {
+    Walker walker(python, rules.loading(), first_folder, "import " + module);
+    walker.import(module, {}, {});
+    return std::make_shared<const Plan>(walker.take_plan());
+  });
+}
+
+Plan plan_script(const Interpreter& python, const rules::RuleSet& rules, const std::string& script) {
+  const std::string folder(dir_name(python.sources->files().real_path_or_same(script)));
+  Walker walker(python, rules.loading(), folder, std::string(base_name(script)));
+  walker.run_module(Module{"__main__", Module::Kind::source, script, {}}, {});
+  return walker.take_plan();
+}
+
+}  // namespace symdoctor::python

@@ -1,0 +1,49 @@
+#include "sources.h"
+
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::python {
+namespace {
+
+// Code that loads libraries for a package is short, and a search through every long file would take time.
+constexpr std::size_t k_max_opener_bytes = 32'768;
+
+std::optional<Opener> opener_of(const std::string& file, std::string_view text) {
+  if (text.size() > k_max_opener_bytes || !(contains(text, "CDLL") || contains(text, "LoadLibrary"))) {
+    return std::nullopt;
+  }
+  Opener opener{file, {}, contains(text, "RTLD_GLOBAL")};
+  for (const Token& token : tokenize(text)) {
+    if (token.kind == Token::Kind::string && base_name(token.text).starts_with("lib")) {
+      add_once(opener.libraries, std::string(library_stem(base_name(token.text))));
+    }
+  }
+  return opener.libraries.empty() ? std::nullopt : std::optional(opener);
+}
+
+}  // namespace
+
+Sources::Sources(const loader::Launch& launch, std::string_view version)
+    : m_files(launch.disk->shared_files()), m_environment(launch.environment) {
+  const std::size_t dot = version.find('.');
+  m_major = to_number(version.substr(0, dot)).value_or(3);
+  m_minor = to_number(version.substr(dot + 1)).value_or(0);
+}
+
+const std::vector<files::Entry>& Sources::list(const std::string& folder) const {
+  return m_folders.get(folder, [&] { return m_files->list_or_empty(folder); });
+}
+
+const Source& Sources::source(const Module& module) const {
+  return m_sources.get(module.name + ":" + module.file, [&] {
+    const std::size_t dot = module.name.rfind('.');
+    const std::string parent = module.name.substr(0, dot == std::string::npos ? 0 : dot);
+    const Scope scope{&m_environment, m_major, m_minor, module.name, module.folders.empty() ? parent : module.name, {}};
+    const files::Contents contents = m_files->read_or_empty(module.file);
+    return Source{outline_of(contents.bytes, scope), opener_of(module.file, contents.bytes)};
+  });
+}
+
+}  // namespace symdoctor::python

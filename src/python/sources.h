@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "outline.h"
+#include "symdoctor/python/imports.h"
+
+namespace symdoctor::python {
+
+// Values that are worked out once. They stay where they are for as long as the memo lives.
+template <typename T>
+class Memo {
+ public:
+  // Two threads may both make a value; the first to finish wins.
+  template <typename Make>
+  const T& get(const std::string& key, Make make) const {
+    {
+      const std::lock_guard lock(m_mutex);
+      if (const auto found = m_values.find(key); found != m_values.end()) {
+        return found->second;
+      }
+    }
+    T value = make();
+    const std::lock_guard lock(m_mutex);
+    return m_values.try_emplace(key, std::move(value)).first->second;
+  }
+
+ private:
+  mutable std::mutex m_mutex;
+  mutable std::unordered_map<std::string, T> m_values;
+};
+
+struct Source {
+  Outline outline;
+  std::optional<Opener> opener;
+};
+
+// An interpreter's folders and sources, each read once. Safe to use from any thread.
+class Sources {
+ public:
+  Sources(const loader::Launch& launch, std::string_view version);
+
+  [[nodiscard]] const files::FileSystem& files() const { return *m_files; }
+  [[nodiscard]] const Environment& environment() const { return m_environment; }
+
+  // Sorted by name; empty for what is no folder.
+  [[nodiscard]] const std::vector<files::Entry>& list(const std::string& folder) const;
+  [[nodiscard]] const Source& source(const Module& module) const;
+
+  Memo<std::shared_ptr<const Plan>> plans;
+
+ private:
+  std::shared_ptr<const files::FileSystem> m_files;
+  Environment m_environment;
+  std::uint64_t m_major = 0;
+  std::uint64_t m_minor = 0;
+  Memo<std::vector<files::Entry>> m_folders;
+  Memo<Source> m_sources;
+};
+
+// One step of an import: the module `name` among the folders of its parent, or along the search path if it has none.
+[[nodiscard]] std::optional<Module> find_child(const Interpreter& python, const Module* parent, std::string_view name,
+                                               const std::string& first_folder);
+
+}  // namespace symdoctor::python
