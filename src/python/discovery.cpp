@@ -27,7 +27,8 @@ std::vector<std::string> path_folders(const loader::Launch& launch) {
 }
 
 // The nearest file of this name, in the folder or above it.
-std::optional<std::string> nearest_file(const files::FileSystem& files, std::string_view folder, std::string_view name) {
+std::optional<std::string> nearest_file(const files::FileSystem& files, std::string_view folder,
+                                        std::string_view name) {
   for (;; folder = dir_name(folder)) {
     if (files.is_file(join_path(folder, name))) {
       return join_path(folder, name);
@@ -74,7 +75,8 @@ std::string pyenv_prefix(const files::FileSystem& files, const std::string& root
 // uvx and pipx put the environment of the tool that they run first on PATH. uv keeps it in its cache.
 bool is_tool_environment(const files::FileSystem& files, const std::string& prefix) {
   return files.is_file(join_path(prefix, "pyvenv.cfg")) &&
-         (files.is_file(join_path(prefix, "uv-receipt.toml")) || files.is_file(join_path(prefix, "pipx_metadata.json")) ||
+         (files.is_file(join_path(prefix, "uv-receipt.toml")) ||
+          files.is_file(join_path(prefix, "pipx_metadata.json")) ||
           (glob_matches("archive-v{n:#}", base_name(dir_name(files.real_path_or_same(prefix)))) &&
            files.is_file(join_path(prefix, "bin/symdoctor"))));
 }

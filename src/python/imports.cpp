@@ -1,5 +1,6 @@
 // Runs outlines as Python runs modules: depth first, each module once, a package before what is in it. What may not
-// happen is followed as well, since it may bring in a library that a later file leans on, but nothing is at stake there.
+// happen is followed as well, since it may bring in a library that a later file leans on, but nothing is at stake
+// there.
 
 #include "symdoctor/python/imports.h"
 
@@ -102,7 +103,8 @@ class Walker {
 
  private:
   Visit& child(const Module* parent, std::string_view name) {
-    const auto [visit, is_new] = m_visits.try_emplace(parent ? fmt::format("{}.{}", parent->name, name) : std::string(name));
+    const auto [visit, is_new] =
+        m_visits.try_emplace(parent ? fmt::format("{}.{}", parent->name, name) : std::string(name));
     if (is_new) {
       visit->second.module = find_child(m_python, parent, name, m_first_folder);
     }
@@ -164,7 +166,7 @@ class Walker {
 
   void add_open(Open open, Stake stake) {
     Open* earlier = first_where(m_plan.opens, [&](const Open& other) { return other.name == open.name; });
-    if (earlier != nullptr && (earlier->is_global || !open.is_global)) {
+    if (earlier != nullptr && (earlier->is_global || !open.is_global || !open.module.empty())) {
       earlier->stake = std::min(earlier->stake, stake);
       return;
     }
@@ -316,16 +318,13 @@ Stake stake_of(rules::OnFailure on_failure) {
   return k_stakes.at(static_cast<std::size_t>(on_failure));
 }
 
-std::vector<Open> opens_at_start(const Interpreter& python) {
-  std::vector<Open> opens;
-  for (const StartOpen& start : python.start_opens) {
-    Open& open = opens.emplace_back();
-    open.name = start.library;
-    open.is_global = start.is_global;
-    open.stake = Stake::optional;  // Python prints the error and goes on.
-    open.reason = start.pth_file;
-  }
-  return opens;
+Open open_at_start(const StartOpen& start) {
+  Open open;
+  open.name = start.library;
+  open.is_global = start.is_global;
+  open.stake = Stake::optional;  // Python prints the error and goes on.
+  open.reason = start.pth_file;
+  return open;
 }
 
 std::shared_ptr<const Plan> plan_import(const Interpreter& python, const rules::RuleSet& rules,

@@ -44,7 +44,8 @@ std::optional<Build> build_of(const loader::Disk& disk, const std::string& real,
     build = build ? build : build_named(value_of(venv, key));
   }
   if (!build) {
-    const std::vector<std::string> landmarks = disk.files().find(std::string(dir_name(dir_name(real))), "lib*/python*/os.py");
+    const std::vector<std::string> landmarks =
+        disk.files().find(std::string(dir_name(dir_name(real))), "lib*/python*/os.py");
     build = landmarks.empty() ? std::nullopt : build_named(base_name(dir_name(disk.real_path(landmarks.back()))));
   }
   // Only a free-threaded build splits its reference counts.
@@ -86,7 +87,10 @@ std::string find_stdlib(const loader::Launch& launch, const std::string& real, c
 std::string platform_of(const elf::File* file) {
   const int machine = file ? file->header.machine : EM_X86_64;
   const bool is_musl = file != nullptr && loader::libc_of(*file) == loader::Libc::musl;
-  return fmt::format("{}-linux-{}", machine == EM_386 ? "i386" : machine == EM_AARCH64 ? "aarch64" : "x86_64",
+  return fmt::format("{}-linux-{}",
+                     machine == EM_386       ? "i386"
+                     : machine == EM_AARCH64 ? "aarch64"
+                                             : "x86_64",
                      is_musl ? "musl" : "gnu");
 }
 

@@ -1,7 +1,6 @@
 #include "symdoctor/python/modules.h"
 
 #include <algorithm>
-#include <set>
 
 #include "sources.h"
 #include "symdoctor/base/lists.h"
@@ -152,25 +151,31 @@ std::optional<Module> find_module(const Interpreter& python, std::string_view na
   return module;
 }
 
-std::vector<Module> top_level_modules(const Interpreter& python) {
-  std::set<std::string> names;
-  for (const std::string& folder : python.search_path) {
-    if (folder == python.stdlib || base_name(folder) == "lib-dynload") {
-      continue;
-    }
+std::vector<std::string> names_in(const Interpreter& python, const std::vector<std::string>& folders) {
+  std::vector<std::string> names;
+  for (const std::string& folder : folders) {
     for (const files::Entry& entry : python.sources->list(folder)) {
-      names.insert(entry.name.substr(0, entry.name.find('.')));
+      names.push_back(entry.name.substr(0, entry.name.find('.')));
     }
   }
+  std::erase_if(names, [](const std::string& name) { return !is_module_name(name) || name == "__pycache__"; });
+  sort_unique(names);
+  return names;
+}
+
+std::vector<Module> top_level_modules(const Interpreter& python) {
+  std::vector<std::string> folders = python.search_path;
+  std::erase_if(folders,
+                [&](const std::string& folder) { return folder == python.stdlib || folder.ends_with("/lib-dynload"); });
+  std::vector<std::string> names = names_in(python, folders);
   for (const auto& [name, path] : python.editable) {
-    names.insert(name.substr(0, name.find('.')));
+    names.push_back(name.substr(0, name.find('.')));
   }
+  sort_unique(names);
   std::vector<Module> modules;
   for (const std::string& name : names) {
-    if (is_module_name(name) && name != "__pycache__") {
-      if (std::optional<Module> module = find_child(python, nullptr, name, {})) {
-        modules.push_back(std::move(*module));
-      }
+    if (std::optional<Module> module = find_child(python, nullptr, name, {})) {
+      modules.push_back(std::move(*module));
     }
   }
   return modules;
@@ -222,8 +227,8 @@ std::vector<std::string> libraries_below(const Interpreter& python, const std::s
 bool is_module_name(std::string_view name) {
   const std::vector<std::string_view> parts = split(name, ".");
   return !parts.empty() && std::all_of(parts.begin(), parts.end(), [](std::string_view part) {
-    return !part.empty() &&
-           std::all_of(part.begin(), part.end(), [](char c) { return is_word(c) || static_cast<unsigned char>(c) > 127; });
+    return !part.empty() && std::all_of(part.begin(), part.end(),
+                                        [](char c) { return is_word(c) || static_cast<unsigned char>(c) > 127; });
   });
 }
 

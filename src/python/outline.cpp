@@ -124,7 +124,8 @@ class Reader {
     bool is_settled = false;  // One of the branches so far must run.
     do {
       const Clause clause = take_clause(lines);
-      const std::optional<bool> truth = clause.tokens[0].is("else") ? true : truth_of(evaluate(clause.subject(), m_scope));
+      const std::optional<bool> truth =
+          clause.tokens[0].is("else") ? true : truth_of(evaluate(clause.subject(), m_scope));
       if (is_settled || truth == false) {
         lines.skip_deeper(indent);
         continue;
@@ -290,7 +291,8 @@ class Reader {
   static bool loads_something(const Block& block) {
     return std::any_of(block.begin(), block.end(), [](const Statement& statement) {
       const bool is_compound = statement.kind == Kind::maybe || statement.kind == Kind::attempt;
-      return is_compound ? loads_something(statement.body) : statement.kind != Kind::raise && statement.kind != Kind::leave;
+      return is_compound ? loads_something(statement.body)
+                         : statement.kind != Kind::raise && statement.kind != Kind::leave;
     });
   }
 

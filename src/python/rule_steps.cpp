@@ -57,7 +57,8 @@ void add_entry_points(std::string_view text, std::string_view group, std::vector
     const std::string_view line = trim(raw);
     if (line.starts_with('[')) {
       is_in_group = trim(line, "[] ") == group;
-    } else if (const std::size_t sign = line.find('='); is_in_group && sign != std::string_view::npos && line[0] != '#') {
+    } else if (const std::size_t sign = line.find('=');
+               is_in_group && sign != std::string_view::npos && line[0] != '#') {
       const std::string_view target = line.substr(sign + 1);
       add_once(modules, std::string(trim(target.substr(0, target.find_first_of(":[")))));
     }

@@ -38,8 +38,7 @@ struct Plan {
 
 [[nodiscard]] loader::Stake stake_of(rules::OnFailure on_failure);
 
-// The opens of the interpreter's .pth files.
-[[nodiscard]] std::vector<loader::Open> opens_at_start(const Interpreter& python);
+[[nodiscard]] loader::Open open_at_start(const StartOpen& start);
 
 // `import MODULE` in a fresh interpreter. Plans are remembered, so an interpreter goes with one rule set.
 [[nodiscard]] std::shared_ptr<const Plan> plan_import(const Interpreter& python, const rules::RuleSet& rules,

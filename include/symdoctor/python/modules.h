@@ -32,6 +32,9 @@ struct Module {
 // What is installed beside the standard library, sorted by name.
 [[nodiscard]] std::vector<Module> top_level_modules(const Interpreter& python);
 
+// The names that may be modules in these folders, sorted.
+[[nodiscard]] std::vector<std::string> names_in(const Interpreter& python, const std::vector<std::string>& folders);
+
 // Where a file stands among the modules.
 struct Position {
   std::string root;     // The folder that its top-level package lies in.

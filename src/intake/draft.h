@@ -1,0 +1,69 @@
+#pragma once
+
+// A Target in the making. A copy is a way to try one more import.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "symdoctor/intake/target.h"
+#include "symdoctor/python/imports.h"
+
+namespace symdoctor::intake {
+
+using Python = std::shared_ptr<const python::Interpreter>;
+
+class Draft {
+ public:
+  Draft(const Request& request, Python python, std::string path);
+
+  // The interpreter is the host, unless --host names one.
+  void start_python();
+  // --open, --open-global and --import.
+  [[nodiscard]] Result<void> add_steps();
+  // Nothing in the plan gets a higher stake than `highest`.
+  void add(const python::Plan& plan, loader::Stake highest = loader::Stake::fatal);
+  void add(loader::Open open);
+  void add_import(const std::string& module, const std::string& first_folder = {});
+  void assume(std::string assumption);
+  // Drops the opens from this index on.
+  void cut(std::size_t count);
+
+  // Puts an import before the first open that, by the rules, cannot do without it.
+  void add_first_imports();
+  // Where a library is not found, and a source on the way opens one of that name, takes it that it was opened.
+  void lean_on_openers();
+
+  [[nodiscard]] Target finish() &&;
+
+  [[nodiscard]] const Request& request() const { return *m_request; }
+  [[nodiscard]] const python::Interpreter& python() const { return *target.python; }
+  [[nodiscard]] std::vector<loader::Open>& opens() { return target.launch.opens; }
+  // Where the opens that the user asked for end. Those are never changed.
+  [[nodiscard]] std::size_t own_start() const { return m_own_start; }
+
+  Target target;
+
+ private:
+  [[nodiscard]] std::optional<std::pair<std::size_t, loader::Open>> provider_to_assume() const;
+
+  const Request* m_request;
+  std::size_t m_own_start = 0;
+  std::vector<python::Gap> m_gaps;
+  std::vector<python::Opener> m_openers;
+};
+
+// The working directory, which `python -c` puts first on sys.path.
+[[nodiscard]] std::string working_folder(const Request& request);
+
+// Whether the file names a library that fits one of the globs.
+[[nodiscard]] bool needs_any(const loader::Disk& disk, const std::string& path, const std::vector<std::string>& globs);
+
+// By its name, or by its entry point.
+[[nodiscard]] bool is_extension(const loader::Disk& disk, const std::string& path);
+
+// "no module named `torhc`; the nearest is `torch`", or without the second half.
+[[nodiscard]] std::string with_nearest(std::string message, std::string_view typed,
+                                       const std::vector<std::string>& candidates);
+
+}  // namespace symdoctor::intake

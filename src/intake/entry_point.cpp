@@ -1,0 +1,227 @@
+// A file in site-packages does not load alone. What is open before it settles which copy of a library it gets, and
+// whoever needs it lends it an RPATH. So a file is diagnosed at the end of the import that brings it in.
+
+#include "entry_point.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "late_opens.h"
+#include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::intake {
+namespace {
+
+using loader::Open;
+using loader::Stake;
+
+// The open that names this file itself.
+std::optional<std::size_t> direct_open(Draft& draft, const std::string& path) {
+  const loader::Disk& disk = draft.request().disk();
+  for (std::size_t at = 0; at < draft.opens().size(); ++at) {
+    const std::string& name = draft.opens()[at].name;
+    if (name == path ||
+        (base_name(name) == base_name(path) && name.starts_with('/') && disk.real_path(name) == disk.real_path(path))) {
+      return at;
+    }
+  }
+  return std::nullopt;
+}
+
+// The open that would bring this file in, were no failure to stop the program before it.
+std::optional<std::size_t> bringing_open(loader::Launch launch, const std::string& path) {
+  const files::Outcome<files::Status> status = launch.disk->files().status(path);
+  const std::vector<Open> opens = std::exchange(launch.opens, {});
+  if (!status || opens.empty()) {
+    return std::nullopt;
+  }
+  loader::LinkMap map = loader::resolve(std::move(launch));
+  for (std::size_t at = 0; at < opens.size() && !map.is_stopped; ++at) {
+    const auto known = static_cast<std::ptrdiff_t>(map.objects.size());
+    Open open = opens[at];
+    open.stake = Stake::probe;
+    loader::open_in(map, open);
+    if (std::any_of(map.objects.begin() + known, map.objects.end(),
+                    [&](const loader::Object& object) { return object.id == status->id; })) {
+      return at;
+    }
+  }
+  return std::nullopt;
+}
+
+// The library beside this one that opens it by name, as libcudnn does its parts.
+std::optional<std::string> late_opener(const Request& request, const std::string& path) {
+  const elf::File* file = request.disk().elf_file(path);
+  const std::string_view name = file != nullptr && !file->soname.empty() ? file->soname : base_name(path);
+  const std::string folder(dir_name(path));
+  for (const rules::OpensRule& rule : request.rules.loading().opens) {
+    if (rule.on_failure == rules::OnFailure::probe || !any_glob_matches(rule.names, name)) {
+      continue;
+    }
+    for (const files::Entry& entry : request.files().list_or_empty(folder)) {
+      if (is_in(names_opened(rule, entry.name), name)) {
+        return join_path(folder, entry.name);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// Imports the packages that the file belongs to, and returns their folders.
+std::vector<std::string> import_own_packages(Draft& draft, const python::Position& position) {
+  const Request& request = draft.request();
+  std::vector<std::string> packages;
+  if (!position.package.empty()) {
+    packages = {position.package};
+  } else if (dir_name(draft.target.path).ends_with(".libs")) {  // Where auditwheel puts a wheel's libraries.
+    if (const std::optional<Package> owner = request.records.owner(request.disk().real_path(draft.target.path))) {
+      packages = modules_of(request, draft.python(), *owner);
+    }
+  }
+  std::vector<std::string> folders;
+  for (const std::string& package : packages) {
+    // Another copy of the package may come earlier on sys.path. It is this one that the user asked about.
+    const std::optional<python::Module> usual = python::find_module(draft.python(), package);
+    const bool is_hidden = !usual || !is_under(usual->file, position.root);
+    draft.add_import(package, is_hidden ? position.root : "");
+    folders.push_back(join_path(position.root, package.substr(0, package.find('.'))));
+  }
+  return folders;
+}
+
+std::optional<std::size_t> through_rules(Draft& draft, const std::string& path) {
+  for (const rules::FirstRule& rule : draft.request().rules.loading().firsts) {
+    if ((any_glob_matches(rule.libraries, base_name(path)) || any_glob_matches(rule.may_load, base_name(path))) &&
+        python::find_module(draft.python(), rule.module)) {
+      Draft trial = draft;
+      trial.assume(fmt::format("{} is loaded by `import {}`", base_name(path), rule.module));
+      trial.add_import(rule.module);
+      if (const std::optional<std::size_t> index = bringing_open(trial.target.launch, path)) {
+        draft = std::move(trial);
+        return index;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> through_extensions(Draft& draft, const std::vector<std::string>& folders,
+                                              const std::string& path) {
+  const loader::Disk& disk = draft.request().disk();
+  std::vector<std::string> extensions;
+  for (const std::string& folder : folders) {
+    append(extensions, python::libraries_below(draft.python(), folder));
+  }
+  std::erase_if(extensions, [&](const std::string& file) {
+    return !is_extension(disk, file) || python::is_foreign(draft.python(), file);
+  });
+  std::stable_partition(extensions.begin(), extensions.end(),
+                        [&](const std::string& file) { return needs_any(disk, file, {std::string(base_name(path))}); });
+  loader::Launch launch = draft.target.launch;
+  for (const std::string& extension : extensions) {
+    Open& open = launch.opens.emplace_back();
+    open.name = extension;
+    open.is_aside = true;
+  }
+  const std::optional<std::size_t> index = extensions.empty() ? std::nullopt : bringing_open(launch, path);
+  if (!index) {
+    return std::nullopt;
+  }
+  Open open;
+  open.name = launch.opens[*index].name;
+  open.module = python::position_of(draft.python(), open.name).module;
+  open.reason = "import " + open.module;
+  draft.assume(fmt::format("{} is loaded by `{}`", base_name(path), open.reason));
+  draft.opens().push_back(std::move(open));
+  return draft.opens().size() - 1;
+}
+
+// The user asked about this open, so its failure matters, and that of an optional one before it does not.
+void end_with(Draft& draft, std::size_t index) {
+  draft.cut(std::max(index + 1, draft.own_start()));
+  for (std::size_t at = draft.own_start(); at < index; ++at) {
+    Stake& stake = draft.opens()[at].stake;
+    stake = stake == Stake::optional ? Stake::probe : stake;
+  }
+  Stake& stake = draft.opens()[index].stake;
+  stake = stake == Stake::swallowed ? stake : Stake::fatal;
+}
+
+void add_plain_open(Draft& draft, const std::string& path, const std::string& module) {
+  Open& open = draft.opens().emplace_back();
+  open.name = path;
+  open.module = module;
+  open.reason = module.empty() ? "" : "import " + module;
+}
+
+}  // namespace
+
+void open_as_in_life(Draft& draft) {
+  const std::string path = draft.target.path;
+  const loader::Disk& disk = draft.request().disk();
+  python::Position position = python::position_of(draft.python(), path);
+  if (!is_in(draft.python().search_path, position.root)) {
+    // It may be a link, such as conda's lib/python3.1, that hides the site folder.
+    position =
+        python::position_of(draft.python(), join_path(disk.real_path(std::string(dir_name(path))), base_name(path)));
+  }
+  const std::vector<std::string> folders = import_own_packages(draft, position);
+  const bool is_module = is_extension(disk, path);
+
+  std::optional<std::size_t> index = direct_open(draft, path);
+  if (!index && !is_module) {
+    const std::optional<std::string> opener = late_opener(draft.request(), path);
+    const std::string& wanted = opener ? *opener : path;
+    index = bringing_open(draft.target.launch, wanted);
+    index = index ? index : through_rules(draft, wanted);
+    index = index ? index : through_extensions(draft, folders, wanted);
+    if (opener) {
+      if (!index) {
+        add_plain_open(draft, *opener, {});
+      }
+      draft.assume(fmt::format("{} is opened by {}", base_name(path), base_name(*opener)));
+      index.reset();
+    } else if (index && !draft.opens()[*index].follow_up.empty()) {
+      index.reset();  // A preload fails in silence. What needs the library then fails aloud.
+    }
+  }
+  if (!index) {
+    add_plain_open(draft, path, is_module ? position.module : "");
+  }
+  end_with(draft, index.value_or(draft.opens().size() - 1));
+  draft.add_first_imports();
+  draft.lean_on_openers();
+}
+
+std::vector<std::string> modules_of(const Request& request, const python::Interpreter& python, const Package& package) {
+  std::vector<std::string> modules;
+  std::string last_folder;
+  for (const std::string& path : request.records.files_of(package)) {
+    const bool is_code = path.ends_with(".py") || (path.ends_with(".so") && !base_name(path).starts_with("lib"));
+    if (!is_code || is_under(path, last_folder)) {
+      continue;
+    }
+    const python::Position position = python::position_of(python, path);
+    if (!first_where(python.site_folders, [&](const std::string& site) {
+          return request.disk().real_path(site) == request.disk().real_path(position.root);
+        })) {
+      continue;
+    }
+    std::string name;
+    for (const std::string_view part : fields(position.module, ".")) {
+      name += (name.empty() ? "" : ".") + std::string(part);
+      const std::optional<python::Module> module = python::find_module(python, name);
+      if (module && module->kind != python::Module::Kind::namespace_package) {
+        add_once(modules, name);
+        last_folder = join_path(position.root, replace_all(name, ".", "/"));
+        break;
+      }
+    }
+  }
+  return modules;
+}
+
+}  // namespace symdoctor::intake

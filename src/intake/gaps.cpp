@@ -1,0 +1,184 @@
+#include "gaps.h"
+
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/intake/target.h"
+
+namespace symdoctor::intake {
+namespace {
+
+using Action = packages::Order::Action;
+
+OwnedFile owned(const Request& request, const std::string& path) {
+  const std::string real = request.disk().real_path(path);
+  return {real, request.records.owner(real)};
+}
+
+Finding finding_of(Cause cause, std::string title, std::string explanation) {
+  Finding finding;
+  finding.cause = cause;
+  finding.rule = general_rule(cause);
+  finding.title = std::move(title);
+  finding.explanation = std::move(explanation);
+  return finding;
+}
+
+Fix reinstall(const Request& request, const python::Interpreter& python, const Package& package) {
+  // The package may lie in a folder of another interpreter's, which is the very fault. This one must do the work.
+  Package here = package;
+  if (package.manager == Manager::pip || package.manager == Manager::uv) {
+    here.place = is_in(python.site_folders, package.place) || python.site_folders.empty() ? package.place
+                                                                                          : python.site_folders.back();
+  }
+  const packages::Installer installer = packages::installer_of(request.files(), whereabouts(request, &python), here);
+  const bool is_python_index = installer.manager == Manager::pip || installer.manager == Manager::uv;
+  Fix fix{"reinstall", FixKind::package,  fmt::format("reinstall {} for Python {}", package.name, python.version),
+          {},          FixStatus::likely, {},
+          {}};
+  packages::Order order{Action::reinstall, {package.name}, is_python_index, {}, {}};
+  if (package.is_editable || package.is_self_built) {
+    fix = {"rebuild", FixKind::rebuild,  fmt::format("rebuild {} for Python {}", package.name, python.version),
+           {},        FixStatus::manual, {},
+           {}};
+    if (package.source.empty()) {
+      return fix;
+    }
+    order = {Action::rebuild, {package.source}, true, {}, {}};
+    if (package.is_editable) {
+      order.options = {"-e"};
+    }
+  } else if (is_python_index) {
+    order.specs = {package.name + "==" + package.version};
+  }
+  fix.command = packages::spell(installer, order);
+  return fix;
+}
+
+// The entry of PYTHONPATH through which a file is seen, if it is.
+std::optional<Fix> drop_python_path_entry(const Request& request, const python::Interpreter& python,
+                                          const python::Gap& gap) {
+  const std::string root = python::position_of(python, gap.foreign_file).root;
+  const std::vector<std::string_view> entries = split(value_of(request.launch.environment, "PYTHONPATH"), ":");
+  std::vector<std::string> kept;
+  for (const std::string_view entry : entries) {
+    if (python::absolute_path(request.launch, entry) != root) {
+      kept.emplace_back(entry);
+    }
+  }
+  if (kept.size() == entries.size()) {
+    return std::nullopt;
+  }
+  const EnvironmentChange change = {{"PYTHONPATH", kept.empty() ? std::nullopt : std::optional(join(kept, ":"))}};
+  loader::Launch launch = request.launch;
+  launch.environment = changed(launch.environment, change);
+  const Result<python::Interpreter> without = python::read_interpreter(launch, python.executable);
+  const std::optional<python::Module> other = without ? python::find_module(*without, gap.module) : std::nullopt;
+  const bool has_own_copy = other && other->kind != python::Module::Kind::foreign;
+  return Fix{"drop-python-path-entry",
+             FixKind::environment,
+             fmt::format("take {} out of PYTHONPATH{}", root, has_own_copy ? "" : ", and install the package here"),
+             shell_command_for(change),
+             has_own_copy ? FixStatus::likely : FixStatus::manual,
+             change,
+             {}};
+}
+
+Finding wrong_interpreter(const Request& request, const python::Interpreter& python, const python::Gap& gap) {
+  const std::string_view tag = python::tag_of(gap.foreign_file);
+  const std::string ours = python.version + (python.is_free_threaded ? "t" : "");
+  const std::string theirs = python::version_of_tag(tag);
+  Finding finding = finding_of(
+      Cause::wrong_interpreter,
+      theirs.empty() || theirs == ours
+          ? fmt::format("`{}` was built for {}, and this Python is {}", gap.module, tag,
+                        python::tag_of(python.extension_suffixes[0]))
+          : fmt::format("`{}` was built for Python {}, and this is Python {}", gap.module, theirs, ours),
+      "Python imports only the extension modules whose file names carry its own tag, so it does not see this one.");
+  if (!gap.is_fatal) {
+    finding.severity = Severity::warning;
+    finding.explanation += " The import goes on without it.";
+  }
+  finding.culprit = owned(request, gap.foreign_file);
+  finding.objects = {finding.culprit};
+  finding.evidence = {{"found", gap.foreign_file, finding.culprit.package ? describe(*finding.culprit.package) : ""},
+                      {"python", python.executable, fmt::format("imports *{}", python.extension_suffixes[0])}};
+  if (std::optional<Fix> drop = drop_python_path_entry(request, python, gap)) {
+    finding.fixes.push_back(std::move(*drop));
+  } else if (finding.culprit.package) {
+    finding.fixes.push_back(reinstall(request, python, *finding.culprit.package));
+  } else {
+    finding.fixes.push_back({"rebuild",
+                             FixKind::rebuild,
+                             fmt::format("rebuild it with {}", python.executable),
+                             {},
+                             FixStatus::manual,
+                             {},
+                             {}});
+  }
+  finding.avoid = {"Do not rename the file: its code is for the other Python, and may crash this one."};
+  return finding;
+}
+
+std::optional<Finding> lost_file(const Request& request, const python::Interpreter& python, const python::Gap& gap,
+                                 const OwnedFile& importer) {
+  const std::string root = request.disk().real_path(python::position_of(python, gap.importer).root);
+  const std::string stem = join_path(root, replace_all(gap.module, ".", "/"));
+  for (const std::string& path : request.records.files_of(*importer.package)) {
+    const bool is_the_module = path == stem + ".py" || path == stem + "/__init__.py" ||
+                               (path.starts_with(stem + ".") && path.ends_with(".so"));
+    if (is_the_module && !request.files().is_file(path)) {
+      Finding finding = finding_of(Cause::clobbered, fmt::format("the file of the module `{}` is gone", gap.module),
+                                   "Its package installed it, and the import cannot do without it.");
+      finding.culprit = {path, importer.package};
+      finding.objects = {importer};
+      finding.evidence = {{"gone", path, describe(*importer.package)}, {"imported by", gap.importer, ""}};
+      finding.fixes = {reinstall(request, python, *importer.package)};
+      return finding;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> absent_requirement(const Request& request, const python::Interpreter& python,
+                                          const python::Gap& gap, const OwnedFile& importer) {
+  const Requirement* requirement = first_where(importer.package->requirements, [&](const Requirement& candidate) {
+    return normal_package_name(candidate.name) == normal_package_name(gap.module);
+  });
+  if (requirement == nullptr || contains(gap.module, ".") || request.records.find(gap.module, python.site_folders)) {
+    return std::nullopt;
+  }
+  Finding finding = finding_of(
+      Cause::not_installed, fmt::format("`{}` needs `{}`, which is not installed", importer.package->name, gap.module),
+      "The package requires it and imports it, and it is nowhere on this interpreter's sys.path.");
+  finding.objects = {importer};
+  finding.evidence = {{"imported by", gap.importer, describe(*importer.package)}};
+  const packages::Installer installer =
+      packages::installer_of(request.files(), whereabouts(request, &python), *importer.package);
+  const bool is_pip_syntax = importer.package->manager == Manager::pip || importer.package->manager == Manager::uv;
+  const std::string spec = requirement->name + (is_pip_syntax ? requirement->constraint : "");
+  finding.fixes = {{"install",
+                    FixKind::package,
+                    "install " + spec,
+                    packages::spell(installer, {Action::install, {spec}, false, {}, {}}),
+                    FixStatus::likely,
+                    {},
+                    {}}};
+  return finding;
+}
+
+}  // namespace
+
+std::optional<Finding> finding_for(const Request& request, const python::Interpreter& python, const python::Gap& gap) {
+  if (!gap.foreign_file.empty()) {
+    return wrong_interpreter(request, python, gap);
+  }
+  const OwnedFile importer = gap.importer.empty() ? OwnedFile() : owned(request, gap.importer);
+  if (!importer.package) {
+    return std::nullopt;
+  }
+  const std::optional<Finding> lost = lost_file(request, python, gap, importer);
+  return lost ? lost : absent_requirement(request, python, gap, importer);
+}
+
+}  // namespace symdoctor::intake
