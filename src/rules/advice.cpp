@@ -15,6 +15,11 @@ bool is_proven(const Facts& facts) {
   return facts.cause && *facts.cause != Cause::unexplained;
 }
 
+bool judges_components(const Rule& rule) {
+  const Condition& tests = rule.matches.front().when.front();
+  return first_where(tests, [](const Test& test) { return test.expression == "component.id"; }) != nullptr;
+}
+
 // Among rules of one priority: the user's, then the one that tests more, then the one that spells more out.
 std::optional<Scope> best_match(const Knowledge& knowledge, FactSheet& sheet,
                                 bool (*is_wanted)(const Rule&, const Facts&)) {
@@ -59,7 +64,7 @@ Cause cause_to_give(const Rule& rule, const Facts& facts) {
 std::optional<Advice> advise(const RuleSet& rules, const Facts& facts) {
   FactSheet sheet(facts);
   std::optional<Scope> scope = best_match(rules.knowledge(), sheet, [](const Rule& rule, const Facts& known) {
-    return !is_proven(known) || is_in(rule.causes, *known.cause);
+    return known.components.empty() ? !is_proven(known) || is_in(rule.causes, *known.cause) : judges_components(rule);
   });
   if (!scope) {
     return std::nullopt;

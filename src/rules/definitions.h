@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "symdoctor/rules/advice.h"
+#include "symdoctor/rules/components.h"
 
 namespace symdoctor::rules {
 
@@ -106,6 +107,7 @@ struct Definitions {
   Named<std::vector<Row>> tables;
   Named<Phrases> values;
   Named<FixPlan> fixes;
+  std::vector<ComponentPlan> components;
   std::vector<Mention> mentions;
 };
 

@@ -174,7 +174,14 @@ const PlainFact* plain_fact(std::string_view name) {
   return first_where(k_plain_facts, [name](const PlainFact& fact) { return fact.name == name; });
 }
 
+bool is_about_components(std::string_view name) {
+  return name.starts_with("component.") || name.starts_with("env.");
+}
+
 Text work_out(std::string_view name, const Facts& facts) {
+  if (is_about_components(name)) {
+    return Text(value_of(facts.components, name));
+  }
   if (const PlainFact* fact = plain_fact(name)) {
     return fact->of(facts);
   }
@@ -188,7 +195,8 @@ Text work_out(std::string_view name, const Facts& facts) {
 }  // namespace
 
 bool is_fact(std::string_view name) {
-  return plain_fact(name) != nullptr || name.starts_with("exists./") || package_question(name).has_value();
+  return plain_fact(name) != nullptr || is_about_components(name) || name.starts_with("exists./") ||
+         package_question(name).has_value();
 }
 
 std::vector<std::string> fact_names() {

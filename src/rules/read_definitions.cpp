@@ -78,7 +78,7 @@ std::vector<std::string> captures_of(const Rule& rule) {
   for (const Guard& match : rule.matches) {
     for (const Test& test : match.when.front()) {
       for (const std::string& pattern : test.patterns) {
-        append(names, glob_capture_names(pattern));
+        append(names, is_constraint(pattern) ? std::vector<std::string>() : glob_capture_names(pattern));
       }
     }
   }
@@ -193,6 +193,7 @@ constexpr auto k_sections = std::to_array<Section>({
     {"table", read_tables},
     {"value", read_values},
     {"fix", read_fixes},
+    {"component", read_components},
 });
 
 }  // namespace

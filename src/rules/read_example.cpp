@@ -93,12 +93,25 @@ void add_machine(const TomlTable& table, Facts& facts) {
   facts.installer_of = [](const Package& package) { return packages::Installer{.manager = package.manager}; };
 }
 
+// "torch version=2.5.1 cuda=12.4". The first is the one that is judged.
+void add_components(const TomlTable& table, Facts& facts) {
+  for (const std::string& text : table.texts("components")) {
+    const std::string id = text.substr(0, text.find(' '));
+    Fields known;
+    for (const std::string_view word : fields(std::string_view(text).substr(id.size()))) {
+      known[std::string(word.substr(0, word.find('=')))] = word.substr(word.find('=') + 1);
+    }
+    add_component_facts(facts.components, id, known, facts.components.empty());
+  }
+}
+
 }  // namespace
 
 Example read_example(const TomlTable& table) {
-  table.allow_only({"kind",    "symbol",    "version",    "library",  "object",           "reason", "message", "cause",
-                    "seen",    "verified",  "package",    "provider", "provider-package", "newest", "twin",    "python",
-                    "machine", "installed", "installers", "exists",   "matches",          "says",   "never"});
+  table.allow_only({"kind",    "symbol", "version",  "library",   "object",     "reason",           "message",
+                    "cause",   "seen",   "verified", "package",   "provider",   "provider-package", "newest",
+                    "twin",    "python", "machine",  "installed", "installers", "exists",           "components",
+                    "matches", "says",   "never"});
   Facts facts{.miss = miss_of(table),
               .is_seen = table.flag("seen").value_or(table.has("cause") || table.has("installed")),
               .cause = cause_named(table.text("cause")),
@@ -114,6 +127,7 @@ Example read_example(const TomlTable& table) {
     table.fail("cause", fmt::format("unknown cause `{}`", table.text("cause")));
   }
   add_machine(table, facts);
+  add_components(table, facts);
   return {table.line(), std::move(facts), table.flag("matches").value_or(true), table.texts("says"),
           table.texts("never")};
 }

@@ -137,6 +137,8 @@ void Reader::add_tests(const TomlTable& table, const std::string& prefix, Condit
     for (const std::string& pattern : test.patterns) {
       if (const std::optional<std::string> fault = pattern_fault(pattern)) {
         table.fail(key, fmt::format("bad pattern `{:.80}`: {}", pattern, *fault));
+      } else if (is_constraint(pattern)) {
+        note_blanks(table, pattern, table.line(key));
       }
     }
   }

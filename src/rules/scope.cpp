@@ -26,13 +26,22 @@ std::optional<std::string> look_up(const Knowledge& knowledge, std::string_view 
   return std::nullopt;
 }
 
+// A comparison may take its bound from a blank: `<{floor}`.
+std::optional<Captures> Scope::fits(std::string_view pattern, std::string_view value) {
+  if (!is_constraint(pattern)) {
+    return fit(pattern, value);
+  }
+  const std::optional<std::string> filled = fill(pattern);
+  return filled ? fit(*filled, value) : std::nullopt;
+}
+
 std::optional<std::size_t> Scope::enter(const Guard& match) {
   std::size_t spelled = 0;
   for (const Test& test : match.when.front()) {
     const std::string value = evaluate(test.expression).value_or("");
     std::optional<Captures> captures;
     const auto fitting = std::find_if(test.patterns.begin(), test.patterns.end(), [&](const std::string& pattern) {
-      captures = fit(pattern, value);
+      captures = fits(pattern, value);
       return captures.has_value();
     });
     if (fitting == test.patterns.end()) {
@@ -49,7 +58,7 @@ bool Scope::holds(const Condition& condition) {
   return std::all_of(condition.begin(), condition.end(), [this](const Test& test) {
     const std::string value = evaluate(test.expression).value_or("");
     return std::any_of(test.patterns.begin(), test.patterns.end(),
-                       [&](const std::string& pattern) { return fit(pattern, value).has_value(); });
+                       [&](const std::string& pattern) { return fits(pattern, value).has_value(); });
   });
 }
 

@@ -37,6 +37,7 @@ class Scope {
  private:
   [[nodiscard]] std::optional<std::string> evaluate(std::string_view text);
   [[nodiscard]] std::optional<std::string> named(std::string_view name);
+  [[nodiscard]] std::optional<Captures> fits(std::string_view pattern, std::string_view value);
   [[nodiscard]] bool holds(const Condition& condition);
 
   const Knowledge* m_knowledge;

@@ -15,6 +15,7 @@ struct Definitions;
 // The keys that say what a failure means: `rule`, `table` and their kin.
 [[nodiscard]] std::vector<std::string_view> definition_keys();
 void read_definitions(const TomlTable& file, Definitions& into);
+void read_components(const TomlTable& file, Definitions& into);
 
 // `import`, `first`, `opens` and `host`. It is given the user's files first, then those in builtin/loading.
 void read_loading(const TomlTable& file, Loading& loading);

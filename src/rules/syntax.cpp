@@ -11,11 +11,11 @@ namespace {
 // Values may be built from values, so a few lines could otherwise ask for gigabytes.
 constexpr std::size_t k_longest_filled_text = std::size_t{16} * 1024;
 
+}  // namespace
+
 bool is_constraint(std::string_view pattern) {
   return pattern.starts_with('<') || pattern.starts_with('>') || pattern.starts_with('=');
 }
-
-}  // namespace
 
 std::optional<Captures> fit(std::string_view pattern, std::string_view value) {
   if (pattern.empty() || value.empty()) {
@@ -28,7 +28,7 @@ std::optional<Captures> fit(std::string_view pattern, std::string_view value) {
 }
 
 std::optional<std::string> pattern_fault(std::string_view pattern) {
-  if (is_constraint(pattern) && std::none_of(pattern.begin(), pattern.end(), is_digit)) {
+  if (is_constraint(pattern) && !contains(pattern, "{") && std::none_of(pattern.begin(), pattern.end(), is_digit)) {
     return "a comparison needs a version, as in `>=2.2`";
   }
   return glob_fault(pattern);

@@ -16,6 +16,7 @@ namespace symdoctor::rules {
 // A pattern is a glob, or a version constraint when it starts with `<`, `>` or `=`. An unknown value is empty, and only
 // the empty pattern fits it.
 [[nodiscard]] std::optional<Captures> fit(std::string_view pattern, std::string_view value);
+[[nodiscard]] bool is_constraint(std::string_view pattern);
 [[nodiscard]] std::optional<std::string> pattern_fault(std::string_view pattern);
 
 // `library|sonames.apt`: a name, then the tables that its value is looked up in.

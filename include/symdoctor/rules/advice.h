@@ -31,6 +31,9 @@ struct Facts {
   std::string python;   // "3.11"
   std::string machine;  // "x86-64"
 
+  // For `env`, which has no miss: the component that is judged, and the others. See add_component_facts().
+  std::map<std::string, std::string, std::less<>> components;
+
   // A package of the environment, by name. May be unset.
   std::function<std::optional<Package>(std::string_view name)> installed;
   // Whether an absolute path exists. May be unset.
