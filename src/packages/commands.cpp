@@ -86,7 +86,10 @@ Words uv_words(const Installer& installer, const Order& order) {
   // `uv run` puts back what the lock file says. The same version, installed or built again, is left alone.
   const bool keeps_version = order.action == Action::rebuild ||
                              (order.action == Action::reinstall && order.without_dependencies && order.options.empty());
-  if (!installer.uv_project.empty() && !keeps_version) {
+  const bool is_stray = removes && std::none_of(order.specs.begin(), order.specs.end(), [&](const std::string& spec) {
+                          return is_in(installer.uv_declared, normal_package_name(name_in(spec)));
+                        });
+  if (!installer.uv_project.empty() && !keeps_version && !is_stray) {
     Words words = {"uv", removes ? "remove" : "add", "--project", installer.uv_project};
     add_uv_options(words, order, true);
     return words;

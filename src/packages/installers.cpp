@@ -77,6 +77,15 @@ std::string uv_project_of(const FileSystem& files, const Whereabouts& where) {
   return is_its_own && files.is_file(join_path(project, "uv.lock")) ? project : "";
 }
 
+// The first word of each quoted text. That is every requirement's name, and some words that name no package.
+std::vector<std::string> names_quoted_in(std::string_view manifest) {
+  std::vector<std::string> names;
+  for (const std::string_view piece : fields(manifest, "\"'")) {
+    names.push_back(normal_package_name(piece.substr(0, piece.find_first_of("<>=!~[ @;"))));
+  }
+  return names;
+}
+
 bool is_made_by_uv(std::string_view configuration) {
   for (const std::string_view line : fields(configuration, "\n")) {
     if (trim(line.substr(0, line.find('='))) == "uv") {
@@ -91,6 +100,10 @@ Installer python_at(const FileSystem& files, const Whereabouts& where) {
   Installer installer{.prefix = where.prefix, .python = where.python, .needs_sudo = !where.is_root};
   if (venv) {
     installer.uv_project = uv_project_of(files, where);
+    if (!installer.uv_project.empty()) {
+      installer.uv_declared =
+          names_quoted_in(files.read_or_empty(join_path(installer.uv_project, "pyproject.toml")).bytes);
+    }
     installer.manager = !installer.uv_project.empty() || is_made_by_uv(venv->bytes) ? Manager::uv : Manager::pip;
   } else {
     installer.is_externally_managed =

@@ -77,6 +77,11 @@ TEST_CASE("under a uv.lock the project is changed, or the next `uv run` would un
   CHECK(first_install(scratch, where) == "uv pip install --python /app/.venv/bin/python 'mkl<2024.1'");
   scratch.write("app/uv.lock", "");
   CHECK(first_install(scratch, where) == "uv add --project /app 'mkl<2024.1'");
+  scratch.write("app/pyproject.toml", "[project]\ndependencies = [\"OpenCV_Python>=4\"]\n");
+  const Installer uv = installers_at(*inside(scratch), where).at(0);
+  CHECK(spell(uv, {.action = Action::remove, .specs = {"opencv-python"}}) == "uv remove --project /app opencv-python");
+  CHECK(spell(uv, {.action = Action::remove, .specs = {"apex"}}) ==
+        "uv pip uninstall --python /app/.venv/bin/python apex");
   scratch.write("app/other/pyvenv.cfg", "home = /usr/bin\n");
   CHECK(first_install(scratch, {.python = "/app/other/bin/python", .prefix = "/app/other"}) ==
         "/app/other/bin/python -m pip install 'mkl<2024.1'");

@@ -16,6 +16,7 @@ struct Installer {
   std::string prefix;      // The conda environment.
   std::string python;      // The interpreter, for pip and uv.
   std::string uv_project;  // The folder with the uv.lock, which would undo `uv pip install`.
+  std::vector<std::string> uv_declared;  // What that project names itself, in normal form: all that `uv remove` takes.
   bool is_user_site = false;
   bool is_externally_managed = false;
   bool needs_sudo = true;
