@@ -17,7 +17,7 @@ symdoctor_room(intake USES inventory)
 symdoctor_room(diagnosis USES intake process journal)
 symdoctor_room(survey USES diagnosis)
 symdoctor_room(repair USES diagnosis)
-symdoctor_room(report USES model names LIBRARIES nlohmann_json::nlohmann_json)
+symdoctor_room(report USES survey LIBRARIES nlohmann_json::nlohmann_json)
 symdoctor_room(cli USES survey repair report LIBRARIES CLI11::CLI11)
 target_compile_definitions(symdoctor_cli PRIVATE SYMDOCTOR_VERSION="${PROJECT_VERSION}")
 

@@ -20,7 +20,11 @@ struct Option {
   bool is_required = false;
   std::vector<std::string> choices;
   std::string group = "Options";
+
+  [[nodiscard]] bool is_positional() const { return !name.starts_with('-'); }
 };
+
+[[nodiscard]] std::vector<Option> combined(std::initializer_list<std::vector<Option>> groups);
 
 // What was typed, in its order. A flag's value is empty.
 struct Arguments {
@@ -44,6 +48,7 @@ struct Command {
   // Returns the exit status. An error is printed for it, in the format that was asked for.
   std::function<Result<int>(const Arguments&)> run;
   int error_status = 2;
+  int stream = 1;  // The descriptor of its report when there is no -o.
 };
 
 // In the order of the help. Each is defined in the file of its name.

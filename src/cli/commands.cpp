@@ -1,0 +1,11 @@
+#include "commands.h"
+
+namespace symdoctor::cli {
+
+std::vector<Command> commands() {
+  return {
+      diagnose_command(),
+  };
+}
+
+}  // namespace symdoctor::cli

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "symdoctor/cli/command.h"
+
+namespace symdoctor::cli {
+
+[[nodiscard]] Command diagnose_command();
+
+}  // namespace symdoctor::cli

@@ -1,0 +1,52 @@
+#include "symdoctor/diagnosis/diagnose.h"
+
+#include "commands.h"
+#include "launch_options.h"
+#include "output.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/report/json.h"
+#include "symdoctor/report/text.h"
+
+namespace symdoctor::cli {
+namespace {
+
+Result<int> diagnose(const Arguments& arguments) {
+  const Result<intake::Request> request = make_request(arguments);
+  if (!request) {
+    return pass_on(request);
+  }
+  std::vector<intake::Target> targets;
+  for (const std::string& name : arguments.values("TARGET")) {
+    const Result<std::vector<intake::Target>> found = intake::find_targets(*request, name);
+    if (!found) {
+      return pass_on(found);
+    }
+    append(targets, *found);
+  }
+  const bool is_json = format_of(arguments) == "json";
+  const Report report =
+      diagnosis::diagnose(*request, targets, {.objects = is_json, .bindings = arguments.has("--bindings")});
+  const std::string text = is_json ? report::render_json(report) : report::render_text(report, style_of(arguments));
+  return write_output(arguments, text).map([&] { return status_of(arguments, report); });
+}
+
+}  // namespace
+
+Command diagnose_command() {
+  return {.name = "diagnose",
+          .summary = "Will this load? If not, what is at fault and how do I fix it?",
+          .examples = {"symdoctor diagnose torch", "symdoctor diagnose libtorch_cpu.so",
+                       "symdoctor diagnose ./plugin.so --host ./app",
+                       "symdoctor diagnose /usr/bin/app --root ./image --json"},
+          .options = combined(
+              {{{.name = "TARGET",
+                 .help = "a file, a library's name, a Python module or distribution, or a program on PATH",
+                 .repeats = true,
+                 .is_required = true}},
+               launch_options(),
+               output_options(),
+               {fail_on_option(), {.name = "--bindings", .help = "list where every symbol binds", .group = "Output"}}}),
+          .run = diagnose};
+}
+
+}  // namespace symdoctor::cli

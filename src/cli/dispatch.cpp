@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <exception>
+#include <new>
+
+#include "help.h"
+#include "output.h"
+#include "parse.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::cli {
+namespace {
+
+// When the command line cannot be parsed, a script that asked for JSON must still get JSON.
+Arguments format_only(const std::vector<std::string>& words) {
+  Arguments arguments;
+  for (std::size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
+    if (words[i] == "--json" || words[i] == "--format=json" ||
+        (words[i] == "json" && i > 0 && words[i - 1] == "--format")) {
+      arguments.given.push_back({"--json", ""});
+    }
+  }
+  return arguments;
+}
+
+Result<int> print(const std::string& text) {
+  return write_output({}, text).map([] { return 0; });
+}
+
+Result<int> guarded(const Command& command, const Arguments& arguments) {
+  try {
+    return arguments.has("--help") ? print(help_of(command)) : command.run(arguments);
+  } catch (const std::bad_alloc&) {
+    return failure("out of memory");
+  } catch (const std::exception& error) {
+    return failure("internal error: {}; please report it", error.what());
+  }
+}
+
+int run_command(const Command& command, const std::vector<std::string>& words) {
+  const Result<Arguments> arguments = parse(command, words);
+  const Result<int> status = arguments ? guarded(command, *arguments) : pass_on(arguments);
+  if (!status) {
+    report_error(arguments ? *arguments : format_only(words), status.error(), command.stream);
+  }
+  return status.value_or(command.error_status);
+}
+
+Result<int> run_without_command(const std::vector<Command>& all, const std::string& word) {
+  if (word == "--help" || word == "-h" || word == "help") {
+    return print(overview(all));
+  }
+  if (word == "--version") {
+    return print("symdoctor " SYMDOCTOR_VERSION "\n");
+  }
+  if (word.starts_with('-')) {
+    return failure("the command comes first, as in `symdoctor diagnose TARGET {}`", word);
+  }
+  std::vector<std::string> names(all.size());
+  std::transform(all.begin(), all.end(), names.begin(), [](const Command& command) { return command.name; });
+  return failure("no command `{}`; did you mean `symdoctor {}`?", word,
+                 nearest(word, names).value_or("diagnose " + word));
+}
+
+}  // namespace
+
+int run(int argc, char** argv) {
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  if (words.empty()) {
+    words = {"--help"};
+  } else if (words.size() == 2 && words.front() == "help") {
+    words = {words.back(), "--help"};
+  } else if (!words.front().starts_with('-') && words.front().find_first_of("/.") != std::string::npos) {
+    words.insert(words.begin(), "diagnose");
+  }
+  const std::vector<Command> all = commands();
+  if (const Command* command = first_where(all, [&](const Command& one) { return one.name == words.front(); })) {
+    return run_command(*command, {words.begin() + 1, words.end()});
+  }
+  const Result<int> status = run_without_command(all, words.front());
+  if (!status) {
+    report_error(format_only(words), status.error());
+  }
+  return status.value_or(2);
+}
+
+}  // namespace symdoctor::cli

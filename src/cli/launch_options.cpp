@@ -1,0 +1,175 @@
+#include "launch_options.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::cli {
+namespace {
+
+std::uint32_t kernel_release() {
+  utsname system{};
+  uname(&system);
+  std::vector<std::string_view> parts = fields(system.release, ".-+_");
+  parts.resize(3);
+  std::uint32_t release = 0;
+  for (const std::string_view part : parts) {
+    release = release << 8 | static_cast<std::uint32_t>(std::min<std::uint64_t>(to_number(part).value_or(0), 0xFF));
+  }
+  return release;
+}
+
+// Nothing of our own environment means anything inside another tree.
+Result<void> enter_root(const std::string& root, loader::Launch& launch) {
+  const std::string stored = join_path(launch.cwd, root);
+  const files::Outcome<std::string> real = launch.disk->files().real_path(stored);
+  if (!real || !launch.disk->is_folder(*real)) {
+    return failure("--root `{}`: {}", root, files::describe(real ? std::errc::not_a_directory : real.error()));
+  }
+  launch.disk = std::make_shared<loader::Disk>(files::rooted_file_system(launch.disk->shared_files(), *real));
+  launch.cwd = "/";
+  launch.environment = {{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}};
+  return {};
+}
+
+Result<void> set_variables(const Arguments& arguments, loader::Launch& launch) {
+  for (const std::string& assignment : arguments.values("--env")) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      return failure("--env takes NAME=VALUE, not `{}`", assignment);
+    }
+    const std::string value = assignment.substr(equals + 1);
+    launch.environment = changed(std::move(launch.environment),
+                                 {{assignment.substr(0, equals), value.empty() ? std::nullopt : std::optional(value)}});
+  }
+  return {};
+}
+
+Result<void> set_folder(const Arguments& arguments, loader::Launch& launch) {
+  if (arguments.has("--cwd")) {
+    launch.cwd = launch.disk->real_path(join_path(launch.cwd, arguments.value("--cwd")));
+    if (!launch.disk->is_folder(launch.cwd)) {
+      return failure("--cwd `{}`: no such directory", arguments.value("--cwd"));
+    }
+  }
+  return {};
+}
+
+void set_processor(const Arguments& arguments, loader::Cpu& cpu) {
+  if (const std::optional<int> level = loader::x86_level_named(arguments.value("--cpu"))) {
+    cpu.x86_level = *level;
+  }
+  cpu.platform = arguments.value("--platform");
+}
+
+std::vector<intake::Step> steps_of(const Arguments& arguments) {
+  using Kind = intake::Step::Kind;
+  std::vector<intake::Step> steps;
+  for (const auto& [name, value] : arguments.given) {
+    if (name == "--open" || name == "--open-global" || name == "--import") {
+      steps.push_back({name == "--open" ? Kind::open : name == "--import" ? Kind::import : Kind::open_global, value});
+    }
+  }
+  return steps;
+}
+
+}  // namespace
+
+Environment own_environment() {
+  Environment environment;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view text = *variable;
+    if (const std::size_t equals = text.find('='); equals != std::string_view::npos) {
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return environment;
+}
+
+std::string own_folder() {
+  std::array<char, PATH_MAX> buffer{};
+  return getcwd(buffer.data(), buffer.size()) != nullptr ? buffer.data() : "/";  // It may have been removed.
+}
+
+Option rules_option() {
+  return {.name = "--rules", .value = "FILE_OR_DIR", .help = "add rule files of your own", .repeats = true};
+}
+
+std::vector<Option> launch_options() {
+  std::vector<Option> options = {
+      {.name = "--host", .value = "EXE", .help = "the program that opens the library; `none` for a bare C program"},
+      {.name = "--python", .value = "EXE", .help = "the interpreter, or its environment's directory"},
+      {.name = "--import", .value = "MODULE", .help = "import this before the target", .repeats = true},
+      {.name = "--open", .value = "LIB", .help = "open this before the target", .repeats = true},
+      {.name = "--open-global", .value = "LIB", .help = "the same, with RTLD_GLOBAL", .repeats = true},
+      {.name = "--env", .value = "NAME=VALUE", .help = "set a variable; an empty value unsets it", .repeats = true},
+      {.name = "--cwd", .value = "DIR", .help = "the working directory"},
+      {.name = "--root", .value = "DIR", .help = "resolve inside this tree: an unpacked image or a sysroot"},
+      {.name = "--cpu",
+       .value = "LEVEL",
+       .help = "another machine's processor",
+       .choices = {"x86-64", "x86-64-v1", "x86-64-v2", "x86-64-v3", "x86-64-v4"}},
+      {.name = "--platform", .value = "NAME", .help = "another machine's $PLATFORM, such as haswell"},
+      rules_option(),
+  };
+  for (Option& option : options) {
+    option.group = "Launch";
+  }
+  return options;
+}
+
+Result<rules::RuleSet> load_rules(const Arguments& arguments) {
+  const std::shared_ptr<const files::FileSystem> files = files::real_file_system();
+  std::vector<rules::RuleFile> rule_files;
+  for (const std::string& given : arguments.values("--rules")) {
+    const std::string path = join_path(own_folder(), given);
+    const std::vector<std::string> paths = files->is_folder(path) ? files->find(path, "*.toml") : std::vector{path};
+    if (paths.empty()) {
+      return failure("--rules `{}`: the directory holds no .toml file", given);
+    }
+    for (const std::string& one : paths) {
+      const std::string shown = one == path ? given : join_path(given, base_name(one));
+      const files::Outcome<files::Contents> contents = files->read(one);
+      if (!contents) {
+        return failure("cannot read the rule file `{}`: {}", shown, files::describe(contents.error()));
+      }
+      rule_files.push_back({shown, std::string(contents->bytes)});
+    }
+  }
+  return rules::RuleSet::with(rule_files);
+}
+
+Result<intake::Request> make_request(const Arguments& arguments) {
+  loader::Launch launch{.disk = std::make_shared<loader::Disk>(files::real_file_system()),
+                        .environment = own_environment(),
+                        .cwd = own_folder(),
+                        .cpu = loader::this_cpu(),
+                        .kernel = kernel_release(),
+                        .user = {getuid(), getgid()}};
+  set_processor(arguments, launch.cpu);
+  const Result<rules::RuleSet> rules =
+      (arguments.has("--root") ? enter_root(arguments.value("--root"), launch) : Result<void>())
+          .and_then([&] { return set_folder(arguments, launch); })
+          .and_then([&] { return set_variables(arguments, launch); })
+          .and_then([&] { return load_rules(arguments); });
+  if (!rules) {
+    return pass_on(rules);
+  }
+  const std::string host = arguments.value("--host");
+  packages::Records records(launch.disk->shared_files());
+  return intake::Request{.launch = std::move(launch),
+                         .records = std::move(records),
+                         .rules = *rules,
+                         .root = arguments.value("--root"),
+                         .host = host.empty() ? std::nullopt : std::optional(host == "none" ? "" : host),
+                         .python = arguments.value("--python"),
+                         .before = steps_of(arguments)};
+}
+
+}  // namespace symdoctor::cli

@@ -1,0 +1,139 @@
+#include "output.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <tuple>
+
+#include "launch_options.h"
+#include "symdoctor/base/escape.h"
+#include "symdoctor/report/json.h"
+
+namespace symdoctor::cli {
+namespace {
+
+bool wants_color(const Arguments& arguments, const Environment& environment, bool is_terminal) {
+  const std::string choice = arguments.value("--color");
+  if (choice == "always" || choice == "never") {
+    return choice == "always";
+  }
+  const auto forces = [&](std::string_view name) {
+    return !value_of(environment, name).empty() && value_of(environment, name) != "0";
+  };
+  return value_of(environment, "NO_COLOR").empty() && (forces("CLICOLOR_FORCE") || forces("FORCE_COLOR") ||
+                                                       (is_terminal && value_of(environment, "TERM") != "dumb"));
+}
+
+// Returns errno, or 0.
+int write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written < 0 && errno != EINTR) {
+      return errno == EPIPE ? 0 : errno;
+    }
+    text.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
+  }
+  return 0;
+}
+
+int write_file(const std::string& path, std::string_view text) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor < 0) {
+    return errno;
+  }
+  const int error = write_all(descriptor, text);
+  return close(descriptor) != 0 && error == 0 ? errno : error;  // NFS reports a full disk only now.
+}
+
+bool goes_to_file(const Arguments& arguments) {
+  return arguments.has("--output") && arguments.value("--output") != "-";
+}
+
+}  // namespace
+
+std::vector<Option> output_options(std::vector<std::string> formats) {
+  std::vector<Option> options = {
+      {.name = "--format", .value = "FORMAT", .help = "the form of the report", .choices = std::move(formats)},
+      {.name = "--json", .help = "short for --format json"},
+      {.name = "--output", .value = "FILE", .help = "write the report to a file", .letter = "-o"},
+      {.name = "--color", .value = "WHEN", .help = "use colour", .choices = {"auto", "always", "never"}},
+      {.name = "--verbose", .help = "open folded lists and notes", .letter = "-v"},
+      {.name = "--quiet", .help = "headlines only, and nothing when all is well", .letter = "-q"},
+  };
+  for (Option& option : options) {
+    option.group = "Output";
+  }
+  return options;
+}
+
+Option fail_on_option() {
+  return {.name = "--fail-on",
+          .value = "LEVEL",
+          .help = "the least finding that gives status 1",
+          .choices = {"error", "warning", "never"},
+          .group = "Output"};
+}
+
+std::string format_of(const Arguments& arguments) {
+  std::string format = "text";
+  for (const auto& [name, value] : arguments.given) {
+    if (name == "--json" || name == "--format") {
+      format = name == "--json" ? "json" : value;
+    }
+  }
+  return format;
+}
+
+report::Style style_of(const Arguments& arguments, int stream) {
+  using report::Verbosity;
+  const Environment environment = own_environment();
+  const bool is_terminal = !goes_to_file(arguments) && isatty(stream) != 0;
+  report::Style style{.has_color = wants_color(arguments, environment, is_terminal),
+                      .verbosity = arguments.has("--verbose") ? Verbosity::verbose
+                                   : arguments.has("--quiet") ? Verbosity::quiet
+                                                              : Verbosity::normal};
+  if (winsize window{}; is_terminal && ioctl(stream, TIOCGWINSZ, &window) == 0 && window.ws_col != 0) {
+    constexpr std::size_t k_narrowest = 40;
+    style.width = std::clamp<std::size_t>(window.ws_col, k_narrowest, style.width);
+  }
+  if (!arguments.has("--root")) {
+    style.home = value_of(environment, "HOME");
+    style.cwd = own_folder();
+  }
+  return style;
+}
+
+Result<void> write_output(const Arguments& arguments, std::string_view text, int stream) {
+  const std::string path = arguments.value("--output");
+  if (const int error = goes_to_file(arguments) ? write_file(path, text) : write_all(stream, text); error != 0) {
+    return failure("cannot write {}: {}", goes_to_file(arguments) ? "`" + path + "`" : "the report",
+                   files::describe(static_cast<std::errc>(error)));
+  }
+  return {};
+}
+
+int status_of(const Arguments& arguments, const std::vector<Finding>& findings) {
+  const std::string level = arguments.value("--fail-on");
+  const Severity least = level == "warning" ? Severity::warning : Severity::error;
+  const auto counts = [least](const Finding& finding) { return finding.severity <= least; };
+  return level != "never" && std::any_of(findings.begin(), findings.end(), counts) ? 1 : 0;
+}
+
+int status_of(const Arguments& arguments, const Report& report) {
+  const int status = status_of(arguments, report.findings);
+  return status == 0 && verdict_of(report) == Verdict::unknown && arguments.value("--fail-on") != "never" ? 3 : status;
+}
+
+void report_error(const Arguments& arguments, const Error& error, int stream) {
+  const bool is_json = format_of(arguments) == "json";
+  if (is_json) {
+    std::ignore = write_output(arguments, report::render_json_error(error.message), stream);
+  }
+  if (!is_json || stream != STDERR_FILENO || goes_to_file(arguments)) {
+    write_all(STDERR_FILENO, fmt::format("symdoctor: {}\n", escaped(error.message)));
+  }
+}
+
+}  // namespace symdoctor::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "symdoctor/cli/command.h"
+#include "symdoctor/model/report.h"
+#include "symdoctor/report/style.h"
+
+namespace symdoctor::cli {
+
+// --format with these choices, --json, -o, --color, -v and -q.
+[[nodiscard]] std::vector<Option> output_options(std::vector<std::string> formats = {"text", "json"});
+[[nodiscard]] Option fail_on_option();
+
+// "text" unless another was asked for.
+[[nodiscard]] std::string format_of(const Arguments& arguments);
+// `stream` is where the output goes when there is no -o.
+[[nodiscard]] report::Style style_of(const Arguments& arguments, int stream = STDOUT_FILENO);
+// A reader that has gone away is no error.
+[[nodiscard]] Result<void> write_output(const Arguments& arguments, std::string_view text, int stream = STDOUT_FILENO);
+
+// 1 when a finding is at or above --fail-on, else 0.
+[[nodiscard]] int status_of(const Arguments& arguments, const std::vector<Finding>& findings);
+// The same, and 3 for an unknown verdict.
+[[nodiscard]] int status_of(const Arguments& arguments, const Report& report);
+
+// On stderr, and as the JSON document when that is the format.
+void report_error(const Arguments& arguments, const Error& error, int stream = STDOUT_FILENO);
+
+}  // namespace symdoctor::cli

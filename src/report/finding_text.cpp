@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "symdoctor/base/escape.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/report/text.h"
+
+namespace symdoctor::report {
+namespace {
+
+constexpr std::size_t k_label_width = 11;
+constexpr std::size_t k_row_indent = 2 + k_label_width;
+constexpr std::size_t k_fixes_shown = 3;
+constexpr std::size_t k_notes_shown = 5;
+
+std::string headline(const Finding& finding, const Style& style) {
+  const Ink ink = finding.severity == Severity::error     ? Ink::error
+                  : finding.severity == Severity::warning ? Ink::warning
+                                                          : Ink::hint;
+  const std::string code = fmt::format("{}[{}]:", name_of(finding.severity), escaped(finding.rule));
+  const std::string doubt =
+      finding.confidence == Confidence::proven ? "" : fmt::format(" ({})", name_of(finding.confidence));
+  // Never wrapped, so that it can be searched for.
+  return fmt::format("{} {}{}\n", paint(style, ink, code), paint(style, Ink::strong, escaped(finding.title)), doubt);
+}
+
+// GitHub's runner obeys `::` after leading blanks.
+std::string unobeyed(std::string line) {
+  const std::size_t start = line.find_first_not_of(' ');
+  return start != std::string::npos && line.compare(start, 2, "::") == 0 ? line.replace(start, 1, "\\x3a") : line;
+}
+
+std::string row_text(const Evidence& row, const Style& style) {
+  const std::string label = fmt::format("  {:<{}} ", escaped(row.label), k_label_width - 1);
+  std::string out;
+  if (row.mark_length == 0 || row.mark_start > row.subject.size()) {
+    out = unobeyed(label + shown(style, row.subject)) + "\n";
+  } else {
+    const std::string before = escaped(row.subject.substr(0, row.mark_start));
+    const std::string marked = escaped(row.subject.substr(row.mark_start, row.mark_length));
+    const std::string after =
+        escaped(row.subject.substr(std::min(row.mark_start + row.mark_length, row.subject.size())));
+    out = unobeyed(label + before + paint(style, Ink::mark, marked) + after) + "\n";
+    if (!style.has_color) {
+      out += std::string(label.size() + before.size(), ' ') + std::string(marked.size(), '^') + "\n";
+    }
+  }
+  if (!row.detail.empty()) {
+    out +=
+        unobeyed(paragraph(style, std::string(k_row_indent, ' '), k_row_indent, k_row_indent, row.detail, Ink::faint));
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string render_fixes(const std::vector<Fix>& fixes, const Style& style) {
+  const std::size_t count = style.is_verbose() ? fixes.size() : std::min(fixes.size(), k_fixes_shown);
+  std::string out;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Fix& fix = fixes[i];
+    std::string summary = fix.summary + (fix.status == FixStatus::verified ? " (verified)" : "");
+    summary += style.is_verbose() ? " [" + fix.id + "]" : "";
+    out += remark(style, i == 0 ? "help" : "  or", summary);
+    if (!fix.command.empty()) {
+      out += fmt::format("          {}\n",
+                         paint(style, Ink::command, is_printable(fix.command) ? fix.command : escaped(fix.command)));
+    }
+  }
+  if (count < fixes.size()) {
+    out +=
+        remark(style, "  or", fmt::format("see {} with -v", count_of(fixes.size() - count, "more fix", "more fixes")));
+  }
+  return out;
+}
+
+std::string render_finding(const Finding& finding, const Style& style) {
+  std::string out = headline(finding, style);
+  for (const Evidence& row : rows_of(finding, style.is_verbose())) {
+    out += row_text(row, style);
+  }
+  if (!finding.explanation.empty()) {
+    out += remark(style, "note", finding.explanation);
+  }
+  if (!finding.fixes.empty()) {
+    out += "\n" + render_fixes(finding.fixes, style);
+  }
+  if (!finding.avoid.empty()) {
+    out += remark(style, "mind", join(finding.avoid, " "));
+  }
+  for (const std::string& reference : finding.references) {
+    out += style.is_verbose() ? remark(style, " see", reference) : "";
+  }
+  return out;
+}
+
+std::string render_findings(const std::vector<Finding>& findings, const Style& style) {
+  std::string out;
+  std::size_t notes = 0;
+  for (const Finding& finding : findings) {
+    const bool is_note = finding.severity == Severity::note;
+    if (style.verbosity == Verbosity::quiet) {
+      out += is_note ? "" : headline(finding, style);
+    } else if (!is_note || style.is_verbose()) {
+      out += render_finding(finding, style) + "\n";
+    } else if (++notes <= k_notes_shown) {
+      out += headline(finding, style);
+    }
+  }
+  if (notes > 0) {
+    const std::string more = notes > k_notes_shown ? fmt::format("and {} more; ", notes - k_notes_shown) : "";
+    out += paint(style, Ink::faint, fmt::format("({}-v opens notes)", more)) + "\n\n";
+  }
+  return out;
+}
+
+}  // namespace symdoctor::report

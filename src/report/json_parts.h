@@ -1,0 +1,35 @@
+#pragma once
+
+// For the files that add a command's own fields to the document.
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "symdoctor/model/report.h"
+
+namespace symdoctor::report {
+
+using Json = nlohmann::ordered_json;
+
+// Every string from outside goes through one of these. A name that is not UTF-8 gets the escapes of base/escape.h.
+[[nodiscard]] Json json_text(std::string_view bytes);
+[[nodiscard]] Json json_text_or_null(std::string_view bytes);
+[[nodiscard]] Json json_texts(const std::vector<std::string>& list);
+
+[[nodiscard]] Json json_of(const std::optional<Package>& package);
+[[nodiscard]] Json json_of(const OwnedFile& file);
+[[nodiscard]] Json json_of(const Fix& fix);
+[[nodiscard]] Json json_of(const Finding& finding);
+// With schema_version, verdict, launch, assumptions, targets and findings.
+[[nodiscard]] Json json_of(const Report& report);
+// {name, version, demangled}
+[[nodiscard]] Json json_of_symbol(std::string_view name, std::string_view version);
+
+// An object with schema_version alone.
+[[nodiscard]] Json json_document();
+[[nodiscard]] std::string dump(const Json& document);
+
+}  // namespace symdoctor::report

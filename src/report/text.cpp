@@ -1,0 +1,110 @@
+#include "symdoctor/report/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "symdoctor/base/escape.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/shell.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::report {
+namespace {
+
+std::string verdict_line(const TargetReport& target, bool has_namesake, const Style& style) {
+  const std::string name = !target.module.empty() ? "import " + escaped(target.module)
+                           : has_namesake         ? shown(style, target.path)
+                                                  : escaped(base_name(target.path));
+  const std::string files = count_of(target.object_count, "file");
+  switch (target.verdict) {
+    case Verdict::loads:
+      return fmt::format("{} `{}` loads ({} checked)\n", paint(style, Ink::command, "ok:"), name, files);
+    case Verdict::unknown:
+      return fmt::format("{} whether `{}` loads cannot be told from here\n", paint(style, Ink::warning, "unknown:"),
+                         name);
+    case Verdict::fails_later:
+      return fmt::format("{} `{}` starts, and fails on use ({} checked)\n", paint(style, Ink::error, "broken:"), name,
+                         files);
+    case Verdict::fails:
+      break;
+  }
+  return fmt::format("{} `{}` fails ({} checked)\n", paint(style, Ink::error, "broken:"), name, files);
+}
+
+std::string bindings_text(const TargetReport& target, const Style& style) {
+  std::string out;
+  std::string_view object;
+  for (const BindingSummary& binding : *target.bindings) {
+    if (binding.object != object) {
+      object = binding.object;
+      out += fmt::format("bindings of {}\n", paint(style, Ink::strong, shown(style, object)));
+    }
+    out += fmt::format("  - {}{}{} => {}\n", escaped(binding.symbol), binding.version.empty() ? "" : "@",
+                       escaped(binding.version),
+                       binding.provider.empty() ? "nothing (weak)" : shown(style, binding.provider));
+  }
+  return out + "\n";
+}
+
+std::string footnotes(const std::vector<Finding>& findings, const Style& style) {
+  const auto is_verified = [](const Finding& finding) {
+    return finding.severity != Severity::note &&
+           std::any_of(finding.fixes.begin(), finding.fixes.end(),
+                       [](const Fix& fix) { return fix.status == FixStatus::verified; });
+  };
+  std::string out;
+  if (std::any_of(findings.begin(), findings.end(), is_verified)) {
+    out += paint(style, Ink::faint, "verified: everything binds with that change (simulated; nothing was run)") + "\n";
+  }
+  if (!findings.empty() && findings.front().severity == Severity::error &&
+      !findings.front().rule.starts_with("general/")) {
+    out += paint(style, Ink::faint, "background: symdoctor rules show " + shell_word(findings.front().rule)) + "\n";
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string render_assumptions(const std::vector<std::string>& assumptions, const Style& style) {
+  constexpr std::string_view k_lead = "assumed: ";
+  std::string out;
+  for (const std::string& assumption : assumptions) {
+    out += paragraph(style, paint(style, Ink::faint, k_lead), k_lead.size(), k_lead.size(), assumption, Ink::faint);
+  }
+  return out;
+}
+
+std::string tally(const std::vector<Finding>& findings) {
+  std::vector<std::string> counts;
+  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
+    const auto count =
+        std::count_if(findings.begin(), findings.end(), [&](const Finding& one) { return one.severity == severity; });
+    if (count > 0) {
+      counts.push_back(count_of(static_cast<std::size_t>(count), name_of(severity)));
+    }
+  }
+  return counts.size() == 3 ? fmt::format("{}, {} and {}", counts[0], counts[1], counts[2]) : join(counts, " and ");
+}
+
+std::string render_text(const Report& report, const Style& style) {
+  std::string out;
+  for (const TargetReport& target : report.targets) {
+    out += target.bindings ? bindings_text(target, style) : "";
+  }
+  out += render_findings(report.findings, style);
+  if (style.verbosity == Verbosity::quiet) {
+    return out;
+  }
+  out += render_assumptions(report.assumptions, style) + footnotes(report.findings, style);
+  for (const TargetReport& target : report.targets) {
+    const auto is_namesake = [&](const TargetReport& other) {
+      return &other != &target && base_name(other.path) == base_name(target.path);
+    };
+    out += verdict_line(target, first_where(report.targets, is_namesake) != nullptr, style);
+  }
+  return out;
+}
+
+}  // namespace symdoctor::report
