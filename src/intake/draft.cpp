@@ -38,16 +38,28 @@ Draft::Draft(const Request& request, Python python, std::string path) : m_reques
   target.launch = request.launch;
 }
 
-void Draft::start_python() {
-  target.launch.executable = m_request->host.value_or(python().executable);
-  if (m_request->host) {
-    return;
+Result<void> Draft::start(std::string program) {
+  if (target.python && program == python().executable && !m_request->host) {
+    for (const python::StartOpen& start : python().start_opens) {
+      opens().push_back(python::open_at_start(start));
+      assume(fmt::format("{} opens {} as Python starts", base_name(start.pth_file), base_name(start.library)));
+    }
   }
-  for (const python::StartOpen& start : python().start_opens) {
-    opens().push_back(python::open_at_start(start));
-    assume(fmt::format("{} opens {} as Python starts", base_name(start.pth_file), base_name(start.library)));
-  }
+  target.launch.executable = std::move(program);
   m_own_start = opens().size();
+  return add_steps();
+}
+
+Result<void> Draft::start_host() {
+  const std::string host = m_request->host.value_or(target.python ? python().executable : "");
+  if (host.empty()) {
+    return start({});
+  }
+  const std::string path = python::absolute_path(target.launch, host);
+  const std::optional<std::string> program = m_request->files().is_file(path) ? path
+                                             : contains(host, "/") ? std::nullopt
+                                                                   : python::find_program(target.launch, host);
+  return program ? start(*program) : failure("--host {}: no such program", host);
 }
 
 Result<void> Draft::add_steps() {

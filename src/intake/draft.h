@@ -17,10 +17,10 @@ class Draft {
  public:
   Draft(const Request& request, Python python, std::string path);
 
-  // The interpreter is the host, unless --host names one.
-  void start_python();
-  // --open, --open-global and --import.
-  [[nodiscard]] Result<void> add_steps();
+  // Starts the program, and makes the opens of its .pth files and of --open, --open-global and --import.
+  [[nodiscard]] Result<void> start(std::string program);
+  // The same with the program of --host; without that, with the interpreter, if there is one.
+  [[nodiscard]] Result<void> start_host();
   // Nothing in the plan gets a higher stake than `highest`.
   void add(const python::Plan& plan, loader::Stake highest = loader::Stake::fatal);
   void add(loader::Open open);
@@ -45,6 +45,7 @@ class Draft {
   Target target;
 
  private:
+  [[nodiscard]] Result<void> add_steps();
   [[nodiscard]] std::optional<std::pair<std::size_t, loader::Open>> provider_to_assume() const;
 
   const Request* m_request;

@@ -139,6 +139,52 @@ std::optional<std::size_t> through_extensions(Draft& draft, const std::vector<st
   return draft.opens().size() - 1;
 }
 
+bool misses_a_library(loader::Launch launch, const std::string& path) {
+  Open& open = launch.opens.emplace_back();
+  open.name = path;
+  open.is_lazy = true;
+  const loader::LinkMap map = loader::resolve(std::move(launch));
+  return first_where(map.loads.back().faults, [](const auto& fault) { return fault.miss.kind == MissKind::library; });
+}
+
+// The modules that may import an extension: the sources beside it that name it, or its distribution's packages.
+std::vector<std::string> possible_wrappers(const Request& request, const python::Interpreter& python,
+                                           const python::Position& position, const std::string& path) {
+  if (position.package.empty()) {
+    const std::optional<Package> owner = request.records.owner(request.disk().real_path(path));
+    std::vector<std::string> modules = owner ? modules_of(request, python, *owner) : std::vector<std::string>();
+    std::erase(modules, position.module);
+    return modules;
+  }
+  const std::string_view name = base_name(path).substr(0, base_name(path).find('.'));
+  std::vector<std::string> modules;
+  for (const std::string& source : request.files().find(std::string(dir_name(path)), "*.py")) {
+    if (contains(request.files().read_or_empty(source).bytes, name)) {
+      modules.push_back(python::position_of(python, source).module);
+    }
+  }
+  return modules;
+}
+
+// An extension with no path to a library may count on the module that imports it to have loaded that first.
+std::optional<std::size_t> through_wrapper(Draft& draft, const python::Position& position, const std::string& path) {
+  loader::Launch alone = draft.target.launch;
+  alone.opens.clear();
+  if (!misses_a_library(alone, path) || !misses_a_library(draft.target.launch, path)) {
+    return std::nullopt;
+  }
+  for (const std::string& module : possible_wrappers(draft.request(), draft.python(), position, path)) {
+    Draft trial = draft;
+    trial.add_import(module);
+    if (const std::optional<std::size_t> index = direct_open(trial, path)) {
+      trial.assume(fmt::format("{} is loaded by `import {}`", base_name(path), module));
+      draft = std::move(trial);
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
 // The user asked about this open, so its failure matters, and that of an optional one before it does not.
 void end_with(Draft& draft, std::size_t index) {
   draft.cut(std::max(index + 1, draft.own_start()));
@@ -172,7 +218,9 @@ void open_as_in_life(Draft& draft) {
   const bool is_module = is_extension(disk, path);
 
   std::optional<std::size_t> index = direct_open(draft, path);
-  if (!index && !is_module) {
+  if (!index && is_module) {
+    index = through_wrapper(draft, position, path);
+  } else if (!index) {
     const std::optional<std::string> opener = late_opener(draft.request(), path);
     const std::string& wanted = opener ? *opener : path;
     index = bringing_open(draft.target.launch, wanted);

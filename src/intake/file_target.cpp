@@ -26,17 +26,7 @@ Python interpreter_at(const Request& request, const std::optional<std::string>& 
 
 Result<Target> opened_plainly(const Request& request, Python python, const std::string& path) {
   Draft draft(request, std::move(python), path);
-  if (const std::string host = request.host.value_or(""); !host.empty()) {
-    const std::optional<std::string> program =
-        contains(host, "/") || request.files().is_file(join_path(request.launch.cwd, host))
-            ? python::absolute_path(request.launch, host)
-            : python::find_program(request.launch, host);
-    if (!program || !request.files().is_file(*program)) {
-      return failure("--host {}: no such program", host);
-    }
-    draft.target.launch.executable = *program;
-  }
-  if (const Result<void> added = draft.add_steps(); !added) {
+  if (const Result<void> added = draft.start_host(); !added) {
     return pass_on(added);
   }
   draft.opens().emplace_back().name = path;
@@ -45,8 +35,7 @@ Result<Target> opened_plainly(const Request& request, Python python, const std::
 
 Result<Target> opened_by_python(const Request& request, Python python, const std::string& path) {
   Draft draft(request, std::move(python), path);
-  draft.start_python();
-  if (const Result<void> added = draft.add_steps(); !added) {
+  if (const Result<void> added = draft.start_host(); !added) {
     return pass_on(added);
   }
   if (!python::is_foreign(draft.python(), path)) {

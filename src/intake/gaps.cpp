@@ -142,15 +142,21 @@ std::optional<Finding> lost_file(const Request& request, const python::Interpret
 
 std::optional<Finding> absent_requirement(const Request& request, const python::Interpreter& python,
                                           const python::Gap& gap, const OwnedFile& importer) {
+  std::vector<std::string> places = python.site_folders;
+  places.push_back(python.prefix);
+  // PyYAML has `yaml`, and python-dateutil has `dateutil`.
   const Requirement* requirement = first_where(importer.package->requirements, [&](const Requirement& candidate) {
-    return normal_package_name(candidate.name) == normal_package_name(gap.module);
+    return contains(normal_package_name(candidate.name), normal_package_name(gap.module)) &&
+           !request.records.find(candidate.name, places);
   });
-  if (requirement == nullptr || contains(gap.module, ".") || request.records.find(gap.module, python.site_folders)) {
+  if (requirement == nullptr) {
     return std::nullopt;
   }
   Finding finding = finding_of(
-      Cause::not_installed, fmt::format("`{}` needs `{}`, which is not installed", importer.package->name, gap.module),
-      "The package requires it and imports it, and it is nowhere on this interpreter's sys.path.");
+      Cause::not_installed,
+      fmt::format("`{}` needs `{}`, which is not installed", importer.package->name, requirement->name),
+      fmt::format("The package requires it, and imports `{}`, which is nowhere on this interpreter's sys.path.",
+                  gap.module));
   finding.objects = {importer};
   finding.evidence = {{"imported by", gap.importer, describe(*importer.package)}};
   const packages::Installer installer =
@@ -167,11 +173,47 @@ std::optional<Finding> absent_requirement(const Request& request, const python::
   return finding;
 }
 
+Finding left_out(const Request& request, const python::Interpreter& python, const python::Gap& gap) {
+  Finding finding = finding_of(
+      Cause::not_installed, fmt::format("this Python lacks the standard library's module `{}`", gap.module),
+      "Python's build leaves a module out when the headers of the library that it wraps are not installed. Some "
+      "distributions also ship such a module as a package of its own. No installer of Python packages supplies it.");
+  finding.culprit = owned(request, python.executable);
+  finding.objects = {finding.culprit};
+  finding.evidence = {{"not in", join_path(python.stdlib, "lib-dynload"), ""}};
+  if (!gap.importer.empty()) {
+    finding.evidence.push_back({"imported by", gap.importer, ""});
+  }
+  if (!finding.culprit.package) {
+    finding.fixes = {{"rebuild-python",
+                      FixKind::rebuild,
+                      "install that library's development package, then build Python again",
+                      {},
+                      FixStatus::manual,
+                      {},
+                      {}}};
+  } else if (finding.culprit.package->manager == Manager::conda) {
+    finding.fixes = {reinstall(request, python, *finding.culprit.package)};
+  } else {
+    finding.fixes = {{"install",
+                      FixKind::advice,
+                      fmt::format("install the system's package that has `{}`", gap.module),
+                      {},
+                      FixStatus::manual,
+                      {},
+                      {}}};
+  }
+  return finding;
+}
+
 }  // namespace
 
 std::optional<Finding> finding_for(const Request& request, const python::Interpreter& python, const python::Gap& gap) {
   if (!gap.foreign_file.empty()) {
     return wrong_interpreter(request, python, gap);
+  }
+  if (python::is_left_out(python, gap.module)) {
+    return left_out(request, python, gap);
   }
   const OwnedFile importer = gap.importer.empty() ? OwnedFile() : owned(request, gap.importer);
   if (!importer.package) {

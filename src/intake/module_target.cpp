@@ -1,6 +1,7 @@
 // An import loads few of its package's files. The rest are tried after it, one by one, with little at stake.
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "draft.h"
@@ -31,6 +32,22 @@ std::vector<std::string> siblings_of(const Request& request, const python::Inter
   return files;
 }
 
+// Files whose names differ only in their digits are builds for several releases of CUDA or FFmpeg. The package picks
+// one.
+void drop_variants(std::vector<std::string>& files) {
+  constexpr std::size_t k_least_variants = 3;
+  const auto family = [](const std::string& path) {
+    std::string stem(library_stem(base_name(path)));
+    std::erase_if(stem, is_digit);
+    return join_path(dir_name(path), stem);
+  };
+  std::map<std::string, std::set<std::string_view>> variants;
+  for (const std::string& path : files) {
+    variants[family(path)].insert(base_name(path).substr(0, base_name(path).find('.')));
+  }
+  std::erase_if(files, [&](const std::string& path) { return variants[family(path)].size() >= k_least_variants; });
+}
+
 // Extension modules, and the libraries that Python code is likely to open. One that another file needs comes in through
 // that file, and one that lies deeper, such as a plug-in of Qt's, is for some other library to open.
 std::vector<std::string> other_files(const Request& request, const python::Interpreter& python,
@@ -56,6 +73,7 @@ std::vector<std::string> other_files(const Request& request, const python::Inter
     return needed.contains(library_stem(base_name(path))) ||
            (dir_name(path) != folder && dir_name(path) != folder + "/lib");
   });
+  drop_variants(files);
   return files;
 }
 
@@ -105,8 +123,7 @@ Result<Target> module_target(const Request& request, Python python, const std::s
   const std::string path = !found ? python->executable : found->file.empty() ? found->folders[0] : found->file;
   Draft draft(request, std::move(python), path);
   draft.target.module = module;
-  draft.start_python();
-  if (const Result<void> added = draft.add_steps(); !added) {
+  if (const Result<void> added = draft.start_host(); !added) {
     return pass_on(added);
   }
   draft.add_import(module, working_folder(request));

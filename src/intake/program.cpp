@@ -144,11 +144,7 @@ Result<Target> program_target(const Request& request, Python python, const std::
     draft.assume(fmt::format("{} is run by {}", base_name(path), program));
   }
   const bool is_python = draft.target.python && draft.python().executable == program;
-  if (is_python) {
-    draft.start_python();
-  }
-  draft.target.launch.executable = program;
-  if (const Result<void> added = draft.add_steps(); !added) {
+  if (const Result<void> added = draft.start(program); !added) {
     return pass_on(added);
   }
   if (is_python && !script.empty()) {

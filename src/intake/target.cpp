@@ -61,10 +61,11 @@ std::vector<std::string> libraries_of(const Request& request, const python::Inte
 }
 
 std::optional<std::string> on_loaders_path(const Request& request, const Python& python, const std::string& name) {
-  loader::Launch launch = request.launch;
-  launch.executable = request.host.value_or(python ? python->executable : "");
-  launch.opens.emplace_back().name = name;
-  const loader::LinkMap map = loader::resolve(std::move(launch));
+  Draft draft(request, python, name);
+  static_cast<void>(draft.start_host());  // An error comes again once the target is made.
+  draft.opens().assign(1, {});
+  draft.opens()[0].name = name;
+  const loader::LinkMap map = loader::resolve(draft.target.launch);
   const loader::Load& load = map.loads.back();
   if (map.loads.size() > 1 && load.object) {
     return python::absolute_path(request.launch, map.objects[*load.object].path);

@@ -26,6 +26,8 @@ struct Value {
   std::string text;
   std::vector<Value> items;
   bool is_fact = false;  // It follows from the machine, and is not a default that other code may change.
+
+  bool operator==(const Value&) const = default;
 };
 
 struct Scope {

@@ -117,10 +117,11 @@ class Walker {
 
   bool absent(const Module* parent, std::string_view name, const Context& context) {
     const bool is_from_standard = context.module != nullptr && is_standard(*context.module);
-    if (parent == nullptr && (may_be_built_in(name) || (is_from_standard && name.starts_with('_')))) {
+    const bool was_left_out = parent == nullptr && is_left_out(m_python, name);
+    if (parent == nullptr && !was_left_out && (may_be_built_in(name) || (is_from_standard && name.starts_with('_')))) {
       return true;
     }
-    if (!context.survives_absence && !is_from_standard) {
+    if (!context.survives_absence && (was_left_out || !is_from_standard)) {
       add_gap(parent ? fmt::format("{}.{}", parent->name, name) : std::string(name), {}, context, true);
     }
     // Where nothing would catch the error, more is learned by going on: an import hook may supply the module.

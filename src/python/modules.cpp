@@ -26,6 +26,8 @@ constexpr std::string_view k_built_in =
     " _posixsubprocess _queue _random _sha1 _sha2 _sha256 _sha3 _sha512 _signal _socket _sqlite3 _sre _ssl _stat"
     " _string _struct _symtable _thread _tkinter _tracemalloc _typing _uuid _warnings _weakref _zoneinfo _zstd ";
 
+constexpr std::string_view k_may_be_left_out = " _bz2 _ctypes _curses _lzma _sqlite3 _ssl _tkinter readline zlib ";
+
 Entries starting_with(Entries entries, std::string_view start) {
   const auto first = std::partition_point(entries.begin(), entries.end(),
                                           [&](const files::Entry& entry) { return entry.name < start; });
@@ -86,6 +88,15 @@ std::optional<Module> find_editable(const Interpreter& python, const std::string
   }
   const std::string_view stem = base_name(path).substr(0, base_name(path).find('.'));
   return stem == "__init__" ? package_at(python, folder) : file_in(python, folder, stem);
+}
+
+// Whether a variable of the build's Makefile, which sysconfig keeps, lists a word. Nothing when there is no variable.
+std::optional<bool> build_lists(std::string_view data, std::string_view variable, std::string_view word) {
+  const std::size_t start = data.find(variable);
+  if (start == std::string_view::npos) {
+    return std::nullopt;
+  }
+  return is_in(fields(data.substr(start, data.find(',', start) - start), " \n'\""), word);
 }
 
 void collect_libraries(const Sources& sources, const std::string& folder, int depth, std::vector<std::string>& found) {
@@ -234,6 +245,19 @@ bool is_module_name(std::string_view name) {
 
 bool may_be_built_in(std::string_view name) {
   return contains(k_built_in, " " + std::string(name) + " ");
+}
+
+bool is_left_out(const Interpreter& python, std::string_view name) {
+  // A build with few extensions or none has its modules compiled in, whatever its Makefile said.
+  constexpr std::size_t k_few = 10;
+  const Entries data = starting_with(python.sources->list(python.stdlib), "_sysconfigdata");
+  if (!contains(k_may_be_left_out, fmt::format(" {} ", name)) || data.empty() ||
+      python.sources->list(join_path(python.stdlib, "lib-dynload")).size() < k_few || find_module(python, name)) {
+    return false;
+  }
+  const files::Contents contents = python.sources->files().read_or_empty(join_path(python.stdlib, data[0].name));
+  return build_lists(contents.bytes, "MODBUILT_NAMES", name) == false ||
+         build_lists(contents.bytes, "MODSHARED_NAMES", name) == true;
 }
 
 std::string_view tag_of(std::string_view path) {

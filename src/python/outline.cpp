@@ -30,6 +30,14 @@ void add_wrapped(Block& out, Kind kind, Block body) {
   }
 }
 
+template <typename Map>
+void forget_changes(Map& now, const Map& before) {
+  std::erase_if(now, [&](const auto& entry) {
+    const auto old = before.find(entry.first);
+    return old == before.end() || !(old->second == entry.second);
+  });
+}
+
 // One header of a compound statement: `elif x > 1: rest`.
 struct Clause {
   std::vector<Token> tokens;
@@ -78,7 +86,8 @@ class Reader {
   }
 
   Block suite(Lines& lines, const Clause& clause, bool is_sure) {
-    const bool was_sure = std::exchange(m_is_sure, m_is_sure && is_sure);
+    const auto variables = m_scope.variables;
+    const NamedLibraries libraries = m_libraries;
     Block out;
     if (!clause.rest().empty()) {
       simple_statements(clause.rest(), out);
@@ -86,7 +95,10 @@ class Reader {
       out = block(lines, lines.indent());
     }
     lines.skip_deeper(clause.indent);
-    m_is_sure = was_sure;
+    if (!is_sure) {
+      forget_changes(m_scope.variables, variables);
+      forget_changes(m_libraries, libraries);
+    }
     return out;
   }
 
@@ -227,12 +239,12 @@ class Reader {
     }
     const std::string_view name = tokens[0].text;
     const Tokens right = tokens.subspan(sign + 1);
-    if (Value value = evaluate(right, m_scope); m_is_sure && (value.is_fact || m_sets_defaults)) {
+    if (Value value = evaluate(right, m_scope); value.is_fact || m_sets_defaults) {
       m_scope.variables[name] = std::move(value);
     } else {
       m_scope.variables.erase(name);
     }
-    if (const std::optional<std::string> library = library_named(right, m_libraries); library && m_is_sure) {
+    if (const std::optional<std::string> library = library_named(right, m_libraries)) {
       m_libraries[name] = *library;
     } else {
       m_libraries.erase(name);
@@ -303,7 +315,6 @@ class Reader {
   std::vector<std::string_view> m_callers;
   int m_depth = 0;
   int m_calls = 0;
-  bool m_is_sure = true;
   bool m_sets_defaults = false;
 };
 

@@ -52,6 +52,9 @@ struct Position {
 // Whether CPython may have a module of this name compiled in, with no file to show for it.
 [[nodiscard]] bool may_be_built_in(std::string_view name);
 
+// Whether this is a module of the standard library that rests on another project's library, and this build lacks it.
+[[nodiscard]] bool is_left_out(const Interpreter& python, std::string_view name);
+
 // "cpython-311-x86_64-linux-gnu" of an extension's file name; empty when it has no such tag, as with abi3.
 [[nodiscard]] std::string_view tag_of(std::string_view path);
 // "3.11" or "3.13t" of a CPython tag; else empty.
