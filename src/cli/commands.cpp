@@ -5,6 +5,7 @@ namespace symdoctor::cli {
 std::vector<Command> commands() {
   return {
       diagnose_command(),
+      fix_command(),
   };
 }
 

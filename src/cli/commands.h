@@ -5,5 +5,6 @@
 namespace symdoctor::cli {
 
 [[nodiscard]] Command diagnose_command();
+[[nodiscard]] Command fix_command();
 
 }  // namespace symdoctor::cli

@@ -182,9 +182,6 @@ Result<Plan> apply(const Job& job, const std::function<bool(const Plan&)>& confi
     return pass_on(planned);
   }
   Plan& plan = planned->plan;
-  if (plan.applied.empty()) {
-    plan.outcome = plan.report;
-  }
   if (job.checks) {
     plan.checks = check_loading(planned->subject);
   }

@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "commands.h"
+#include "launch_options.h"
+#include "output.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/repair/repair.h"
+#include "symdoctor/report/plan.h"
+
+namespace symdoctor::cli {
+namespace {
+
+void tell(std::string_view text) {
+  std::ignore = write_output({}, text, STDERR_FILENO);
+}
+
+void say_waiting() {
+  tell("symdoctor: waiting for another `symdoctor fix` in this environment\n");
+}
+
+Result<void> check_usage(const Arguments& arguments) {
+  using Names = std::vector<std::string_view>;
+  const Names planning{"TARGET", "--apply", "--choose", "--shell", "--check", "--root", "--pid"};
+  const std::vector<std::pair<std::string_view, Names>> conflicts{{"--undo", planning},
+                                                                  {"--list", planning},
+                                                                  {"--list", {"--undo"}},
+                                                                  {"--shell", {"--apply", "--check"}},
+                                                                  {"--root", {"--apply", "--check"}}};
+  for (const auto& [option, others] : conflicts) {
+    for (const std::string_view other : others) {
+      if (arguments.has(option) && arguments.has(other)) {
+        return failure("{} does not go with {}{}", option, other == "TARGET" ? "a target" : other,
+                       option == "--root" ? "; run symdoctor inside that tree" : "");
+      }
+    }
+  }
+  for (const std::string_view option : {"--id", "--keep-changed"}) {
+    if (arguments.has(option) && !arguments.has("--undo")) {
+      return failure("{} goes with --undo", option);
+    }
+  }
+  for (const std::string_view option : {"--id", "--choose"}) {
+    if (arguments.has(option) && arguments.value(option).empty()) {
+      return failure("{} is empty", option);
+    }
+  }
+  if (!arguments.has("TARGET") && !arguments.has("--undo") && !arguments.has("--list")) {
+    return failure("`fix` needs a TARGET, --list or --undo");
+  }
+  if (arguments.has("--shell") && format_of(arguments) != "text") {
+    return failure("--shell prints shell commands, so it takes no other format");
+  }
+  if (arguments.has("--apply") && !arguments.has("--yes") && isatty(STDIN_FILENO) == 0) {
+    return failure("--apply asks first, and there is no terminal to ask at; add --yes");
+  }
+  return {};
+}
+
+Result<int> review(const Arguments& arguments) {
+  const repair::Undo undo{
+      .id = arguments.value("--id"), .keeps_changed = arguments.has("--keep-changed"), .before_waiting = say_waiting};
+  return make_request(arguments)
+      .and_then([&](const intake::Request& request) {
+        return arguments.has("--undo") ? repair::take_back(request, undo) : repair::list(request);
+      })
+      .and_then([&](const History& history) {
+        return write_output(arguments, format_of(arguments) == "json"
+                                           ? report::render_json(history)
+                                           : report::render_history(history, style_of(arguments)));
+      })
+      .map([] { return 0; });
+}
+
+Result<int> print_for_shell(const Arguments& arguments, const repair::Job& job) {
+  const Result<Plan> plan = repair::plan_for_shell(job);
+  if (!plan) {
+    return pass_on(plan);
+  }
+  std::string lines;
+  for (const auto& change : plan->pending) {
+    lines += shell_command_for({change}) + "\n";
+  }
+  const int status = status_of(arguments, plan->outcome.findings);
+  if (status != 0) {
+    tell("symdoctor: a change to variables is not enough here; without --shell, the plan shows what is\n");
+  }
+  return write_output(arguments, lines).map([&] { return status; });
+}
+
+bool user_agrees(const Plan& plan, const Arguments& arguments) {
+  tell(report::render_proposal(plan, style_of(arguments, STDERR_FILENO)) + "Apply? [y/N] ");
+  std::array<char, 256> line{};
+  const ssize_t length = read(STDIN_FILENO, line.data(), line.size());
+  const std::string answer = lower(trim({line.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))}));
+  return answer == "y" || answer == "yes";
+}
+
+// A repair that --apply would have taken, had nothing been in its way.
+const Repair* blocked_repair(const Plan& plan, const std::string& choice) {
+  return first_where(plan.others, [&](const Repair& other) {
+    const bool is_wanted = choice.empty()
+                               ? other.fix.status == FixStatus::verified && verdict_of(plan.report) > Verdict::unknown
+                               : other.fix.id == choice;
+    return plan.repairs.empty() && is_wanted && !other.reach.empty() && !other.obstacle.empty();
+  });
+}
+
+Result<int> fix(const Arguments& arguments) {
+  if (const Result<void> usage = check_usage(arguments); !usage) {
+    return pass_on(usage);
+  }
+  if (!arguments.has("TARGET")) {
+    return review(arguments);
+  }
+  const repair::Job job{.new_request = [&] { return make_request(arguments); },
+                        .target = arguments.value("TARGET"),
+                        .choice = arguments.value("--choose"),
+                        .checks = arguments.has("--check"),
+                        .before_waiting = say_waiting};
+  if (arguments.has("--shell")) {
+    return print_for_shell(arguments, job);
+  }
+  const bool applies = arguments.has("--apply");
+  bool has_asked = false;
+  const auto confirm = [&](const Plan& proposed) {
+    has_asked = !arguments.has("--yes");
+    return !has_asked || user_agrees(proposed, arguments);
+  };
+  const Result<Plan> plan = applies ? repair::apply(job, confirm) : repair::plan(job);
+  if (!plan) {
+    return pass_on(plan);
+  }
+
+  const Repair* blocked = applies ? blocked_repair(*plan, job.choice) : nullptr;
+  const report::Style style = style_of(arguments);
+  std::string text;
+  if (format_of(arguments) == "text") {
+    text = has_asked && !arguments.has("--output") ? "" : report::render_proposal(*plan, style);
+    text +=
+        (plan->applied.empty() ? report::render_other_fixes(*plan, style) : "") + report::render_outcome(*plan, style);
+  } else if (blocked == nullptr) {
+    text = report::render_json(*plan);
+  }
+  if (const Result<void> written = write_output(arguments, text); !written) {
+    return pass_on(written);
+  }
+  if (blocked != nullptr) {
+    return failure("cannot apply `{}`: {}", blocked->fix.id, blocked->obstacle);
+  }
+  const bool has_failed_check =
+      std::any_of(plan->checks.begin(), plan->checks.end(), [](const LoadCheck& check) { return !check.loads; });
+  if (has_failed_check && arguments.value("--fail-on") != "never") {
+    return 1;
+  }
+  return status_of(arguments, (plan->applied.empty() ? plan->report : plan->outcome).findings);
+}
+
+}  // namespace
+
+Command fix_command() {
+  const std::vector<Option> own{
+      {.name = "TARGET", .help = "a file, a library's name, a Python module or distribution, or a program on PATH"},
+      {.name = "--apply", .help = "carry out the plan, asking first"},
+      {.name = "--yes", .help = "do not ask; required without a terminal", .letter = "-y"},
+      {.name = "--choose", .value = "FIX", .help = "take the fix with this id, and not the best one"},
+      {.name = "--shell", .help = "print only the commands that fix this shell, for eval"},
+      {.name = "--check", .help = "then really load the target, in a child process"},
+      {.name = "--list", .help = "show the repairs that were applied"},
+      {.name = "--undo", .help = "take repairs back, the newest first"},
+      {.name = "--id", .value = "ID", .help = "undo only this one"},
+      {.name = "--keep-changed", .help = "undo even so when a file has changed since, and leave that file"}};
+  return {.name = "fix",
+          .summary = "Show the plan for a repair; carry it out, or take it back",
+          .examples = {"symdoctor fix torch", "symdoctor fix torch --apply --check",
+                       "eval \"$(symdoctor fix torch --shell)\"", "symdoctor fix --undo"},
+          .options = combined({own, launch_options(), output_options(), {fail_on_option()}}),
+          .run = fix};
+}
+
+}  // namespace symdoctor::cli
