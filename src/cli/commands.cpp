@@ -6,6 +6,7 @@ std::vector<Command> commands() {
   return {
       diagnose_command(),
       fix_command(),
+      env_command(),
   };
 }
 

@@ -6,5 +6,6 @@ namespace symdoctor::cli {
 
 [[nodiscard]] Command diagnose_command();
 [[nodiscard]] Command fix_command();
+[[nodiscard]] Command env_command();
 
 }  // namespace symdoctor::cli

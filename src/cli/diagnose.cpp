@@ -5,6 +5,7 @@
 #include "output.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/report/json.h"
+#include "symdoctor/report/markdown.h"
 #include "symdoctor/report/text.h"
 
 namespace symdoctor::cli {
@@ -26,7 +27,9 @@ Result<int> diagnose(const Arguments& arguments) {
   const bool is_json = format_of(arguments) == "json";
   const Report report =
       diagnosis::diagnose(*request, targets, {.objects = is_json, .bindings = arguments.has("--bindings")});
-  const std::string text = is_json ? report::render_json(report) : report::render_text(report, style_of(arguments));
+  const std::string text = is_json                              ? report::render_json(report)
+                           : format_of(arguments) == "markdown" ? report::render_markdown(report, style_of(arguments))
+                                                                : report::render_text(report, style_of(arguments));
   return write_output(arguments, text).map([&] { return status_of(arguments, report); });
 }
 
@@ -44,7 +47,7 @@ Command diagnose_command() {
                  .repeats = true,
                  .is_required = true}},
                launch_options(),
-               output_options(),
+               output_options({"text", "json", "markdown"}),
                {fail_on_option(), {.name = "--bindings", .help = "list where every symbol binds", .group = "Output"}}}),
           .run = diagnose};
 }

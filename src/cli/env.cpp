@@ -1,0 +1,33 @@
+#include "symdoctor/survey/env.h"
+
+#include "commands.h"
+#include "launch_options.h"
+#include "output.h"
+#include "symdoctor/report/env.h"
+
+namespace symdoctor::cli {
+namespace {
+
+Result<int> show_env(const Arguments& arguments) {
+  const Result<EnvReport> env = make_request(arguments).and_then(survey::survey_env);
+  if (!env) {
+    return pass_on(env);
+  }
+  const std::string format = format_of(arguments);
+  const std::string text = format == "json"       ? report::render_env_json(*env)
+                           : format == "markdown" ? report::render_env_markdown(*env, style_of(arguments))
+                                                  : report::render_env_text(*env, style_of(arguments));
+  return write_output(arguments, text).map([&] { return status_of(arguments, env->report.findings); });
+}
+
+}  // namespace
+
+Command env_command() {
+  return {.name = "env",
+          .summary = "Which Python, torch, CUDA and libstdc++ are here, and do they agree?",
+          .examples = {"symdoctor env", "symdoctor env --python .venv", "symdoctor env --format markdown"},
+          .options = combined({launch_options(), output_options({"text", "json", "markdown"}), {fail_on_option()}}),
+          .run = show_env};
+}
+
+}  // namespace symdoctor::cli

@@ -1,0 +1,149 @@
+#include "symdoctor/report/env.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "symdoctor/base/escape.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/report/markdown.h"
+#include "symdoctor/report/text.h"
+
+namespace symdoctor::report {
+namespace {
+
+struct Row {
+  std::string name;
+  std::string version;
+  std::string place;
+  std::string package;
+  std::string details;
+};
+
+struct Setting {
+  std::string name;
+  std::string value;
+  std::string remark;
+};
+
+// Nothing is gained by a name for /usr.
+bool has_own_prefix(const EnvReport& env) {
+  return env.prefix.size() > std::string_view("/usr/local").size() ||
+         (!env.prefix.empty() && !is_under(env.prefix, "/usr") && env.prefix != "/");
+}
+
+std::string place_of(const EnvReport& env, const std::string& path) {
+  if (is_under(path, env.site)) {
+    return "SITE" + path.substr(env.site.size());
+  }
+  return has_own_prefix(env) && is_under(path, env.prefix) ? "ENV" + path.substr(env.prefix.size()) : path;
+}
+
+std::string package_of(const Component& component) {
+  const std::optional<Package>& package = component.file.package;
+  if (!package) {
+    return "";
+  }
+  const bool repeats_version = package->version == component.version.substr(0, package->version.size());
+  return describe(
+      {.manager = package->manager, .name = package->name, .version = repeats_version ? "" : package->version});
+}
+
+Row row_of(const EnvReport& env, const Component& component) {
+  if (component.file.path.empty()) {
+    return {component.name, "none"};
+  }
+  return {component.name, component.version.empty() ? "unknown" : component.version, place_of(env, component.folder),
+          package_of(component), join(component.details, ", ")};
+}
+
+std::vector<Setting> settings_of(const EnvReport& env) {
+  std::vector<Setting> settings;
+  if (has_own_prefix(env)) {
+    settings.push_back({"ENV", env.prefix, env.chosen_by.empty() ? "" : "chosen by " + env.chosen_by});
+  }
+  if (!env.site.empty()) {
+    settings.push_back({"SITE", place_of({.prefix = env.prefix}, env.site)});
+  }
+  for (const auto& [name, value] : env.report.launch.environment) {
+    settings.push_back({name, value});
+  }
+  return settings;
+}
+
+std::string outcome_of(const EnvReport& env) {
+  const std::vector<Finding>& findings = env.report.findings;
+  const bool has_conflict = !findings.empty() && findings.front().severity != Severity::note;
+  return has_conflict ? tally(findings) : findings.empty() ? "no conflicts" : "no conflicts, " + tally(findings);
+}
+
+std::string table_of(const EnvReport& env, const Style& style) {
+  using Cells = std::array<std::string, 5>;
+  std::vector<Cells> lines = {{"COMPONENT", "VERSION", "PLACE", "PACKAGE", ""}};
+  for (const Component& component : env.components) {
+    const Row row = row_of(env, component);
+    lines.push_back(
+        {escaped(row.name), escaped(row.version), shown(style, row.place), escaped(row.package), escaped(row.details)});
+  }
+  // One very long path pushes its own row to the right, and not all of them.
+  constexpr std::size_t k_widest = 36;
+  std::array<std::size_t, 4> widths{};
+  for (const Cells& cells : lines) {
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      widths[i] = cells[i].size() <= k_widest ? std::max(widths[i], cells[i].size()) : widths[i];
+    }
+  }
+  std::string out;
+  for (const Cells& cells : lines) {
+    const std::string line = fmt::format("{:<{}}  {:<{}}  {:<{}}  {:<{}}  {}", cells[0], widths[0], cells[1], widths[1],
+                                         cells[2], widths[2], cells[3], widths[3], cells[4]);
+    out += paint(style, &cells == lines.data() ? Ink::strong : Ink::plain, trim(line)) + "\n";
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string render_env_text(const EnvReport& env, const Style& style) {
+  const std::vector<Finding>& findings = env.report.findings;
+  if (style.verbosity == Verbosity::quiet) {
+    return render_findings(findings, style);
+  }
+  std::string out = table_of(env, style) + "\n";
+  const std::vector<Setting> settings = settings_of(env);
+  for (const auto& [name, value, remark] : settings) {
+    out += fmt::format("{} = {}{}\n", escaped(name), contains(value, ":") ? escaped(value) : shown(style, value),
+                       remark.empty() ? "" : paint(style, Ink::faint, " (" + escaped(remark) + ")"));
+  }
+  out += (settings.empty() ? "" : "\n") + render_findings(findings, style);
+  const Severity worst = findings.empty() ? Severity::note : findings.front().severity;
+  if (worst == Severity::error || style.is_verbose()) {
+    out += render_assumptions(env.report.assumptions, style);
+  }
+  const std::string word = worst == Severity::error     ? paint(style, Ink::error, "broken:")
+                           : worst == Severity::warning ? paint(style, Ink::warning, "suspect:")
+                                                        : paint(style, Ink::command, "ok:");
+  return out + word + " " + outcome_of(env) + "\n";
+}
+
+std::string render_env_markdown(const EnvReport& env, const Style& style) {
+  std::string out = fmt::format("## symdoctor env: {}\n\n", outcome_of(env));
+  out += markdown_row({"Component", "Version", "Place", "Package", "Details"}) +
+         markdown_row(std::vector<std::string>(5, "---"));
+  for (const Component& component : env.components) {
+    const Row row = row_of(env, component);
+    out += markdown_row({markdown_prose(style, row.name), markdown_prose(style, row.version),
+                         markdown_code(style, row.place), markdown_prose(style, row.package),
+                         markdown_prose(style, row.details)});
+  }
+  out += "\n";
+  for (const auto& [name, value, remark] : settings_of(env)) {
+    out += fmt::format("- {} = {}{}\n", markdown_code(style, name), markdown_code(style, value),
+                       remark.empty() ? "" : " (" + markdown_prose(style, remark) + ")");
+  }
+  return out + "\n" + render_markdown_findings(env.report.findings, style);
+}
+
+}  // namespace symdoctor::report

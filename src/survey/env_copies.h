@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symdoctor/intake/request.h"
+#include "symdoctor/model/finding.h"
+#include "symdoctor/python/interpreter.h"
+#include "symdoctor/rules/components.h"
+
+namespace symdoctor::survey {
+
+// One installed copy of a component.
+struct Copy {
+  const rules::ComponentPlan* plan = nullptr;
+  std::string path;  // As it was found; a distribution's is its module's folder.
+  OwnedFile file;
+  std::string reach;                    // "LD_LIBRARY_PATH", "environment", "system", "PATH"; empty for none of them.
+  std::optional<Package> distribution;  // Under its Python name.
+  bool is_first = false;                // Of its component, in the order in which they are searched for.
+  rules::Fields fields;
+};
+
+// In the order of the plans, which must outlive them. `python` may be null.
+[[nodiscard]] std::vector<Copy> find_copies(const intake::Request& request, const python::Interpreter* python,
+                                            const std::vector<rules::ComponentPlan>& plans);
+
+// The version, and whatever else the plan's probes give.
+[[nodiscard]] rules::Fields read_fields(const intake::Request& request, const python::Interpreter* python,
+                                        const Copy& copy);
+
+// What is odd about LD_LIBRARY_PATH and LD_PRELOAD.
+[[nodiscard]] std::vector<Finding> suspect_variables(const intake::Request& request, const python::Interpreter* python,
+                                                     const std::vector<Copy>& copies);
+
+// LD_LIBRARY_PATH without the entries that lead to this real folder.
+[[nodiscard]] std::string library_path_without(const intake::Request& request, const std::string& folder);
+
+}  // namespace symdoctor::survey
