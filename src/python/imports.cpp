@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "read_ahead.h"
 #include "rule_steps.h"
 #include "sources.h"
 #include "symdoctor/base/lists.h"
@@ -41,7 +42,6 @@ struct Context {
 enum class Flow { goes_on, left, may_have_left, raised };
 
 struct Visit {
-  std::optional<Module> module;
   std::optional<Stake> stake;  // The highest at which it has been run.
   bool is_running = false;
   bool has_raised = false;
@@ -61,21 +61,21 @@ class Walker {
       if (parent != nullptr && parent->folders.empty()) {
         return true;  // `os.path`, `six.moves`: the parent makes it.
       }
-      Visit& visit = child(parent, part);
-      if (!visit.module) {
+      const Module* module = child(parent, part);
+      if (module == nullptr) {
         return absent(parent, part, context);
       }
-      if (!enter(visit, context)) {
+      if (!enter(*module, context)) {
         return false;
       }
-      parent = &*visit.module;
+      parent = module;
     }
     if (parent == nullptr || parent->folders.empty()) {
       return true;
     }
     const bool takes_all = is_in(members, "*") && parent->kind == Module::Kind::source;
     for (const std::string& member : takes_all ? m_python.sources->source(*parent).outline.exported : members) {
-      if (Visit& visit = child(parent, member); visit.module && !enter(visit, context)) {
+      if (const Module* module = child(parent, member); module != nullptr && !enter(*module, context)) {
         return false;
       }
     }
@@ -102,13 +102,8 @@ class Walker {
   }
 
  private:
-  Visit& child(const Module* parent, std::string_view name) {
-    const auto [visit, is_new] =
-        m_visits.try_emplace(parent ? fmt::format("{}.{}", parent->name, name) : std::string(name));
-    if (is_new) {
-      visit->second.module = find_child(m_python, parent, name, m_first_folder);
-    }
-    return visit->second;
+  [[nodiscard]] const Module* child(const Module* parent, std::string_view name) const {
+    return find_child(m_python, parent, name, m_first_folder);
   }
 
   [[nodiscard]] bool is_standard(const Module& module) const {
@@ -138,8 +133,8 @@ class Walker {
     }
   }
 
-  bool enter(Visit& visit, const Context& context) {
-    const Module& module = *visit.module;
+  bool enter(const Module& module, const Context& context) {
+    Visit& visit = m_visits[&module];
     if (module.kind == Module::Kind::foreign) {
       add_gap(module.name, module.file, context, !context.survives_absence);
       return !context.survives_absence;
@@ -294,8 +289,8 @@ class Walker {
         return;
       }
       open.name = copies[0];
-    } else if (const Visit& ctypes = child(nullptr, "_ctypes"); ctypes.stake && ctypes.module) {
-      open.caller = ctypes.module->file;  // Its search path applies to a bare name.
+    } else if (const Module* ctypes = child(nullptr, "_ctypes"); m_visits.contains(ctypes)) {
+      open.caller = ctypes->file;  // Its search path applies to a bare name.
     }
     // A library that the package does not ship and can do without is no fault.
     const bool is_feeler = statement.kind == Statement::Kind::open && context.open_stake != Stake::fatal;
@@ -307,7 +302,7 @@ class Walker {
   std::string m_first_folder;
   std::string m_reason;
   Plan m_plan;
-  std::unordered_map<std::string, Visit> m_visits;
+  std::unordered_map<const Module*, Visit> m_visits;
   Open m_import_flags;  // sys.getdlopenflags()
   int m_depth = 0;
 };
@@ -331,6 +326,7 @@ Open open_at_start(const StartOpen& start) {
 std::shared_ptr<const Plan> plan_import(const Interpreter& python, const rules::RuleSet& rules,
                                         const std::string& module, const std::string& first_folder) {
   return python.sources->plans.get(module + ":" + first_folder, [&] {
+    read_ahead(python, module, first_folder);
     Walker walker(python, rules.loading(), first_folder, "import " + module);
     walker.import(module, {}, {});
     return std::make_shared<const Plan>(walker.take_plan());

@@ -112,14 +112,15 @@ void collect_libraries(const Sources& sources, const std::string& folder, int de
   }
 }
 
-}  // namespace
-
-std::optional<Module> find_child(const Interpreter& python, const Module* parent, std::string_view name,
-                                 const std::string& first_folder) {
+std::optional<Module> search(const Interpreter& python, const Module* parent, std::string_view name,
+                             const std::string& first_folder) {
   std::optional<Module> found;
   std::optional<Module> foreign;
   std::vector<std::string> portions;
   const auto look_in = [&](const std::string& folder) {
+    if (starting_with(python.sources->list(folder), name).empty()) {
+      return;
+    }
     if (has_folder(python, folder, name)) {
       add_once(portions, join_path(folder, name));
       found = found ? found : package_at(python, join_path(folder, name));
@@ -151,15 +152,31 @@ std::optional<Module> find_child(const Interpreter& python, const Module* parent
   return found;
 }
 
+}  // namespace
+
+const Module* find_child(const Interpreter& python, const Module* parent, std::string_view name,
+                         const std::string& first_folder) {
+  // Most of what is imported from a package is a function or a class.
+  if (parent != nullptr && python.editable.empty() &&
+      std::all_of(parent->folders.begin(), parent->folders.end(), [&](const std::string& folder) {
+        return starting_with(python.sources->list(folder), name).empty();
+      })) {
+    return nullptr;
+  }
+  const std::string key = first_folder + ":" + (parent ? parent->name + "." : "") + std::string(name);
+  const auto& found = python.sources->modules.get(key, [&] { return search(python, parent, name, first_folder); });
+  return found ? &*found : nullptr;
+}
+
 std::optional<Module> find_module(const Interpreter& python, std::string_view name, const std::string& first_folder) {
-  std::optional<Module> module;
+  const Module* module = nullptr;
   for (const std::string_view part : split(name, ".")) {
-    module = find_child(python, module ? &*module : nullptr, part, first_folder);
-    if (!module) {
+    module = find_child(python, module, part, first_folder);
+    if (module == nullptr) {
       break;
     }
   }
-  return module;
+  return module ? std::optional(*module) : std::nullopt;
 }
 
 std::vector<std::string> names_in(const Interpreter& python, const std::vector<std::string>& folders) {
@@ -185,8 +202,8 @@ std::vector<Module> top_level_modules(const Interpreter& python) {
   sort_unique(names);
   std::vector<Module> modules;
   for (const std::string& name : names) {
-    if (std::optional<Module> module = find_child(python, nullptr, name, {})) {
-      modules.push_back(std::move(*module));
+    if (const Module* module = find_child(python, nullptr, name, {})) {
+      modules.push_back(*module);
     }
   }
   return modules;

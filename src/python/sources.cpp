@@ -36,6 +36,11 @@ const std::vector<files::Entry>& Sources::list(const std::string& folder) const 
   return m_folders.get(folder, [&] { return m_files->list_or_empty(folder); });
 }
 
+bool Sources::claim(const Module& module) const {
+  const std::lock_guard lock(m_claims_mutex);
+  return m_claims.insert(&module).second;
+}
+
 const Source& Sources::source(const Module& module) const {
   return m_sources.get(module.name + ":" + module.file, [&] {
     const std::size_t dot = module.name.rfind('.');

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "outline.h"
 #include "symdoctor/python/imports.h"
@@ -50,6 +51,10 @@ class Sources {
   [[nodiscard]] const std::vector<files::Entry>& list(const std::string& folder) const;
   [[nodiscard]] const Source& source(const Module& module) const;
 
+  // True just once for each module that find_child() has given: for the caller that is to read it ahead.
+  [[nodiscard]] bool claim(const Module& module) const;
+
+  Memo<std::optional<Module>> modules;
   Memo<std::shared_ptr<const Plan>> plans;
 
  private:
@@ -59,10 +64,13 @@ class Sources {
   std::uint64_t m_minor = 0;
   Memo<std::vector<files::Entry>> m_folders;
   Memo<Source> m_sources;
+  mutable std::mutex m_claims_mutex;
+  mutable std::unordered_set<const Module*> m_claims;
 };
 
 // One step of an import: the module `name` among the folders of its parent, or along the search path if it has none.
-[[nodiscard]] std::optional<Module> find_child(const Interpreter& python, const Module* parent, std::string_view name,
-                                               const std::string& first_folder);
+// Null when there is none; otherwise it lives as long as the interpreter's sources.
+[[nodiscard]] const Module* find_child(const Interpreter& python, const Module* parent, std::string_view name,
+                                       const std::string& first_folder);
 
 }  // namespace symdoctor::python

@@ -236,7 +236,9 @@ void Lines::settle() {
   m_line_start = m_at;
   while (m_at < m_source.size()) {
     const char c = m_source[m_at];
-    if (c == ' ' || c == '\t') {
+    if (c == ' ' && m_source.substr(m_at).starts_with("    ")) {
+      m_at += 4;
+    } else if (c == ' ' || c == '\t') {
       ++m_at;
     } else if (c == '\n' || c == '\r' || c == '\f') {
       m_line_start = ++m_at;
