@@ -5,6 +5,7 @@ namespace symdoctor::cli {
 std::vector<Command> commands() {
   return {
       diagnose_command(),
+      explain_command(),
       fix_command(),
       env_command(),
   };

@@ -5,6 +5,7 @@
 namespace symdoctor::cli {
 
 [[nodiscard]] Command diagnose_command();
+[[nodiscard]] Command explain_command();
 [[nodiscard]] Command fix_command();
 [[nodiscard]] Command env_command();
 

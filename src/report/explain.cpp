@@ -1,0 +1,112 @@
+#include "symdoctor/report/explain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "json_parts.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/report/text.h"
+
+namespace symdoctor::report {
+namespace {
+
+constexpr std::size_t k_findings_shown = 5;
+
+std::string nothing_found(const Explanation& explanation, const Style& style) {
+  if (explanation.is_blank) {
+    return "no loader error: the input is empty\n" +
+           remark(style, "note", "Errors go to stderr, so pipe that too: `COMMAND 2>&1 | symdoctor explain`.");
+  }
+  return "no loader error in this text\n" +
+         remark(style, "note",
+                "Looked for what the loaders of glibc and musl and the linker print, such as `undefined symbol`, "
+                "`cannot open "
+                "shared object file`, `version ... not found`, `invalid ELF header` and `Error relocating`, and for "
+                "the messages "
+                "that the rules know. The input is read as UTF-8; convert UTF-16 with `iconv`.") +
+         remark(style, "help", "if the program hides the loader's message, watch it: `symdoctor run -- COMMAND`");
+}
+
+// The command that would settle the matter is always shown, however many fixes come before it.
+std::string finding_text(Finding finding, const Style& style) {
+  std::string check;
+  if (!finding.fixes.empty() && finding.fixes.back().id == k_check_there) {
+    check = remark(style, "next", finding.fixes.back().summary) +
+            fmt::format("          {}\n", paint(style, Ink::command, finding.fixes.back().command));
+    finding.fixes.pop_back();
+  }
+  return render_finding(finding, style) + check + "\n";
+}
+
+std::string_view source_of(const std::vector<QuotedError>& errors) {
+  const auto is_reproduced = [](const QuotedError& error) { return error.is_reproduced; };
+  if (std::none_of(errors.begin(), errors.end(), is_reproduced)) {
+    return "from the text alone";
+  }
+  return std::all_of(errors.begin(), errors.end(), is_reproduced) ? "reproduced from the files on this machine"
+                                                                  : "in part reproduced from the files on this machine";
+}
+
+}  // namespace
+
+std::string render_text(const Explanation& explanation, const Style& style) {
+  const Report& report = explanation.report;
+  if (style.verbosity == Verbosity::quiet) {
+    return render_findings(report.findings, style);
+  }
+  if (explanation.errors.empty()) {
+    return nothing_found(explanation, style);
+  }
+  std::string out;
+  std::vector<Finding> folded;
+  for (std::size_t index = 0; index < report.findings.size(); ++index) {
+    if (style.is_verbose() || index < k_findings_shown) {
+      out += finding_text(report.findings[index], style);
+    } else {
+      folded.push_back(report.findings[index]);
+    }
+  }
+  if (!folded.empty()) {
+    out += paint(style, Ink::faint, fmt::format("({} not shown; -v opens all)", tally(folded))) + "\n";
+  }
+  if (explanation.left_out > 0) {
+    const std::string more = count_of(explanation.left_out, "more message");
+    out += paint(style, Ink::faint, fmt::format("({} left out, past the limit of different errors)", more)) + "\n";
+  }
+  // What is left of the usual report: assumptions and verdicts.
+  Report closing = report;
+  closing.findings.clear();
+  return out + render_text(closing, style) +
+         fmt::format("{}, {}\n", tally(report.findings), source_of(explanation.errors));
+}
+
+std::string render_json(const Explanation& explanation) {
+  Json json = json_of(explanation.report);
+  const auto is_error = [](const Finding& finding) { return finding.severity == Severity::error; };
+  const std::vector<Finding>& findings = explanation.report.findings;
+  // A text without an error does not show that anything loads.
+  if (verdict_of(explanation.report) == Verdict::loads) {
+    json["verdict"] =
+        name_of(std::any_of(findings.begin(), findings.end(), is_error) ? Verdict::fails : Verdict::unknown);
+  }
+  json["errors"] = Json::array();
+  for (const QuotedError& error : explanation.errors) {
+    const Miss& miss = error.miss;
+    json["errors"].push_back({{"kind", name_of(miss.kind)},
+                              {"object", json_text_or_null(miss.object)},
+                              {"symbol", json_text_or_null(miss.symbol)},
+                              {"version", json_text_or_null(miss.version)},
+                              {"library", json_text_or_null(miss.library)},
+                              {"reason", json_text_or_null(miss.reason)},
+                              {"message", json_text(miss.message)},
+                              {"line", error.line},
+                              {"count", error.count},
+                              {"truncated", error.is_cut_short},
+                              {"reproduced", error.is_reproduced}});
+  }
+  json["errors_left_out"] = explanation.left_out;
+  return dump(json);
+}
+
+}  // namespace symdoctor::report

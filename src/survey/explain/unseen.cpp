@@ -1,0 +1,262 @@
+#include "explain/unseen.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "explain/general.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/shell.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
+#include "symdoctor/model/explanation.h"
+#include "symdoctor/rules/advice.h"
+
+namespace symdoctor::survey {
+namespace {
+
+using intake::Clues;
+using intake::Occasion;
+using intake::PastedError;
+using intake::Weight;
+
+// Markdown eats underscores. A name is changed only if the rules know the changed one, and not the one as pasted.
+std::string known_spelling(const rules::RuleSet& rules, const std::string& symbol) {
+  for (const std::string& spelling : intake::spellings_of(symbol)) {
+    if (rules::advise(rules, {.miss = {.kind = MissKind::symbol, .symbol = spelling}})) {
+      // A rule for all names of one shape, such as those that end in an underscore, knows nothing of this one.
+      const std::string shape = replace_all(spelling, symbol, "qzx");
+      if (spelling == symbol || !rules::advise(rules, {.miss = {.kind = MissKind::symbol, .symbol = shape}})) {
+        return spelling;
+      }
+    }
+  }
+  return symbol;
+}
+
+std::optional<rules::Advice> advice_for(const rules::RuleSet& rules, const PastedError& error, const Clues& clues,
+                                        bool tries_spellings) {
+  if (error.occasion == Occasion::other_system) {
+    return std::nullopt;
+  }
+  rules::Facts facts{.miss = error.miss, .package = clues.package, .python = clues.python, .machine = clues.machine};
+  if (error.miss.kind == MissKind::symbol) {
+    facts.provider = error.miss.library;
+    facts.miss.symbol = tries_spellings ? known_spelling(rules, error.miss.symbol) : error.miss.symbol;
+  }
+  for (const Manager manager : clues.managers) {
+    facts.installers.push_back({.manager = manager});
+  }
+  return rules::advise(rules, facts);
+}
+
+Finding finding_for(const std::optional<rules::Advice>& advice, const PastedError& error, const Clues& clues) {
+  const Miss& miss = error.miss;
+  Finding finding = !advice ? general_answer(error, clues)
+                            : Finding{.rule = advice->rule,
+                                      .cause = advice->cause,
+                                      .severity = advice->severity,
+                                      .confidence = std::max(advice->confidence, Confidence::likely),
+                                      .title = advice->title,
+                                      .explanation = advice->explanation,
+                                      .fixes = advice->fixes,
+                                      .avoid = advice->avoid,
+                                      .references = advice->references};
+  if (advice && error.occasion == Occasion::link) {
+    finding.explanation += " The message is the linker's, so this is a build error.";
+  }
+  if (error.weight == Weight::warning) {
+    finding.severity = std::max(finding.severity, Severity::warning);
+  }
+  if (advice && advice->blames_object) {
+    finding.culprit = {miss.object, clues.package};
+  } else if (miss.kind != MissKind::library) {
+    finding.culprit.path = miss.library;
+  }
+  return finding;
+}
+
+Fix check_there(const Incident& incident) {
+  const PastedError& error = *incident.errors.front();
+  const Clues& clues = incident.clues;
+  const std::string& file =
+      error.miss.object.empty() && error.miss.kind != MissKind::library ? error.miss.library : error.miss.object;
+  std::vector<std::string> words = {"symdoctor", "diagnose"};
+  if (!clues.module.empty()) {
+    words.push_back(clues.module);
+    for (const std::string& module : clues.imported_before) {
+      append(words, {"--import", module});
+    }
+    if (is_whole_path(clues.prefix) && !clues.is_user_site && !clues.prefix.starts_with("/usr")) {
+      append(words, {"--python", clues.prefix});
+    }
+  } else if (is_whole_path(error.program) && error.miss.kind != MissKind::symbol) {
+    words.push_back(error.program);
+  } else if (is_whole_path(base_name(file))) {
+    words.emplace_back(is_whole_path(file) ? file : base_name(file));
+  } else {
+    return watch_it(incident);
+  }
+  return advice(std::string(k_check_there), "to be sure, run this on the machine where it failed",
+                shell_command(words));
+}
+
+std::string describe(const Clues& clues) {
+  std::vector<std::string> facts;
+  if (!clues.python.empty()) {
+    facts.push_back("Python " + clues.python);
+  }
+  if (clues.is_conda || clues.is_user_site) {
+    facts.emplace_back(clues.is_conda ? "a conda environment" : "the user's own site directory");
+  }
+  if (!clues.machine.empty() && clues.machine != "x86-64") {
+    facts.push_back(clues.machine);
+  }
+  if (!clues.module.empty()) {
+    facts.push_back(fmt::format("during `import {}`", clues.module));
+  }
+  return join(facts, ", ");
+}
+
+void complete(Incident& incident) {
+  const PastedError& first = *incident.errors.front();
+  Finding& finding = incident.finding;
+  std::size_t count = 0;
+  for (const PastedError* error : incident.errors) {
+    const Miss& miss = error->miss;
+    const bool follows = first.miss.kind == MissKind::library && miss.kind == MissKind::symbol;
+    (follows ? finding.fallout : finding.misses).push_back(miss);
+    if (!miss.object.empty() &&
+        !first_where(finding.objects, [&](const OwnedFile& file) { return file.path == miss.object; })) {
+      finding.objects.push_back({miss.object, std::nullopt});
+    }
+    count += error->count;
+  }
+  if (!first.miss.library.empty() && first.miss.kind != MissKind::library) {
+    finding.evidence.push_back(
+        {first.miss.kind == MissKind::bad_file || first.miss.kind == MissKind::other ? "file" : "loaded",
+         first.miss.library, first.miss.reason});
+  }
+  std::string remarks = describe(incident.clues);
+  const auto remark = [&](std::string_view text) { remarks.append(remarks.empty() ? "" : "; ").append(text); };
+  if (first.is_cut_short) {
+    remark("the symbol's name is cut short");
+  }
+  if (first.weight == Weight::survived) {
+    remark("the program printed this as a warning, and may have gone on without it");
+  }
+  finding.evidence.push_back(
+      {"read from",
+       fmt::format("line {}{}; {}", first.line, count > 1 ? fmt::format(" and {} more", count - 1) : "", k_unseen),
+       remarks});
+  if (first.occasion != Occasion::other_system && first.occasion != Occasion::link) {
+    finding.fixes.push_back(check_there(incident));
+  }
+}
+
+bool has_one_cause(const Incident& incident, const PastedError& error, const std::optional<rules::Advice>& advice,
+                   const Clues& clues) {
+  const PastedError& first = *incident.errors.front();
+  const Miss& a = first.miss;
+  const Miss& b = error.miss;
+  const bool is_same_object = base_name(a.object) == base_name(b.object);
+  // musl and ldd go on after a missing library, and list each symbol that it would have supplied.
+  if (a.kind == MissKind::library && b.kind == MissKind::symbol && error.occasion == Occasion::load &&
+      ((first.is_musl && error.is_musl && is_same_object) ||
+       (contains(a.message, "=>") && b.message.starts_with("undefined symbol")))) {
+    return true;
+  }
+  if (advice ? advice->rule != incident.finding.rule : !incident.finding.rule.starts_with("general/")) {
+    return false;
+  }
+  if (advice && (advice->title == incident.finding.title || error.occasion == Occasion::hint)) {
+    return true;
+  }
+  if (a.kind != b.kind || first.occasion != error.occasion) {
+    return false;
+  }
+  const bool is_same_package =
+      clues.package && incident.clues.package && clues.package->name == incident.clues.package->name;
+  switch (a.kind) {
+    case MissKind::symbol:
+      return a.symbol == b.symbol ||
+             ((is_same_object || (advice && is_same_package)) && a.library == b.library &&
+              (advice || split_symbol_version(a.version).series == split_symbol_version(b.version).series));
+    case MissKind::library:
+    case MissKind::version:
+      return a.library == b.library;
+    default:
+      return a.reason == b.reason && a.library == b.library && is_same_object;
+  }
+}
+
+// Of several versions that one library lacks, the newest says how new it must be. Of two hints, the longer says more.
+bool speaks_better(const PastedError& error, const PastedError& first) {
+  const SymbolVersion newer = split_symbol_version(error.miss.version);
+  const SymbolVersion older = split_symbol_version(first.miss.version);
+  if (error.occasion == Occasion::hint) {
+    return first.occasion == Occasion::hint && error.miss.message.size() > first.miss.message.size();
+  }
+  return error.miss.kind == MissKind::version && newer.series == older.series &&
+         numbers_less(older.number, newer.number);
+}
+
+// What the loader said and what stopped the program comes first; otherwise the earliest, as in a chain of exceptions.
+auto rank_of(const PastedError& error) {
+  const bool is_second_hand = error.occasion == Occasion::hint || error.occasion == Occasion::hearsay;
+  return std::tuple(error.weight == Weight::warning, error.occasion == Occasion::other_system, is_second_hand,
+                    error.weight);
+}
+
+}  // namespace
+
+bool is_whole_path(std::string_view path) {
+  return !path.empty() && !path.starts_with('-') && !contains(path, "...") &&
+         path.find_first_of("<*") == std::string_view::npos;
+}
+
+Fix watch_it(const Incident& incident) {
+  const PastedError& error = *incident.errors.front();
+  const std::vector<std::string>& files = error.traceback.files;
+  const bool has_script = !files.empty() && is_whole_path(files.front()) && !contains(files.front(), "/lib/python");
+  const std::string command = has_script                     ? shell_command({"python", files.front()})
+                              : is_whole_path(error.program) ? shell_word(error.program)
+                                                             : "COMMAND";
+  return advice(std::string(k_check_there), "to be sure, watch the failing command where it fails",
+                "symdoctor run -- " + command);
+}
+
+std::vector<Incident> incidents_of(const rules::RuleSet& rules, const std::vector<PastedError>& errors) {
+  constexpr std::size_t k_most_respelled = 20;
+  std::vector<const PastedError*> ranked(errors.size());
+  std::transform(errors.begin(), errors.end(), ranked.begin(), [](const PastedError& error) { return &error; });
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const PastedError* a, const PastedError* b) { return rank_of(*a) < rank_of(*b); });
+
+  std::vector<Incident> incidents;
+  for (const PastedError* error : ranked) {
+    Clues clues = intake::clues_of(*error);
+    const std::optional<rules::Advice> advice = advice_for(rules, *error, clues, errors.size() <= k_most_respelled);
+    if (!advice && error->occasion == Occasion::hint) {
+      continue;
+    }
+    Incident* same =
+        first_where(incidents, [&](const Incident& one) { return has_one_cause(one, *error, advice, clues); });
+    if (same != nullptr && !speaks_better(*error, *same->errors.front())) {
+      same->errors.push_back(error);
+      continue;
+    }
+    Incident& incident = same != nullptr ? *same : incidents.emplace_back();
+    incident.errors.insert(incident.errors.begin(), error);
+    incident.finding = finding_for(advice, *error, clues);
+    incident.clues = std::move(clues);
+  }
+  std::for_each(incidents.begin(), incidents.end(), complete);
+  std::stable_sort(incidents.begin(), incidents.end(),
+                   [](const Incident& a, const Incident& b) { return a.finding.severity < b.finding.severity; });
+  return incidents;
+}
+
+}  // namespace symdoctor::survey
