@@ -77,26 +77,26 @@ struct PlainFact {
 constexpr auto k_plain_facts = std::to_array<PlainFact>({
     {"kind", [](const Facts& f) { return Text(name_of(f.miss.kind)); }},
     {"symbol", [](const Facts& f) { return f.miss.symbol; }},
-    {"symbol.demangled", [](const Facts& f) { return names::demangle(f.miss.symbol).value_or(f.miss.symbol); }},
-    {"symbol.name", [](const Facts& f) { return short_name(f.miss.symbol); }},
-    {"symbol.scope", [](const Facts& f) { return scope_of(f.miss.symbol); }},
-    {"symbol.abi", [](const Facts& f) { return abi_of(f.miss.symbol); }},
+    {"symbol-demangled", [](const Facts& f) { return names::demangle(f.miss.symbol).value_or(f.miss.symbol); }},
+    {"symbol-name", [](const Facts& f) { return short_name(f.miss.symbol); }},
+    {"symbol-scope", [](const Facts& f) { return scope_of(f.miss.symbol); }},
+    {"symbol-abi", [](const Facts& f) { return abi_of(f.miss.symbol); }},
     {"version", [](const Facts& f) { return f.miss.version; }},
     {"library", [](const Facts& f) { return Text(base_name(f.miss.library)); }},
-    {"library.path", [](const Facts& f) { return f.miss.library; }},
-    {"library.folder", [](const Facts& f) { return folder_of(f.miss.library); }},
+    {"library-path", [](const Facts& f) { return f.miss.library; }},
+    {"library-folder", [](const Facts& f) { return folder_of(f.miss.library); }},
     {"object", [](const Facts& f) { return Text(base_name(f.miss.object)); }},
-    {"object.path", [](const Facts& f) { return f.miss.object; }},
-    {"object.folder", [](const Facts& f) { return folder_of(f.miss.object); }},
+    {"object-path", [](const Facts& f) { return f.miss.object; }},
+    {"object-folder", [](const Facts& f) { return folder_of(f.miss.object); }},
     {"provider", [](const Facts& f) { return Text(base_name(provider_path(f))); }},
-    {"provider.path", [](const Facts& f) { return provider_path(f); }},
-    {"provider.folder", [](const Facts& f) { return folder_of(provider_path(f)); }},
+    {"provider-path", [](const Facts& f) { return provider_path(f); }},
+    {"provider-folder", [](const Facts& f) { return folder_of(provider_path(f)); }},
     {"reason", [](const Facts& f) { return f.miss.reason; }},
     {"message", [](const Facts& f) { return f.miss.message; }},
     {"newest", [](const Facts& f) { return f.newest; }},
     {"twin", [](const Facts& f) { return f.twin; }},
-    {"twin.demangled", [](const Facts& f) { return names::demangle(f.twin).value_or(f.twin); }},
-    {"twin.abi", [](const Facts& f) { return abi_of(f.twin); }},
+    {"twin-demangled", [](const Facts& f) { return names::demangle(f.twin).value_or(f.twin); }},
+    {"twin-abi", [](const Facts& f) { return abi_of(f.twin); }},
     {"python", [](const Facts& f) { return f.python; }},
     {"machine", [](const Facts& f) { return f.machine; }},
     {"cause", [](const Facts& f) { return f.cause ? Text(name_of(*f.cause)) : Text(); }},
@@ -123,7 +123,7 @@ constexpr auto k_package_facts = std::to_array<PackageFact>({
     {"self-built", [](const Package& p) { return flag(p.is_self_built || p.is_editable); }},
 });
 
-// `package.FIELD`, `provider.package.FIELD` or `installed.NAME.FIELD`, where FIELD may also be `unmet.NAME`.
+// `package.FIELD`, `provider-package.FIELD` or `installed.NAME.FIELD`, where FIELD may also be `unmet.NAME`.
 struct PackageQuestion {
   std::string_view whose;
   std::string_view installed_name;
@@ -134,7 +134,7 @@ constexpr std::string_view k_unmet = "unmet.";
 constexpr std::string_view k_exists = "exists.";
 
 std::optional<PackageQuestion> package_question(std::string_view name) {
-  for (const std::string_view whose : {"package.", "provider.package.", "installed."}) {
+  for (const std::string_view whose : {"package.", "provider-package.", "installed."}) {
     if (!name.starts_with(whose)) {
       continue;
     }
@@ -207,7 +207,7 @@ std::vector<std::string> fact_names() {
   }
   for (const PackageFact& fact : k_package_facts) {
     names.push_back(fmt::format("package.{}", fact.name));
-    names.push_back(fmt::format("provider.package.{}", fact.name));
+    names.push_back(fmt::format("provider-package.{}", fact.name));
   }
   return names;
 }
