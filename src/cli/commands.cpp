@@ -4,10 +4,7 @@ namespace symdoctor::cli {
 
 std::vector<Command> commands() {
   return {
-      diagnose_command(),
-      explain_command(),
-      fix_command(),
-      env_command(),
+      diagnose_command(), explain_command(), fix_command(), env_command(), rules_command(),
   };
 }
 

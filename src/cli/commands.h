@@ -8,5 +8,6 @@ namespace symdoctor::cli {
 [[nodiscard]] Command explain_command();
 [[nodiscard]] Command fix_command();
 [[nodiscard]] Command env_command();
+[[nodiscard]] Command rules_command();
 
 }  // namespace symdoctor::cli
