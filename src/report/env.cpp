@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
 #include "symdoctor/report/markdown.h"
 #include "symdoctor/report/text.h"
 
@@ -30,8 +32,7 @@ struct Setting {
 
 // Nothing is gained by a name for /usr.
 bool has_own_prefix(const EnvReport& env) {
-  return env.prefix.size() > std::string_view("/usr/local").size() ||
-         (!env.prefix.empty() && !is_under(env.prefix, "/usr") && env.prefix != "/");
+  return !env.prefix.empty() && env.prefix != "/" && env.prefix != "/usr" && env.prefix != "/usr/local";
 }
 
 std::string place_of(const EnvReport& env, const std::string& path) {
@@ -46,7 +47,7 @@ std::string package_of(const Component& component) {
   if (!package) {
     return "";
   }
-  const bool repeats_version = package->version == component.version.substr(0, package->version.size());
+  const bool repeats_version = std::is_eq(compare_versions(package->version, component.version));
   return describe(
       {.manager = package->manager, .name = package->name, .version = repeats_version ? "" : package->version});
 }
@@ -79,10 +80,28 @@ std::string outcome_of(const EnvReport& env) {
   return has_conflict ? tally(findings) : findings.empty() ? "no conflicts" : "no conflicts, " + tally(findings);
 }
 
-std::string table_of(const EnvReport& env, const Style& style) {
+using Folds = std::map<std::string, std::vector<std::string>>;
+
+// A toolkit beside the environment would fill the screen with rows of which there is nothing to say.
+Folds folds_of(const EnvReport& env) {
+  constexpr std::size_t k_fewest = 4;
+  Folds folds;
+  for (const Component& component : env.components) {
+    if (component.is_aside) {
+      folds[component.folder].push_back(component.name + " " + row_of(env, component).version);
+    }
+  }
+  std::erase_if(folds, [](const Folds::value_type& fold) { return fold.second.size() < k_fewest; });
+  return folds;
+}
+
+std::string table_of(const EnvReport& env, const Folds& folds, const Style& style) {
   using Cells = std::array<std::string, 5>;
   std::vector<Cells> lines = {{"COMPONENT", "VERSION", "PLACE", "PACKAGE", ""}};
   for (const Component& component : env.components) {
+    if (component.is_aside && folds.contains(component.folder)) {
+      continue;
+    }
     const Row row = row_of(env, component);
     lines.push_back(
         {escaped(row.name), escaped(row.version), shown(style, row.place), escaped(row.package), escaped(row.details)});
@@ -111,7 +130,11 @@ std::string render_env_text(const EnvReport& env, const Style& style) {
   if (style.verbosity == Verbosity::quiet) {
     return render_findings(findings, style);
   }
-  std::string out = table_of(env, style) + "\n";
+  const Folds folds = style.is_verbose() ? Folds() : folds_of(env);
+  std::string out = table_of(env, folds, style) + "\n";
+  for (const auto& [folder, names] : folds) {
+    out += fmt::format("also in {}:\n{}\n", shown(style, folder), paragraph(style, "  ", 2, 2, join(names, ", ")));
+  }
   const std::vector<Setting> settings = settings_of(env);
   for (const auto& [name, value, remark] : settings) {
     out += fmt::format("{} = {}{}\n", escaped(name), contains(value, ":") ? escaped(value) : shown(style, value),

@@ -198,9 +198,14 @@ Component row_of(const Request& request, const Copy& copy, const Report& imports
   if (!plan.libraries.empty() && request.disk().elf_file(copy.path) == nullptr) {
     row.details.emplace_back("not a loadable library");
   }
-  row.details.push_back(copy.reach.ends_with("PATH") ? "on " + copy.reach : "");
+  if (!plan.programs.empty() && request.files().read_or_empty(copy.path).bytes.starts_with("#!")) {
+    row.details.emplace_back("a script");
+  }
+  // A variable's name is in capitals.
+  row.details.push_back(copy.reach != lower(copy.reach) ? "through " + copy.reach : "");
   row.details.push_back(use_of(copy, imports));
   std::erase(row.details, "");
+  row.is_aside = !plan.libraries.empty() && copy.reach != "environment" && row.details.empty();
   return row;
 }
 

@@ -91,6 +91,11 @@ class Finder {
       add_libraries(plan, pattern);
     }
     for (const std::string& name : plan.programs) {
+      for (const std::string& variable : plan.homes) {
+        if (const std::string_view home = value_of(m_request.launch.environment, variable); home.starts_with('/')) {
+          add_file(plan, {join_path(home, "bin/" + name), variable});
+        }
+      }
       for (const Sighting& folder : m_program_folders) {
         add_file(plan, {join_path(folder.path, name), folder.reach});
       }

@@ -16,7 +16,7 @@ struct Copy {
   const rules::ComponentPlan* plan = nullptr;
   std::string path;  // As it was found; a distribution's is its module's folder.
   OwnedFile file;
-  std::string reach;                    // "LD_LIBRARY_PATH", "environment", "system", "PATH"; empty for none of them.
+  std::string reach;                    // "environment", "system", or the variable that leads to it; else empty.
   std::optional<Package> distribution;  // Under its Python name.
   bool is_first = false;                // Of its component, in the order in which they are searched for.
   rules::Fields fields;

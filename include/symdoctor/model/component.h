@@ -15,6 +15,7 @@ struct Component {
   OwnedFile file;
   std::string folder;                // Where a person would look for it.
   std::vector<std::string> details;  // "CUDA 12.4", "loaded by torch"
+  bool is_aside = false;             // A library outside the environment, which no import was seen to load.
 };
 
 struct EnvReport {

@@ -37,6 +37,7 @@ struct ComponentPlan {
   std::vector<std::string> files;
 
   std::string module;                 // Of a distribution. Its import is diagnosed.
+  std::vector<std::string> homes;     // For a program: variables whose `bin` is searched before PATH.
   bool is_diagnosed = false;          // For a library: the copies in a site directory are.
   bool is_expected = false;           // It has a row even where there is none.
   std::vector<std::string> packages;  // Globs for the packages whose version is the component's own.
