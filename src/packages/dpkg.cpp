@@ -51,14 +51,10 @@ class Dpkg final : public SystemPackages {
     }
     const std::string file = replace_all(lower(base_name(spellings.front())), "_", "-");
     // The entries whose lists have been read stay in front, in the order of those lists.
-    std::vector<std::pair<std::size_t, Entry>> unread;
-    for (std::size_t i = m_lists.size(); i < m_entries.size(); ++i) {
-      unread.emplace_back(likeness(m_entries[i].name, file), m_entries[i]);
-    }
-    std::stable_sort(unread.begin(), unread.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
-    for (std::size_t i = 0; i < unread.size(); ++i) {
-      m_entries[m_lists.size() + i] = unread[i].second;
-    }
+    std::sort(m_entries.begin() + static_cast<std::ptrdiff_t>(m_lists.size()), m_entries.end(),
+              [&file](const Entry& a, const Entry& b) {
+                return std::pair(likeness(b.name, file), a.name) < std::pair(likeness(a.name, file), b.name);
+              });
     while (m_lists.size() < m_entries.size()) {
       m_texts.push_back(list_of(m_entries[m_lists.size()]));
       m_lists.add(m_texts.back().bytes);
