@@ -71,8 +71,9 @@ Result<Explanation> explanation_of(const Arguments& arguments) {
   if (!request) {
     return pass_on(request);
   }
-  return read_paste(arguments, request->rules).map([&](const intake::Paste& paste) {
-    return survey::explain_text(request->rules, paste);
+  return read_paste(arguments, request->rules).and_then([&](const intake::Paste& paste) -> Result<Explanation> {
+    return arguments.has("--text-only") ? survey::explain_text(request->rules, paste)
+                                        : survey::explain(*request, paste);
   });
 }
 

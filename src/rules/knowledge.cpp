@@ -130,6 +130,17 @@ std::vector<const Rule*> Knowledge::rules() const {
   return first_of_each_id(under("rule"));
 }
 
+std::vector<const Rule*> Knowledge::rules_mentioning(std::string_view word) const {
+  std::vector<const Definitions*> sources = under("");
+  for (const Block& block : m_blocks) {
+    if (std::any_of(block.openings.begin(), block.openings.end(),
+                    [&](std::string_view opening) { return contains(opening.substr(0, opening.find("\n[")), word); })) {
+      sources.push_back(&block.parsed());
+    }
+  }
+  return first_of_each_id(sources);
+}
+
 std::vector<const Rule*> Knowledge::rules_near(FactSheet& sheet) const {
   std::vector<const Definitions*> sources = under("");
   for (const Block& block : m_blocks) {

@@ -21,6 +21,8 @@ struct Knowledge {
   [[nodiscard]] std::vector<const Definitions*> under(std::string_view header) const;
   // Of several with one id, only the first along under().
   [[nodiscard]] std::vector<const Rule*> rules() const;
+  // The same, less those that do not have this word in their text.
+  [[nodiscard]] std::vector<const Rule*> rules_mentioning(std::string_view word) const;
   // The same, less most of those that cannot match.
   [[nodiscard]] std::vector<const Rule*> rules_near(FactSheet& sheet) const;
 

@@ -21,7 +21,7 @@ enum class Occasion {
   link,          // A build, so nothing has run yet.
   hearsay,       // A program says that a file did not load, and not what the loader said.
   hint,          // No complaint of the loader, but a message that a rule knows.
-  other_system,  // macOS or Windows, which the miss's reason names.
+  other_system,  // macOS, Windows or Android, which the miss's reason names.
 };
 
 // Best first.

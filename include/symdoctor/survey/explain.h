@@ -1,5 +1,6 @@
 #pragma once
 
+#include "symdoctor/base/result.h"
 #include "symdoctor/intake/paste.h"
 #include "symdoctor/intake/request.h"
 #include "symdoctor/model/explanation.h"
@@ -10,6 +11,6 @@ namespace symdoctor::survey {
 [[nodiscard]] Explanation explain_text(const rules::RuleSet& rules, const intake::Paste& paste);
 
 // The full diagnosis for each error that the files here reproduce, and the text's own answer for the others.
-[[nodiscard]] Explanation explain(const intake::Request& request, const intake::Paste& paste);
+[[nodiscard]] Result<Explanation> explain(const intake::Request& request, const intake::Paste& paste);
 
 }  // namespace symdoctor::survey

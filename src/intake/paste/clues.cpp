@@ -48,7 +48,9 @@ std::optional<Package> package_at(std::string_view path) {
 std::string module_at(std::string_view path) {
   const std::optional<InSite> place = in_site(path);
   std::string name = place ? replace_all(place->rest.substr(0, place->rest.find('.')), "/", ".") : "";
-  name.resize(name.ends_with(".__init__") ? name.size() - 9 : name.size());
+  if (name.ends_with(".__init__") || name.ends_with(".init")) {  // Markdown takes the underscores.
+    name.resize(name.rfind('.'));
+  }
   return contains(name, "-") ? "" : name;
 }
 

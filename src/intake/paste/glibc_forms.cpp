@@ -31,7 +31,8 @@ std::optional<Reading> undefined_symbol(const Page& page, Span words, const Form
   const std::optional<std::size_t> comma = phrase_after(text, symbol->span.end, ", version");
   // People write of "an undefined symbol error", and programs test for these words.
   const bool is_code = looks_like_code(symbol->text) || contains(symbol->text, "::");
-  const bool is_quoted_test = contains("'\"", text.substr(colon.value_or(words.end), 1)) && !object;
+  const std::string_view opening = words.begin > 0 ? text.substr(words.begin - 1, 1) : " ";
+  const bool is_quoted_test = contains("'\"", opening) && phrase_after(text, colon.value_or(words.end), opening);
   if (is_quoted_test || (!colon && (!is_space(text[words.end]) || !is_code)) ||
       (is_apart && !is_code && !ends_line && !comma) || (!object && text.substr(symbol->span.end).starts_with(": "))) {
     return std::nullopt;
@@ -57,7 +58,10 @@ std::optional<Reading> not_defined_in_file(const Page& page, Span words, const F
   const std::string_view text = page.text();
   const std::optional<Span> version = last_phrase(text, words.begin, "version", 100);
   std::optional<Span> symbol = version ? last_phrase(text, version->begin, "symbol", 4096) : std::nullopt;
-  while (symbol && !is_space(text[symbol->end]) && text[symbol->end] != ':') {  // These letters within the name.
+  const auto is_inside_name = [&](Span word) {
+    return is_word(text[word.end]) || (word.begin > 0 && is_word(text[word.begin - 1]));
+  };
+  while (symbol && is_inside_name(*symbol)) {
     symbol = last_phrase(text, symbol->begin, "symbol", 4096 - std::min<std::size_t>(4096, words.end - symbol->begin));
   }
   if (!symbol) {
@@ -233,14 +237,18 @@ std::optional<Reading> not_preloaded(const Page& page, Span words, const Form& f
   return reading;
 }
 
-// ldd's `L => not found`
+// ldd's `L => not found`, and with -v, `L (V) => not found`
 std::optional<Reading> listed_as_missing(const Page& page, Span words, const Form& /*form*/) {
-  const std::optional<Field> library = path_before(page, words.begin);
+  const std::optional<std::size_t> close = phrase_before(page.text(), words.begin, ")");
+  const std::optional<Field> version = close ? path_before(page, *close) : std::nullopt;
+  const std::optional<std::size_t> open = version ? phrase_before(page.text(), version->span.begin, "(") : std::nullopt;
+  const std::optional<Field> library = path_before(page, open.value_or(words.begin));
   if (!library || !is_loadable_name(library->text)) {
     return std::nullopt;
   }
-  Reading reading = reading_of(MissKind::library, {library->span.begin, words.end});
+  Reading reading = reading_of(open ? MissKind::version : MissKind::library, {library->span.begin, words.end});
   reading.error.miss.library = library->text;
+  reading.error.miss.version = open ? version->text : "";
   return reading;
 }
 

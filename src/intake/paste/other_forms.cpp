@@ -196,6 +196,8 @@ std::vector<Form> other_forms() {
       {"symbol not found in flat namespace", other_system, "macOS"},
       {"Undefined symbols for architecture", other_system, "macOS"},
       {"mach-o file, but is an incompatible architecture", other_system, "macOS"},
+      {"dlopen failed: cannot locate symbol", other_system, "Android"},
+      {"dlopen failed: library \"", other_system, "Android"},
       {"could not load", said_not_to_load},
       {"couldn't load", said_not_to_load},
       {"cannot load", said_not_to_load},

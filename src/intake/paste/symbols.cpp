@@ -85,7 +85,8 @@ void grow_mangled(const Page& page, Field& symbol) {
       return;
     }
     is_whole = is_whole ? *is_whole : demangles(symbol.text);
-    if (*is_whole && !(is_last && text[at] == '\n' && (looks_like_code(piece) || page.width(at) >= 72))) {
+    if (*is_whole &&
+        !(is_last && text[at] == '\n' && (looks_like_code(piece) || (piece.size() <= 2 && page.width(at) >= 60)))) {
       return;
     }
     longer.text.append(piece);

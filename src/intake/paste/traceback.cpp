@@ -49,7 +49,8 @@ Traceback traceback_above(const Page& page, std::size_t at) {
     const std::string_view words = text.substr(above, line - above);
     const std::string_view first = words.substr(0, words.find_first_of(" \n"));
     quiet_lines = contains(words, ".py") ? 0 : quiet_lines + 1;
-    if ((first.ends_with("Error:") && line != page.line_begin(at)) || quiet_lines > (header ? 40 : 8)) {
+    if ((first.ends_with("Error:") && !(line == page.line_begin(at) && words.ends_with(":\n"))) ||
+        quiet_lines > (header ? 40 : 8)) {
       begin = line;
     }
     line = above;

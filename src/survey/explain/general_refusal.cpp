@@ -100,6 +100,9 @@ constexpr auto k_meanings = std::to_array<Meaning>({
     {"reloc", Cause::refused, "{} has a relocation that this loader does not know",
      "It was built for a different libc or a newer loader, or without `-fPIC`; or it is damaged.",
      "rebuild it on this system, with `-fPIC`"},
+    {"version 0 of Ver", Cause::bad_file, "the version tables of {} are damaged",
+     "`strip` does this to a file that `patchelf` has edited, as when a wheel's libraries are stripped to save space.",
+     "reinstall it, and do not strip it"},
     {"Exec format error", Cause::bad_file, "{} is not for this machine",
      "It was built for a different CPU architecture or operating system, or it is damaged. A script without a `#!` "
      "line gives "
@@ -131,7 +134,10 @@ Finding refusal_answer(const intake::PastedError& error, const intake::Clues& /*
         Cause::unexplained, Confidence::likely,
         fmt::format("this error comes from {}, which is out of scope", miss.reason),
         fmt::format("symdoctor knows the loaders of Linux, glibc and musl. On {}, {} lists what a library needs.",
-                    miss.reason, miss.reason == "macOS" ? "`otool -L`" : "`dumpbin /dependents`"));
+                    miss.reason,
+                    miss.reason == "macOS"     ? "`otool -L`"
+                    : miss.reason == "Windows" ? "`dumpbin /dependents`"
+                                               : "`readelf -d`"));
   }
   const std::string& path = miss.library.empty() ? miss.object : miss.library;
   const std::string name = file_name(path, "a library");

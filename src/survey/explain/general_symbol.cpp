@@ -171,6 +171,30 @@ Finding versioned(const PastedError& error, const Clues& clues, const Name& name
   return finding;
 }
 
+// The linker lets no program through with an undefined symbol, so some library did have it then.
+Finding in_program(const PastedError& error, const Clues& clues, const Name& name) {
+  const std::string program = file_name(error.miss.object, "");
+  const std::string owner = !name.is_cxx            ? prefix_of(error.miss.symbol)
+                            : name.parts.size() > 1 ? name.parts.front()
+                                                    : "";
+  const std::string provider = owner.empty() ? "library" : "`" + owner + "` library";
+  Finding finding =
+      answer(Cause::provider_lacks_it, Confidence::likely,
+             fmt::format("{} runs with a different version of a library than it was built against, which has no `{}`",
+                         program, name.text),
+             fmt::format("A program does not link unless its symbols are defined, so the {} had this one then. Either "
+                         "the two were not "
+                         "upgraded together, or another copy comes first: an older one in /usr/local/lib, or one on "
+                         "LD_LIBRARY_PATH.{}",
+                         provider, abi_sentence(error.miss.symbol, program)));
+  finding.fixes = {
+      ask_why(error, "see which copies define it, or something like it"),
+      advice("match", "remove the stale copy, or upgrade the program and its libraries together, from one source", "",
+             FixKind::package),
+      rebuild_fix(error, clues, provider)};
+  return finding;
+}
+
 Finding cxx_symbol(const PastedError& error, const Clues& clues, const Name& name) {
   const Miss& miss = error.miss;
   const std::string object = file_name(miss.object, "the file that needs it");
@@ -262,6 +286,9 @@ Finding symbol_answer(const PastedError& error, const Clues& clues) {
   }
   if (!error.miss.version.empty()) {
     return versioned(error, clues, name);
+  }
+  if (!error.program.empty() && error.program == error.miss.object) {
+    return in_program(error, clues, name);
   }
   return name.is_cxx ? cxx_symbol(error, clues, name) : c_symbol(error, clues, name);
 }

@@ -156,6 +156,13 @@ void complete(Incident& incident) {
   }
 }
 
+// A runtime such as .NET tries several folders for a library, with and without `lib` and `.so`.
+std::string_view plain_name(std::string_view path) {
+  std::string_view name = base_name(path);
+  name.remove_prefix(name.starts_with("lib") ? 3 : 0);
+  return name.substr(0, name.ends_with(".so") ? name.size() - 3 : name.size());
+}
+
 bool has_one_cause(const Incident& incident, const PastedError& error, const std::optional<rules::Advice>& advice,
                    const Clues& clues) {
   const PastedError& first = *incident.errors.front();
@@ -185,6 +192,7 @@ bool has_one_cause(const Incident& incident, const PastedError& error, const std
              ((is_same_object || (advice && is_same_package)) && a.library == b.library &&
               (advice || split_symbol_version(a.version).series == split_symbol_version(b.version).series));
     case MissKind::library:
+      return plain_name(a.library) == plain_name(b.library);
     case MissKind::version:
       return a.library == b.library;
     default:
@@ -206,8 +214,9 @@ bool speaks_better(const PastedError& error, const PastedError& first) {
 // What the loader said and what stopped the program comes first; otherwise the earliest, as in a chain of exceptions.
 auto rank_of(const PastedError& error) {
   const bool is_second_hand = error.occasion == Occasion::hint || error.occasion == Occasion::hearsay;
+  const bool may_be_a_guess = error.miss.kind == MissKind::library && contains(error.miss.library, "/");
   return std::tuple(error.weight == Weight::warning, error.occasion == Occasion::other_system, is_second_hand,
-                    error.weight);
+                    error.weight, may_be_a_guess);
 }
 
 }  // namespace
