@@ -28,6 +28,14 @@ bool is_under(std::string_view path, std::string_view folder) {
          (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
 }
 
+std::string relative_path(std::string_view from, std::string_view to) {
+  std::string way;
+  for (; from.size() > 1 && !is_under(to, from); from = dir_name(from)) {
+    way = join_path(way, "..");
+  }
+  return join_path(way, trim(to.substr(std::min(from.size(), to.size())), "/"));
+}
+
 bool is_library_name(std::string_view name) {
   const std::size_t at = name.rfind(".so.");
   return name.ends_with(".so") || (at != std::string_view::npos && at + 4 < name.size() && is_digit(name[at + 4]));

@@ -78,6 +78,7 @@ void note_segment(Bytes bytes, const Segment& segment, File& file) {
   const Bytes contents = slice(bytes, segment.offset, segment.file_size).value_or(Bytes());
   switch (segment.type) {
     case PT_LOAD:
+      file.loaded_size = std::max(file.loaded_size, contents.empty() ? 0 : segment.offset + contents.size());
       file.has_skewed_segment |= (segment.address - segment.offset) % k_page_size != 0;
       file.has_small_alignment |= segment.alignment % k_page_size != 0;
       break;

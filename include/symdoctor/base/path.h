@@ -15,6 +15,9 @@ namespace symdoctor {
 // Whether `path` is `folder` or lies below it. Nothing is under an empty folder name.
 [[nodiscard]] bool is_under(std::string_view path, std::string_view folder);
 
+// The way from one real folder to another: "../lib", or "" when they are the same.
+[[nodiscard]] std::string relative_path(std::string_view from, std::string_view to);
+
 // Whether the name ends in `.so`, or in `.so.` and a version.
 [[nodiscard]] bool is_library_name(std::string_view name);
 // "libfoo" of "libfoo.so.1.2".

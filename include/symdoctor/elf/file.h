@@ -56,6 +56,7 @@ struct File {
   Header header;
   std::optional<std::string_view> interpreter;
   bool has_dynamic_segment = false;
+  std::uint64_t loaded_size = 0;  // What lies past this, .symtab for one, the loader never reads.
   std::string_view soname;
   Links links;
 

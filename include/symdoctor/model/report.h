@@ -37,6 +37,8 @@ struct BindingSummary {
   std::string symbol;
   std::string version;
   std::string provider;  // Empty for a weak reference that nothing defines.
+
+  auto operator<=>(const BindingSummary&) const = default;
 };
 
 struct TargetReport {

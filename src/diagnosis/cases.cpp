@@ -1,0 +1,235 @@
+#include "cases.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "remedies.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/rules/advice.h"
+#include "trial.h"
+
+namespace symdoctor::diagnosis {
+namespace {
+
+rules::Facts facts_of(const Scene& scene, const Account& account, bool has_verified_fix) {
+  const packages::Whereabouts where = intake::whereabouts(scene.request, scene.target.python.get());
+  return {.is_seen = true,
+          .cause = account.cause,
+          .has_verified_fix = has_verified_fix,
+          .provider = account.provider ? scene.path(*account.provider) : "",
+          .provider_package = account.provider ? scene.package(*account.provider) : std::nullopt,
+          .newest = account.newest,
+          .twin = account.twin,
+          .python = scene.target.python ? scene.target.python->version : "",
+          .machine = elf::machine_name(scene.map.runtime.header),
+          .installed = [&scene](std::string_view name) { return scene.installed(name); },
+          .exists = [&scene](const std::string& path) { return scene.request.files().status(path).has_value(); },
+          .installers = packages::installers_at(scene.request.files(), where),
+          .installer_of =
+              [&scene, where](const Package& package) {
+                return packages::installer_of(scene.request.files(), where, package);
+              }};
+}
+
+// The advice on the first of the faults that a rule knows.
+std::optional<rules::Advice> ask_rules(const Scene& scene, const Account& account, bool has_verified_fix) {
+  constexpr std::size_t k_most_asked = 16;
+  rules::Facts facts = facts_of(scene, account, has_verified_fix);
+  for (std::size_t i = 0; i < std::min(account.faults.size(), k_most_asked); ++i) {
+    const Fault& fault = *account.faults[i];
+    facts.miss = fault.miss;
+    facts.miss.object = fault.needer ? scene.path(*fault.needer) : "";
+    facts.package = scene.owned(facts.miss.object).package;
+    if (std::optional<rules::Advice> advice = rules::advise(scene.request.rules, facts)) {
+      return advice;
+    }
+  }
+  return std::nullopt;
+}
+
+OwnedFile culprit_of(const Scene& scene, const Account& account, const std::optional<rules::Advice>& advice) {
+  const std::optional<ObjectId> needer = account.faults.front()->needer;
+  // Where the disk shows a wrong or a damaged copy, that outranks whom a rule would blame.
+  const bool is_settled = account.cause <= Cause::mixed_releases && account.cause != Cause::other_soname;
+  return advice && advice->blames_object && needer && !is_settled ? scene.owned(scene.path(*needer)) : account.culprit;
+}
+
+// The causes for which the disk shows only that something is missed, and a rule may know why.
+bool leaves_the_story_to_rules(Cause cause) {
+  constexpr std::array k_causes = {Cause::provider_lacks_it, Cause::provider_too_old, Cause::signature_changed,
+                                   Cause::not_installed,     Cause::other_soname,     Cause::unexplained};
+  return is_in(k_causes, cause);
+}
+
+std::string fold_key_of(const Scene& scene, const Account& account) {
+  const std::optional<rules::Advice> advice = ask_rules(scene, account, false);
+  const OwnedFile culprit = culprit_of(scene, account, advice);
+  const Fault& fault = *account.faults.front();
+  // The files of one package were built together, so what is wrong with one is wrong with the others.
+  const bool blames_build = fault.needer && culprit.package && culprit.path == scene.path(*fault.needer);
+  const std::string who = blames_build ? culprit.package->place + "/" + culprit.package->name : culprit.path;
+  if (advice && leaves_the_story_to_rules(account.cause)) {
+    return fmt::format("{} {} {}", advice->rule, who, advice->title);
+  }
+  const bool is_about_a_name = fault.miss.kind == MissKind::library && account.cause != Cause::wrong_libc;
+  // Libraries that are missed in one folder are one forgotten search path.
+  const std::string what = account.cause == Cause::not_on_the_path && account.trials.size() > 1
+                               ? std::string(dir_name(who))
+                               : who + (is_about_a_name ? fault.request : "");
+  return fmt::format("{} {}", name_of(account.cause), what);
+}
+
+// The fixes that help at every sighting, with the weakest status that they earn. Of equal ids the first is kept.
+std::vector<Fix> tried(const Case& open, std::vector<Fix> candidates) {
+  std::vector<Fix> fixes;
+  for (Fix& fix : candidates) {
+    Fix* earlier = first_where(fixes, [&fix](const Fix& other) { return other.id == fix.id; });
+    std::optional<FixStatus> status = earlier != nullptr && earlier->status == FixStatus::verified
+                                          ? std::nullopt
+                                          : std::optional(FixStatus::verified);
+    for (auto sighting = open.sightings.begin(); status && sighting != open.sightings.end(); ++sighting) {
+      const std::optional<FixStatus> here = try_fix(sighting->scene, sighting->faults, fix, sighting->also_at_fault);
+      status = here ? std::max(status, here) : here;
+    }
+    fix.status = status.value_or(FixStatus::manual);
+    if (status && earlier == nullptr) {
+      fixes.push_back(std::move(fix));
+    } else if (status == FixStatus::verified) {
+      *earlier = std::move(fix);
+    }
+  }
+  std::stable_sort(fixes.begin(), fixes.end(), [](const Fix& a, const Fix& b) { return a.status < b.status; });
+  for (Fix& fix : fixes) {
+    fix.summary += fix.status == FixStatus::likely ? "; that cures this fault, and another remains" : "";
+  }
+  return fixes;
+}
+
+// Two that are tried, then what cures the cause for good, then the other ways round it.
+std::vector<Fix> in_order(const Case& open, std::vector<Fix> trials, const std::optional<rules::Advice>& advice) {
+  const auto second = trials.begin() + static_cast<std::ptrdiff_t>(
+                                           std::min<std::size_t>(trials.size(), open.account.always.empty() ? 2 : 1));
+  std::vector<Fix> all(trials.begin(), second);
+  append(all, open.account.always);
+  append(all, advice ? advice->fixes : std::vector<Fix>());
+  const auto is_stubbed = [&advice](const Fault* fault) { return advice->stubs.contains(fault->miss.symbol); };
+  if (const Faults& faults = open.sightings.front().faults;
+      advice && open.severity != Severity::note && std::all_of(faults.begin(), faults.end(), is_stubbed)) {
+    append(all, tried(open, ways_to_stub(open.sightings.front().scene, faults, advice->rule, advice->stubs)));
+  }
+  all.insert(all.end(), second, trials.end());
+  if (!advice || advice->fixes.empty()) {
+    append(all, open.account.fallbacks);
+  }
+  std::set<std::string> ids;
+  std::erase_if(all, [&ids](const Fix& fix) { return !ids.insert(fix.id).second; });
+  return all;
+}
+
+void take_advice(Finding& finding, const rules::Advice& advice) {
+  finding.rule = advice.rule;
+  finding.references = advice.references;
+  finding.avoid = advice.avoid.empty() ? finding.avoid : advice.avoid;
+  if (!leaves_the_story_to_rules(finding.cause)) {
+    finding.explanation += (finding.explanation.empty() ? "" : " ") + advice.explanation;
+    return;
+  }
+  finding.title = advice.title;
+  finding.explanation = advice.explanation;
+  if (finding.cause == Cause::unexplained) {
+    finding.cause = advice.cause;
+    finding.confidence = std::max(advice.confidence, Confidence::likely);
+  }
+}
+
+void add_what_it_breaks(const Case& open, Finding& finding) {
+  std::set<std::string> objects;
+  std::set<std::tuple<std::string, std::string_view, std::string_view, std::string_view>> misses;
+  for (const auto& [scene, faults, also_at_fault] : open.sightings) {
+    for (const Fault* fault : faults) {
+      // What a program opens by path is its own business, not a need of the program.
+      const bool is_the_open = &scene.load != &scene.map.loads.front() && !scene.load.object;
+      const std::string object =
+          fault->needer && (!is_the_open || *fault->needer != 0) ? scene.path(*fault->needer) : "";
+      if (!object.empty() && objects.insert(object).second) {
+        finding.objects.push_back(scene.owned(object));
+      }
+      if (misses.emplace(object, fault->miss.symbol, fault->miss.version, base_name(fault->miss.library)).second) {
+        finding.misses.push_back(fault->miss);
+      }
+    }
+  }
+  if (finding.objects.empty() && finding.cause == Cause::bad_file) {
+    finding.objects.push_back(finding.culprit);
+  }
+}
+
+}  // namespace
+
+Case open_case(const Scene& scene, Account account, Severity severity) {
+  std::string key = fold_key_of(scene, account);
+  Faults faults = account.faults;
+  return {.account = std::move(account),
+          .severity = severity,
+          .fold_key = std::move(key),
+          .sightings = {{scene, std::move(faults)}}};
+}
+
+std::vector<Case> fold(std::vector<Case> cases) {
+  // The sharpest account of a cause speaks for it, and one that is an error before one that is not.
+  std::stable_sort(cases.begin(), cases.end(), [](const Case& a, const Case& b) {
+    return std::tie(a.severity, a.account.cause) < std::tie(b.severity, b.account.cause);
+  });
+  std::vector<Case> folded;
+  std::map<std::string, std::size_t> places;
+  for (Case& one : cases) {
+    const auto [place, is_new] = places.try_emplace(one.fold_key, folded.size());
+    if (is_new) {
+      folded.push_back(std::move(one));
+    } else if (Case& first = folded[place->second]; first.severity == one.severity) {
+      for (Sighting& sighting : one.sightings) {
+        const auto is_same_launch = [&](const Sighting& other) { return &other.scene.map == &sighting.scene.map; };
+        if (Sighting* same = first_where(first.sightings, is_same_launch)) {
+          append(same->faults, sighting.faults);
+        } else {
+          first.sightings.push_back(std::move(sighting));
+        }
+      }
+      append(first.fallout, one.fallout);
+    }
+  }
+  return folded;
+}
+
+Finding conclude(const Case& open) {
+  const Account& account = open.account;
+  const Scene& scene = open.sightings.front().scene;
+  std::vector<Fix> trials = open.severity == Severity::note ? std::vector<Fix>() : tried(open, account.trials);
+  const std::optional<rules::Advice> advice =
+      ask_rules(scene, account, !trials.empty() && trials.front().status == FixStatus::verified);
+  Finding finding{.rule = general_rule(account.cause),
+                  .cause = account.cause,
+                  .severity = open.severity,
+                  .confidence = account.confidence,
+                  .title = account.title,
+                  .explanation = account.explanation,
+                  .evidence = account.evidence,
+                  .fallout = open.fallout,
+                  .culprit = culprit_of(scene, account, advice),
+                  .fixes = in_order(open, std::move(trials), advice),
+                  .avoid = account.avoid};
+  add_what_it_breaks(open, finding);
+  if (advice) {
+    take_advice(finding, *advice);
+  }
+  if (open.severity == Severity::note) {
+    finding.title =
+        fmt::format("`{}` may never be used, and does not load: {}", base_name(scene.load.open.name), finding.title);
+  }
+  return finding;
+}
+
+}  // namespace symdoctor::diagnosis

@@ -1,0 +1,82 @@
+// The version that is needed is above the newest that the library defines in that series.
+
+#include <algorithm>
+
+#include "causes.h"
+#include "remedies.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
+#include "symdoctor/names/demangle.h"
+#include "wording.h"
+
+namespace symdoctor::diagnosis {
+namespace {
+
+std::string_view newest_in(const elf::File& file, std::string_view series) {
+  std::string_view newest;
+  for (const elf::Version& version : file.defined_versions) {
+    const SymbolVersion split = split_symbol_version(version.name);
+    if (split.series == series && !split.number.empty() && numbers_less(newest, version.name)) {
+      newest = version.name;
+    }
+  }
+  return newest;
+}
+
+// Whoever rebuilds wants to know which calls raise the floor.
+std::vector<Evidence> symbols_behind(const Scene& scene, const Fault& fault) {
+  constexpr std::size_t k_shown = 3;
+  std::vector<std::string> symbols;
+  for (const Fault& later : scene.load.faults) {
+    if (later.miss.kind == MissKind::symbol && later.miss.version == fault.miss.version && symbols.size() <= k_shown) {
+      add_once(symbols, names::readable(later.miss.symbol));
+    }
+  }
+  if (symbols.size() > k_shown) {
+    symbols.back() = "and more";
+  }
+  return symbols.empty() ? std::vector<Evidence>() : std::vector<Evidence>{{"used for", join(symbols, ", ")}};
+}
+
+}  // namespace
+
+std::optional<Account> provider_too_old(const Scene& scene, const Complaint& complaint) {
+  if (complaint.kind != MissKind::version) {
+    return std::nullopt;
+  }
+  const ObjectId provider = *complaint.provider;
+  const auto newest_for = [&](const Fault* fault) {
+    return newest_in(*scene.object(provider).file, split_symbol_version(fault->miss.version).series);
+  };
+  Faults faults = complaint.faults;
+  std::erase_if(faults, [&](const Fault* fault) {
+    return newest_for(fault).empty() || !numbers_less(newest_for(fault), fault->miss.version);
+  });
+  if (faults.empty()) {
+    return std::nullopt;
+  }
+  // The highest version is the one to meet.
+  std::stable_sort(faults.begin(), faults.end(),
+                   [](const Fault* a, const Fault* b) { return numbers_less(b->miss.version, a->miss.version); });
+  const Fault& highest = *faults.front();
+  const std::string newest(newest_for(&highest));
+  Account account{
+      .cause = Cause::provider_too_old,
+      .faults = faults,
+      .title = fmt::format("`{}` is too old: `{}` is needed, and it ends at `{}`", scene.name(provider),
+                           highest.miss.version, newest),
+      .explanation = "A file needs at least the release of each library that it was built against.",
+      .evidence = symbols_behind(scene, highest),
+      .culprit = scene.owned(scene.path(provider)),
+      .provider = provider,
+      .newest = newest,
+      .proves_mismatch = true,
+      .fallbacks = {advice("upgrade-provider", fmt::format("upgrade {} to a release that has `{}`",
+                                                           known_as(scene, provider), highest.miss.version)),
+                    rebuild_fix(scene, highest.needer.value_or(0), "on this system, or get a build for an older one")}};
+  account.evidence.push_back(loaded_row(scene, provider, "its newest is " + newest));
+  return account;
+}
+
+}  // namespace symdoctor::diagnosis

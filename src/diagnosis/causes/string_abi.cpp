@@ -1,0 +1,56 @@
+// GCC 5 gave std::string and std::list a new layout and new names, and kept the old ones behind a macro. Code that was
+// built one way cannot call code that was built the other way.
+
+#include "causes.h"
+#include "clues.h"
+#include "remedies.h"
+#include "wording.h"
+
+namespace symdoctor::diagnosis {
+namespace {
+
+// The compilers matter because one before GCC 5 has no new string to switch to.
+std::string built_with(const Scene& scene, ObjectId id) {
+  const auto inspection = inspect(scene, id, {});
+  if (!inspection || !*inspection || (*inspection)->compilers.empty()) {
+    return "";
+  }
+  const std::string& build_id = (*inspection)->build_id;
+  return fmt::format("built by {}{}", (*inspection)->compilers.back(),
+                     build_id.empty() ? "" : ", build id " + build_id.substr(0, 12));
+}
+
+}  // namespace
+
+std::optional<Account> string_abi(const Scene& scene, const Complaint& complaint) {
+  std::vector<Twin> twins = twins_of(scene, complaint);
+  std::erase_if(twins, [](const Twin& twin) { return twin.near_miss.difference != names::Difference::string_abi; });
+  if (twins.empty() || !is_other_string_abi(scene, twins.front())) {
+    return std::nullopt;
+  }
+  const Twin& twin = twins.front();
+  const ObjectId needer = twin.fault->needer.value_or(0);
+  const bool is_offered_new = names::string_abi_of(twin.name) == names::StringAbi::cxx11;
+  const std::string flag = fmt::format("-D_GLIBCXX_USE_CXX11_ABI={}", is_offered_new ? 1 : 0);
+  Account account{
+      .cause = Cause::string_abi,
+      .faults = faults_of(twins),
+      .title = fmt::format("`{}` was built with the {} C++ string ABI, and `{}` with the {} one", scene.name(needer),
+                           is_offered_new ? "old" : "cxx11", scene.name(twin.holder), is_offered_new ? "cxx11" : "old"),
+      .explanation =
+          "The function is there, under the name that it has in the other ABI. Both sides must be built with the same "
+          "value of _GLIBCXX_USE_CXX11_ABI.",
+      .evidence = contrast_rows(twin),
+      .culprit = scene.owned(scene.path(needer)),
+      .provider = twin.holder,
+      .twin = std::string(twin.name),
+      .proves_mismatch = true,
+      .fallbacks = {rebuild_fix(scene, needer, "with " + flag, {{"CXXFLAGS", flag}})}};
+  account.evidence.push_back(file_row(scene, "by", scene.path(twin.holder), {built_with(scene, twin.holder)}));
+  if (const std::string compiler = built_with(scene, needer); !compiler.empty()) {
+    account.evidence.push_back({"compiler", fmt::format("{} was {}", scene.name(needer), compiler)});
+  }
+  return account;
+}
+
+}  // namespace symdoctor::diagnosis

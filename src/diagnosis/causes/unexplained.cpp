@@ -1,0 +1,99 @@
+// Nothing on the disk proves a cause. The names may still point somewhere, and we say what would settle it.
+
+#include <algorithm>
+
+#include "causes.h"
+#include "clues.h"
+#include "remedies.h"
+#include "symdoctor/base/text.h"
+#include "wording.h"
+
+namespace symdoctor::diagnosis {
+namespace {
+
+// The start that a library's names share: `sqlite3_`, `cublas`, or a C++ name's first scope.
+std::string_view family_prefix(std::string_view symbol) {
+  constexpr std::size_t k_shortest = 3;
+  if (symbol.starts_with("_Z")) {
+    const std::size_t digits = std::min(symbol.find_first_not_of("_ZNKTVIS"), symbol.size());
+    const std::size_t name = std::min(symbol.find_first_not_of("0123456789", digits), symbol.size());
+    const std::uint64_t length = to_number(symbol.substr(digits, name - digits)).value_or(0);
+    return length == 0 ? "" : symbol.substr(digits, name - digits + std::min<std::uint64_t>(length, symbol.size()));
+  }
+  std::size_t end = std::min(symbol.find_first_not_of('_'), symbol.size());
+  const auto starts_word = [symbol](std::size_t at) {
+    return symbol[at] >= 'A' && symbol[at] <= 'Z' && symbol[at - 1] >= 'a';
+  };
+  for (end += 1; end < symbol.size() && symbol[end - 1] != '_' && !starts_word(end);) {
+    ++end;
+  }
+  return end >= k_shortest && end < symbol.size() ? symbol.substr(0, end) : "";
+}
+
+// Weak names are inline functions and templates, which every user of a header has.
+std::ptrdiff_t kin_in(const elf::File& file, std::string_view prefix) {
+  const std::vector<elf::Symbol> exports = elf::exported_symbols(file);
+  return std::count_if(exports.begin(), exports.end(), [prefix](const elf::Symbol& symbol) {
+    return !symbol.is_weak() && family_prefix(symbol.name) == prefix;
+  });
+}
+
+std::optional<Account> by_kin(const Scene& scene, const Complaint& complaint) {
+  const std::string_view prefix = family_prefix(complaint.first().miss.symbol);
+  std::optional<ObjectId> closest;
+  std::ptrdiff_t most = 0;
+  for (const ObjectId id : prefix.empty() ? std::vector<ObjectId>() : scene.direct_needs(complaint.needer)) {
+    if (const std::ptrdiff_t kin = kin_in(*scene.object(id).file, prefix); kin > most) {
+      closest = id;
+      most = kin;
+    }
+  }
+  if (!closest) {
+    return std::nullopt;
+  }
+  Faults faults = complaint.faults;
+  std::erase_if(faults, [prefix](const Fault* fault) { return family_prefix(fault->miss.symbol) != prefix; });
+  Account account = lacking(scene, faults, *closest);
+  account.confidence = Confidence::likely;
+  account.evidence.back().detail +=
+      fmt::format("; has {} of that family", count_of(static_cast<std::size_t>(most), "other name"));
+  return account;
+}
+
+}  // namespace
+
+std::optional<Account> unexplained(const Scene& scene, const Complaint& complaint) {
+  if (std::optional<Account> guess = complaint.kind == MissKind::symbol ? by_kin(scene, complaint) : std::nullopt) {
+    return guess;
+  }
+  const std::string name = scene.name(complaint.needer);
+  Account account{.cause = Cause::unexplained,
+                  .confidence = Confidence::possible,
+                  .faults = complaint.faults,
+                  .culprit = scene.owned(scene.path(complaint.needer))};
+  if (complaint.kind != MissKind::symbol) {
+    account.title =
+        fmt::format("`{}` cannot be loaded: {}", complaint.first().miss.library, complaint.first().miss.reason);
+    return account;
+  }
+  std::vector<std::string> needs;
+  for (const ObjectId id : scene.direct_needs(complaint.needer)) {
+    needs.push_back(scene.name(id));
+  }
+  const bool may_be_plug_in = scene.map.launch->executable.empty();
+  account.title = fmt::format("nothing here defines {}, which `{}` needs", what_is_missed(complaint.faults), name);
+  account.explanation = fmt::format(
+      "Either one of the libraries that it lists is of another release than it was built against, or a source file or "
+      "a library was left out when it was linked{}. Where it does work, `symdoctor why` on the symbol names the file "
+      "that has it.",
+      may_be_plug_in ? ", or it is a plug-in that takes the symbol from its host" : "");
+  account.evidence = {{"it lists", needs.empty() ? "no library" : join(needs, ", ")}};
+  if (may_be_plug_in) {
+    account.fallbacks.push_back(advice("pass-host", "if a program opens it, name that program with --host"));
+  }
+  account.fallbacks.push_back(
+      rebuild_fix(scene, complaint.needer, "here with -Wl,--no-undefined, so that the linker names the gap"));
+  return account;
+}
+
+}  // namespace symdoctor::diagnosis

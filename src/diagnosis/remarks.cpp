@@ -1,0 +1,108 @@
+#include "remarks.h"
+
+#include "remedies.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/shell.h"
+#include "wording.h"
+
+namespace symdoctor::diagnosis {
+namespace {
+
+Finding remark(Cause cause, Severity severity, std::string title, std::string explanation) {
+  return {.rule = general_rule(cause),
+          .cause = cause,
+          .severity = severity,
+          .title = std::move(title),
+          .explanation = std::move(explanation)};
+}
+
+Finding ignored_preload(const Scene& scene, const Miss& miss) {
+  Finding finding = remark(miss.kind == MissKind::library ? Cause::not_installed : Cause::bad_file, Severity::warning,
+                           fmt::format("`{}` from {} cannot be preloaded: {}", miss.library, miss.object, miss.reason),
+                           "The loader prints an error each time a program starts, and goes on without it.");
+  finding.misses = {miss};
+  finding.culprit.path = miss.kind == MissKind::bad_file ? scene.owned(miss.library).path : "";
+  finding.fixes = ways_to_unload(scene, miss.library);
+  for (Fix& fix : finding.fixes) {
+    fix.status = FixStatus::likely;
+  }
+  return finding;
+}
+
+Finding version_warning(const Scene& scene, const Miss& miss) {
+  Finding finding =
+      remark(Cause::provider_lacks_it, Severity::warning, fmt::format("`{}`: {}", base_name(miss.library), miss.reason),
+             "This is another build of the library than the one that was linked against. The loader only warns, and "
+             "the program starts.");
+  finding.objects = {scene.owned(miss.object)};
+  finding.misses = {miss};
+  finding.culprit = scene.owned(miss.library);
+  for (const ObjectId id : scene.load.scope) {
+    if (scene.object(id).path == miss.library) {
+      finding.evidence = {loaded_row(scene, id)};
+    }
+  }
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Finding> loader_warnings(const Scene& scene) {
+  std::vector<Finding> findings;
+  for (const Miss& miss : scene.load.warnings) {
+    Finding finding = miss.kind == MissKind::version ? version_warning(scene, miss) : ignored_preload(scene, miss);
+    if (Finding* same =
+            first_where(findings, [&finding](const Finding& other) { return other.title == finding.title; })) {
+      same->misses.push_back(miss);
+    } else {
+      findings.push_back(std::move(finding));
+    }
+  }
+  return findings;
+}
+
+std::optional<Finding> beyond_the_model(const intake::Target& target, const loader::LinkMap& map) {
+  const std::string_view name = base_name(target.path);
+  if (!map.unmodelled_machine.empty()) {
+    return remark(Cause::unexplained, Severity::warning,
+                  fmt::format("`{}` is for {}, whose loader symdoctor does not model", name, map.unmodelled_machine),
+                  "It models x86-64, i386 and aarch64.");
+  }
+  if (map.lacks_a_loader) {
+    return remark(Cause::unexplained, Severity::warning,
+                  fmt::format("there is no loader in the usual places that could open `{}`", name),
+                  "Name the program that opens it with --host.");
+  }
+  return std::nullopt;
+}
+
+Finding host_needed(const Scene& scene, const Faults& faults) {
+  const auto& [host, program] = *scene.target.absent_host;
+  Finding finding = remark(
+      Cause::unexplained, Severity::warning,
+      fmt::format("`{}` is a plug-in for {}, and cannot be judged without it", base_name(scene.target.path), host),
+      "A plug-in takes symbols and libraries from the program that opens it, so what it misses alone proves nothing.");
+  finding.rule = "general/host-needed";
+  finding.objects = {scene.owned(scene.target.path)};
+  for (const Fault* fault : faults) {
+    finding.misses.push_back(fault->miss);
+  }
+  finding.fixes = {advice("pass-host", "name the host",
+                          shell_command({"symdoctor", "diagnose", scene.target.path, "--host", program}))};
+  return finding;
+}
+
+std::vector<Finding> damaged_records(const packages::Records& records) {
+  std::vector<Finding> findings;
+  for (const auto& [path, reason] : records.damaged()) {
+    Finding& finding = findings.emplace_back(remark(Cause::bad_file, Severity::note,
+                                                    fmt::format("the package record `{}` is damaged: {}", path, reason),
+                                                    "The files of that package are shown without an owner."));
+    finding.rule = "general/damaged-record";
+    finding.objects = {{path}};
+  }
+  return findings;
+}
+
+}  // namespace symdoctor::diagnosis

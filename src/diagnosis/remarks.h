@@ -1,0 +1,19 @@
+#pragma once
+
+// Findings that are no fault of a load: what the loader warns of, and what keeps us from an answer.
+
+#include <vector>
+
+#include "scene.h"
+
+namespace symdoctor::diagnosis {
+
+// The scene is that of the program's start.
+[[nodiscard]] std::vector<Finding> loader_warnings(const Scene& scene);
+// When the model has nothing to say about this launch.
+[[nodiscard]] std::optional<Finding> beyond_the_model(const intake::Target& target, const loader::LinkMap& map);
+// These faults are for the absent host to answer.
+[[nodiscard]] Finding host_needed(const Scene& scene, const Faults& faults);
+[[nodiscard]] std::vector<Finding> damaged_records(const packages::Records& records);
+
+}  // namespace symdoctor::diagnosis

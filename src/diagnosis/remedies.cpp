@@ -1,0 +1,270 @@
+#include "remedies.h"
+
+#include <algorithm>
+
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/shell.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/journal/journal.h"
+
+namespace symdoctor::diagnosis {
+namespace {
+
+constexpr const char* k_path = "LD_LIBRARY_PATH";
+constexpr const char* k_preload = "LD_PRELOAD";
+
+std::vector<std::string> entries_of(const Scene& scene, const char* variable) {
+  const std::string_view value = value_of(scene.map.launch->environment, variable);
+  const std::vector<std::string_view> entries = variable == k_path ? split(value, ":;") : fields(value, ": ");
+  return {entries.begin(), entries.end()};
+}
+
+Fix list_fix(std::string id, std::string summary, const char* variable, const std::vector<std::string>& entries) {
+  // A lone empty entry means the working directory, but an empty value has no entries.
+  const std::string value = entries.size() == 1 && entries.front().empty() ? "." : join(entries, ":");
+  const EnvironmentChange change = {{variable, entries.empty() ? std::nullopt : std::optional(value)}};
+  return {.id = std::move(id),
+          .kind = FixKind::environment,
+          .summary = std::move(summary),
+          .command = shell_command_for(change),
+          .environment = change};
+}
+
+Fix prepend_fix(const Scene& scene, std::string id, std::string summary, const char* variable,
+                const std::string& entry) {
+  std::vector<std::string> entries = entries_of(scene, variable);
+  std::erase(entries, entry);
+  entries.insert(entries.begin(), entry);
+  return list_fix(std::move(id), std::move(summary), variable, entries);
+}
+
+bool is_system_file(const Scene& scene, ObjectId id) {
+  const std::optional<Package> package = scene.package(id);
+  return package && package->place.empty();
+}
+
+// The objects behind these faults, if every one of them may be edited.
+std::vector<ObjectId> editable_needers(const Scene& scene, const Faults& faults) {
+  std::vector<ObjectId> needers;
+  for (const Fault* fault : faults) {
+    add_once(needers, fault->needer.value_or(0));
+  }
+  const bool all_may = std::none_of(needers.begin(), needers.end(),
+                                    [&](ObjectId id) { return scene.path(id).empty() || is_system_file(scene, id); });
+  return all_may ? needers : std::vector<ObjectId>();
+}
+
+// conda and uv hard-link files into every environment, so the edit goes to a new file.
+std::string patchelf_command(const std::string& path, const std::string& options) {
+  return fmt::format("cp -p {0} {1} && patchelf {2} {1} && mv {1} {0}", shell_word(path), shell_word(path + ".new"),
+                     options);
+}
+
+void add_patch(Fix& fix, Patch patch, const std::string& command) {
+  fix.command += (fix.command.empty() ? "" : " && ") + command;
+  fix.patches.push_back(std::move(patch));
+}
+
+// Relative to $ORIGIN where the two lie in one tree, so that the tree can still be moved.
+std::string entry_for(const Scene& scene, ObjectId id, const std::string& folder) {
+  const std::string origin = scene.disk().real_path(join_path(scene.map.launch->cwd, scene.object(id).origin));
+  const std::string way = relative_path(origin, folder);
+  const std::vector<std::string_view> steps = fields(way, "/");
+  const auto ups = static_cast<std::size_t>(std::count(steps.begin(), steps.end(), ".."));
+  return fields(origin, "/").size() >= ups + 2 ? join_path("$ORIGIN", way) : folder;
+}
+
+void add_search_path(const Scene& scene, Fix& fix, ObjectId id, const std::string& folder, bool as_rpath) {
+  const elf::Links& links = scene.object(id).links;
+  const std::string_view old_list = links.runpath.value_or(links.rpath.value_or(""));
+  const std::string entry = entry_for(scene, id, folder);
+  std::vector<std::string> entries = {entry};
+  for (const std::string_view old_entry : split(old_list, ":")) {
+    add_once(entries, std::string(old_entry));
+  }
+  const std::string list = join(entries, ":");
+  add_patch(
+      fix, {as_rpath ? Patch::Kind::set_rpath : Patch::Kind::set_runpath, scene.path(id), list},
+      patchelf_command(scene.path(id), (as_rpath ? "--force-rpath --set-rpath " : "--set-rpath ") + shell_word(list)));
+}
+
+std::vector<Fix> ways_to_point_at(const Scene& scene, const Faults& faults, const std::string& folder) {
+  const std::vector<ObjectId> needers = editable_needers(scene, faults);
+  if (needers.empty()) {
+    return {};
+  }
+  // A RUNPATH would lose to LD_LIBRARY_PATH, and would switch off every RPATH that the file has or inherits.
+  const bool as_rpath = faults.front()->miss.kind != MissKind::library || !scene.object(needers.front()).links.runpath;
+  Fix fix{
+      .id = as_rpath ? "set-rpath" : "set-runpath",
+      .kind = FixKind::edit,
+      .summary = fmt::format(
+          "make {} look in `{}`",
+          needers.size() == 1 ? "`" + scene.name(needers.front()) + "`" : count_of(needers.size(), "file"), folder)};
+  for (const ObjectId id : needers) {
+    add_search_path(scene, fix, id, folder, as_rpath);
+  }
+  return {fix};
+}
+
+std::string python_literal(std::string_view text) {
+  return "\"" + replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\"") + "\"";
+}
+
+// Only an environment's own site directory: the system's belongs to its package manager.
+bool add_start_open(const Scene& scene, Fix& fix, const std::string& library) {
+  const python::Interpreter* python = scene.target.python.get();
+  const auto is_own = [python](const std::string& site) { return is_under(site, python->prefix); };
+  const std::string* site =
+      python != nullptr && python->prefix != "/usr" ? first_where(python->site_folders, is_own) : nullptr;
+  if (site == nullptr || scene.map.launch->executable != python->executable) {
+    return false;
+  }
+  const std::string path =
+      join_path(scene.disk().real_path(*site), fmt::format("symdoctor-{}.pth", library_stem(base_name(library))));
+  const std::string line =
+      fmt::format("import ctypes; ctypes.CDLL({}, mode=ctypes.RTLD_GLOBAL)", python_literal(library));
+  add_patch(fix, {Patch::Kind::open_at_start, path, library},
+            fmt::format("printf '%s\\n' {} > {}", shell_word(line), shell_word(path)));
+  return true;
+}
+
+void add_need(const Scene& scene, Fix& fix, ObjectId id, const std::string& name) {
+  add_patch(fix, {Patch::Kind::add_needed, scene.path(id), name},
+            patchelf_command(scene.path(id), "--add-needed " + shell_word(name)));
+}
+
+}  // namespace
+
+std::vector<Fix> ways_to_drop(const Scene& scene, const loader::Place& place) {
+  // A login node cannot show what the compute nodes would lose with a module's entry.
+  if (place.source != FoundBy::library_path || !value_of(scene.map.launch->environment, "LOADEDMODULES").empty()) {
+    return {};
+  }
+  const auto real = [&scene](const std::string& entry) {
+    return scene.disk().real_path(join_path(scene.map.launch->cwd, entry));
+  };
+  std::vector<std::string> entries = entries_of(scene, k_path);
+  std::erase_if(entries, [&](const std::string& entry) { return real(entry) == real(place.entry); });
+  const std::string entry =
+      place.entry.empty() ? "the empty entry, which means the working directory," : "`" + place.entry + "`";
+  return {list_fix("drop-path-entry",
+                   fmt::format("drop {}{} from LD_LIBRARY_PATH", entry,
+                               entries.empty() && !place.entry.empty() ? ", the only entry," : ""),
+                   k_path, entries)};
+}
+
+std::vector<Fix> ways_to_unload(const Scene& scene, std::string_view name_or_path) {
+  std::vector<std::string> entries = entries_of(scene, k_preload);
+  if (std::erase_if(entries, [&](const std::string& entry) {
+        return entry == name_or_path || entry == base_name(name_or_path);
+      }) == 0) {
+    return {};
+  }
+  return {
+      list_fix("drop-preload", fmt::format("drop `{}` from LD_PRELOAD", base_name(name_or_path)), k_preload, entries)};
+}
+
+std::vector<Fix> ways_to_preload(const Scene& scene, const std::string& library) {
+  const std::string_view name = base_name(library);
+  std::vector<Fix> fixes = {
+      prepend_fix(scene, "preload", fmt::format("load that `{}` first, in this shell", name), k_preload, library)};
+  Fix at_start{.id = "open-at-start",
+               .kind = FixKind::edit,
+               .summary = fmt::format("have this Python open that `{}` whenever it starts", name)};
+  if (add_start_open(scene, at_start, library)) {
+    fixes.push_back(std::move(at_start));
+  }
+  return fixes;
+}
+
+std::vector<Fix> ways_to_reach(const Scene& scene, const Faults& faults, const std::string& library) {
+  const std::string folder = scene.disk().real_path(std::string(dir_name(library)));
+  std::vector<Fix> fixes = ways_to_preload(scene, join_path(folder, base_name(library)));
+  append(fixes, ways_to_point_at(scene, faults, folder));
+  // An environment's `lib` holds hundreds of libraries, which would then win in every program of the shell.
+  constexpr std::size_t k_crowd = 100;
+  if (scene.request.files().list_or_empty(folder).size() < k_crowd || !scene.target.python ||
+      !is_under(folder, scene.target.python->prefix)) {
+    fixes.insert(fixes.begin(), prepend_fix(scene, "prepend-path-entry",
+                                            fmt::format("put `{}` first on LD_LIBRARY_PATH", folder), k_path, folder));
+  }
+  return fixes;
+}
+
+std::vector<Fix> ways_to_link_in(const Scene& scene, const Faults& faults, const std::string& library) {
+  const std::vector<ObjectId> needers = editable_needers(scene, faults);
+  const std::string name(base_name(library));
+  Fix fix{.id = "add-needed",
+          .kind = FixKind::edit,
+          .summary = fmt::format("add `{}` to the libraries that the file asks for", name)};
+  for (const ObjectId id : needers) {
+    add_need(scene, fix, id, name);
+    if (loader::deciding_attempt(loader::trace_search(scene.map, id, name)) == nullptr) {
+      add_search_path(scene, fix, id, scene.disk().real_path(std::string(dir_name(library))),
+                      !scene.object(id).links.runpath);
+    }
+  }
+  return needers.empty() ? std::vector<Fix>() : std::vector{fix};
+}
+
+std::vector<Fix> ways_to_clear_execstack(const Scene& scene, ObjectId id) {
+  Fix fix{.id = "clear-execstack",
+          .kind = FixKind::edit,
+          .summary = "clear the flag, which is nearly always set by accident"};
+  add_patch(fix, {Patch::Kind::clear_execstack, scene.path(id)}, patchelf_command(scene.path(id), "--clear-execstack"));
+  return is_system_file(scene, id) ? std::vector<Fix>() : std::vector{fix};
+}
+
+std::vector<Fix> ways_to_stub(const Scene& scene, const Faults& faults, const std::string& rule,
+                              const std::map<std::string, std::int64_t>& functions) {
+  const python::Interpreter* python = scene.target.python.get();
+  const std::string home = python != nullptr && python->prefix != "/usr"
+                               ? journal::home_in(scene.disk().real_path(python->prefix))
+                               : journal::user_home(scene.map.launch->environment);
+  if (home.empty()) {
+    return {};
+  }
+  const std::string path = fmt::format("{}/stubs/lib{}.so", home, replace_all(rule, "/", "-"));
+  std::string source;
+  for (const auto& [name, result] : functions) {
+    source += fmt::format("{}long {}(void){{return {};}}", source.empty() ? "" : " ", name, result);
+  }
+  Fix stub{.kind = FixKind::stub};
+  add_patch(stub, {Patch::Kind::stub, path, "", functions},
+            fmt::format("mkdir -p {} && echo {} | cc -shared -fPIC -x c - -o {}", shell_word(dir_name(path)),
+                        shell_word(source), shell_word(path)));
+  const auto variant = [&](const char* id, const char* how) {
+    Fix fix = stub;
+    fix.id = id;
+    fix.summary = fmt::format("supply {} that {} nothing, {}", count_of(functions.size(), "stand-in"),
+                              functions.size() == 1 ? "does" : "do", how);
+    return fix;
+  };
+
+  std::vector<Fix> fixes;
+  if (Fix at_start = variant("stub", "which this Python opens when it starts"); add_start_open(scene, at_start, path)) {
+    fixes.push_back(std::move(at_start));
+  }
+  Fix& preloaded = fixes.emplace_back(variant("stub-preload", "through LD_PRELOAD"));
+  preloaded.environment = prepend_fix(scene, "", "", k_preload, path).environment;
+  preloaded.command += " && " + shell_command_for(preloaded.environment);
+  if (const std::vector<ObjectId> needers = editable_needers(scene, faults); !needers.empty()) {
+    Fix& linked = fixes.emplace_back(variant("stub-needed", "as one more library that the file asks for"));
+    for (const ObjectId id : needers) {
+      add_need(scene, linked, id, path);
+    }
+  }
+  return fixes;
+}
+
+Fix link_fix(const std::string& path, const std::string& destination) {
+  return {.id = "link-soname",
+          .kind = FixKind::link,
+          .summary = fmt::format("make the link `{}`, to the file that has that very soname", base_name(path)),
+          .command = shell_command({"ln", "-sfn", "--", destination, path}),
+          .patches = {{Patch::Kind::link, path, destination}}};
+}
+
+}  // namespace symdoctor::diagnosis

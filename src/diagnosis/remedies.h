@@ -1,0 +1,38 @@
+#pragma once
+
+// Ways to change a launch. None is known to work until it has been tried.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "scene.h"
+
+namespace symdoctor::diagnosis {
+
+// Take one entry out of LD_LIBRARY_PATH. Nothing when the place is another, or when a cluster's modules set it.
+[[nodiscard]] std::vector<Fix> ways_to_drop(const Scene& scene, const loader::Place& place);
+// Take what names this file out of LD_PRELOAD.
+[[nodiscard]] std::vector<Fix> ways_to_unload(const Scene& scene, std::string_view name_or_path);
+// Have a library open, globally, before anything needs it.
+[[nodiscard]] std::vector<Fix> ways_to_preload(const Scene& scene, const std::string& library);
+// Make the needers of these faults get this copy of a library: by the search, or by loading it first.
+[[nodiscard]] std::vector<Fix> ways_to_reach(const Scene& scene, const Faults& faults, const std::string& library);
+// Give the needers one more DT_NEEDED.
+[[nodiscard]] std::vector<Fix> ways_to_link_in(const Scene& scene, const Faults& faults, const std::string& library);
+[[nodiscard]] std::vector<Fix> ways_to_clear_execstack(const Scene& scene, ObjectId id);
+[[nodiscard]] std::vector<Fix> ways_to_stub(const Scene& scene, const Faults& faults, const std::string& rule,
+                                            const std::map<std::string, std::int64_t>& functions);
+[[nodiscard]] Fix link_fix(const std::string& path, const std::string& destination);
+
+// These cannot be tried. Each is empty where it does not apply: a file with no owner, a package that is self-built.
+[[nodiscard]] std::vector<Fix> ways_to_reinstall(const Scene& scene, const std::optional<Package>& package);
+[[nodiscard]] std::vector<Fix> ways_to_meet(const Scene& scene, const Package& requirer,
+                                            const Requirement& requirement);
+// `how` ends the summary: "against the installed `libfoo.so.1`".
+[[nodiscard]] Fix rebuild_fix(const Scene& scene, ObjectId id, const std::string& how,
+                              const Environment& variables = {});
+[[nodiscard]] Fix advice(std::string id, std::string summary, std::string command = "");
+
+}  // namespace symdoctor::diagnosis

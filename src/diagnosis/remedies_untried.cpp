@@ -1,0 +1,76 @@
+// Fixes that go through a package manager or a compiler, so that nobody can say beforehand what they will bring.
+
+#include "remedies.h"
+#include "symdoctor/packages/commands.h"
+#include "wording.h"
+
+namespace symdoctor::diagnosis {
+namespace {
+
+using packages::Order;
+
+bool is_python_package(const Package& package) {
+  return package.manager == Manager::pip || package.manager == Manager::uv;
+}
+
+std::string command_for(const Scene& scene, const Package& package, const Order& order) {
+  const packages::Whereabouts where = intake::whereabouts(scene.request, scene.target.python.get());
+  return packages::spell(packages::installer_of(scene.request.files(), where, package), order);
+}
+
+std::string pinned(const Package& package) {
+  if (package.place.empty() || package.version.empty()) {
+    return package.name;
+  }
+  return is_python_package(package)
+             ? package.name + "==" + package.version
+             : package.name + "=" + package.version + (package.build.empty() ? "" : "=" + package.build);
+}
+
+}  // namespace
+
+std::vector<Fix> ways_to_reinstall(const Scene& scene, const std::optional<Package>& package) {
+  if (!package || package->is_self_built || package->is_editable) {
+    return {};
+  }
+  const Order order{.action = Order::Action::reinstall,
+                    .specs = {pinned(*package)},
+                    .without_dependencies = is_python_package(*package)};
+  return {{.id = "reinstall",
+           .kind = FixKind::package,
+           .summary = fmt::format("reinstall `{}`", package->name),
+           .command = command_for(scene, *package, order),
+           .status = FixStatus::likely}};
+}
+
+std::vector<Fix> ways_to_meet(const Scene& scene, const Package& requirer, const Requirement& requirement) {
+  const std::optional<Package> present = scene.installed(requirement.name);
+  if (present && (present->is_self_built || present->is_editable)) {
+    return {};
+  }
+  const bool is_bare = !requirement.constraint.empty() && requirement.constraint.find_first_of("<>=!~") != 0;
+  const std::string spec = requirement.name + (is_bare ? "=" : "") + requirement.constraint;
+  return {{.id = "meet-requirement",
+           .kind = FixKind::package,
+           .summary = fmt::format("install the `{}` that `{}` asks for", requirement.name, requirer.name),
+           .command = command_for(scene, requirer, {.specs = {spec}}),
+           .status = FixStatus::likely}};
+}
+
+Fix rebuild_fix(const Scene& scene, ObjectId id, const std::string& how, const Environment& variables) {
+  Fix fix{.id = "rebuild", .kind = FixKind::rebuild, .summary = fmt::format("rebuild {} {}", known_as(scene, id), how)};
+  if (const std::optional<Package> package = scene.package(id); package && is_python_package(*package)) {
+    fix.command = command_for(scene, *package,
+                              {.action = Order::Action::rebuild,
+                               .specs = {package->source.empty() ? pinned(*package) : package->source},
+                               .without_dependencies = true,
+                               .variables = variables});
+  }
+  return fix;
+}
+
+Fix advice(std::string id, std::string summary, std::string command) {
+  return {.id = std::move(id), .summary = std::move(summary), .command = std::move(command)};
+}
+
+}  // namespace symdoctor::diagnosis

@@ -1,0 +1,97 @@
+#include "wording.h"
+
+#include <set>
+
+#include "symdoctor/base/text.h"
+#include "symdoctor/names/demangle.h"
+
+namespace symdoctor::diagnosis {
+namespace {
+
+std::size_t distinct_misses(const Faults& faults) {
+  std::set<std::string_view> names;
+  for (const Fault* fault : faults) {
+    names.insert(fault->miss.kind == MissKind::symbol ? fault->miss.symbol : fault->miss.version);
+  }
+  return names.size();
+}
+
+// A title has no room for parameters; the rows below it have the whole name.
+std::string short_name(const std::string& symbol) {
+  constexpr std::size_t k_longest = 60;
+  const std::string name = names::readable(symbol);
+  if (name.size() <= k_longest || name == symbol) {
+    return name;
+  }
+  return name.substr(0, std::min(name.find('(', 1), k_longest)) + (name.find('(', 1) <= k_longest ? "(...)" : "...");
+}
+
+}  // namespace
+
+std::string source_of(const Scene& scene, const loader::Place& place) {
+  switch (place.source) {
+    case FoundBy::rpath:
+    case FoundBy::runpath:
+      return fmt::format("the {} of {}", name_of(place.source), scene.name(place.owner.value_or(0)));
+    case FoundBy::library_path:
+      return "LD_LIBRARY_PATH";
+    case FoundBy::cache:
+      return "ld.so.cache";
+    case FoundBy::default_folder:
+      return "the system's directories";
+    default:
+      return "its path";
+  }
+}
+
+std::string how_found(const Scene& scene, ObjectId id) {
+  switch (loader::found_by(scene.map, id)) {
+    case FoundBy::program:
+      return "the program";
+    case FoundBy::interpreter:
+      return "the loader";
+    case FoundBy::preload:
+      return "preloaded";
+    case FoundBy::open:
+      return "opened by its path";
+    default:
+      return "found through " + source_of(scene, scene.object(id).place);
+  }
+}
+
+std::string what_is_missed(const Faults& faults) {
+  const Miss& first = faults.front()->miss;
+  const std::size_t others = distinct_misses(faults) - 1;
+  if (first.kind == MissKind::version) {
+    return fmt::format("version `{}`{}", first.version, others == 0 ? "" : fmt::format(" and {} more", others));
+  }
+  return fmt::format("`{}`{}", short_name(first.symbol), others == 0 ? "" : " and " + count_of(others, "more symbol"));
+}
+
+std::string known_as(const Scene& scene, ObjectId id) {
+  const std::optional<Package> package = scene.package(id);
+  return fmt::format("`{}`", package ? package->name : scene.name(id));
+}
+
+Evidence file_row(const Scene& scene, std::string label, const std::string& path, std::vector<std::string> remarks) {
+  const OwnedFile file = scene.owned(path);
+  if (file.package) {
+    remarks.insert(remarks.begin(), describe(*file.package));
+  }
+  std::erase(remarks, "");
+  return {std::move(label), file.path, join(remarks, "; ")};
+}
+
+Evidence loaded_row(const Scene& scene, ObjectId id, std::string remark) {
+  return file_row(scene, "loaded", scene.path(id), {how_found(scene, id), std::move(remark)});
+}
+
+std::string verdict_on(bool has_them, const Faults& faults) {
+  const std::size_t count = distinct_misses(faults);
+  return fmt::format("{} {}", has_them ? "has" : "lacks",
+                     count == 1   ? "it"
+                     : count == 2 ? "both"
+                                  : fmt::format("all {}", count));
+}
+
+}  // namespace symdoctor::diagnosis

@@ -1,0 +1,30 @@
+#pragma once
+
+// Phrases and rows that several causes share.
+
+#include <string>
+#include <vector>
+
+#include "scene.h"
+
+namespace symdoctor::diagnosis {
+
+// "LD_LIBRARY_PATH", "the RPATH of python3.11", "ld.so.cache"
+[[nodiscard]] std::string source_of(const Scene& scene, const loader::Place& place);
+// "found through LD_LIBRARY_PATH"
+[[nodiscard]] std::string how_found(const Scene& scene, ObjectId id);
+
+// "`foo()`", "`foo()` and 3 more symbols", "version `GLIBC_2.34`"
+[[nodiscard]] std::string what_is_missed(const Faults& faults);
+// "`torchvision`" for a file with an owner, else its own name.
+[[nodiscard]] std::string known_as(const Scene& scene, ObjectId id);
+
+// A file, and below it the given remarks and its package. Empty remarks are left out.
+[[nodiscard]] Evidence file_row(const Scene& scene, std::string label, const std::string& path,
+                                std::vector<std::string> remarks = {});
+// The "loaded" row of an object.
+[[nodiscard]] Evidence loaded_row(const Scene& scene, ObjectId id, std::string remark = "");
+// "has it", "lacks all 6"
+[[nodiscard]] std::string verdict_on(bool has_them, const Faults& faults);
+
+}  // namespace symdoctor::diagnosis
