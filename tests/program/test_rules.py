@@ -201,3 +201,9 @@ def reference_page():
 
 def test_the_rule_reference_is_up_to_date():
     assert_current(DOCS / "rule-reference.md", reference_page())
+
+
+@pytest.mark.parametrize("name", ["sqlite3_open", "SSL_new", "cuptiSubscribe", "__atomic_load_8"])
+def test_a_link_error_is_not_taken_for_an_old_library(name):
+    answer = symdoctor("explain", "--text-only", "--json", f"main.c:(.text+0x1a): undefined reference to `{name}'")
+    assert json.loads(answer.stdout)["findings"][0]["cause"] == "underlinked"

@@ -46,6 +46,12 @@ std::optional<rules::Advice> advice_for(const rules::RuleSet& rules, const Paste
     facts.provider = error.miss.library;
     facts.miss.symbol = tries_spellings ? known_spelling(rules, error.miss.symbol) : error.miss.symbol;
   }
+  // The headers declared this C function, so its library is not too old: it is not on the link line.
+  const Miss& miss = error.miss;
+  if (error.occasion == Occasion::link && miss.version.empty() && !is_library_name(base_name(miss.object)) &&
+      std::all_of(miss.symbol.begin(), miss.symbol.end(), is_word) && !miss.symbol.starts_with("_Z")) {
+    facts.cause = Cause::underlinked;
+  }
   for (const Manager manager : clues.managers) {
     facts.installers.push_back({.manager = manager});
   }
