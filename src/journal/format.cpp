@@ -61,11 +61,13 @@ Json json_of(const std::vector<std::string>& texts) {
 }
 
 Json json_of(const Digest& digest) {
-  return {{"size", digest.size}, {"crc32", digest.crc32}};
+  return {{"size", digest.size}, {"crc32", digest.crc32}, {"is_link", digest.is_link}};
 }
 
 Digest digest_in(const Json& json) {
-  return {.size = json.at("size").get<std::uint64_t>(), .crc32 = json.at("crc32").get<std::uint32_t>()};
+  return {.size = json.at("size").get<std::uint64_t>(),
+          .crc32 = json.at("crc32").get<std::uint32_t>(),
+          .is_link = json.at("is_link").get<bool>()};
 }
 
 std::string stored_path(std::string_view path, std::string_view home) {

@@ -10,9 +10,9 @@
 
 namespace symdoctor::journal {
 
-Digest digest_of(Bytes bytes) {
+Digest digest_of(Bytes bytes, bool is_link) {
   const uLong sum = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-  return {.size = bytes.size(), .crc32 = static_cast<std::uint32_t>(sum)};
+  return {.size = bytes.size(), .crc32 = static_cast<std::uint32_t>(sum), .is_link = is_link};
 }
 
 std::string home_in(std::string_view prefix) {

@@ -37,24 +37,23 @@ std::uint16_t machine_of(const Subject& subject) {
 
 // Makes the file's new contents and adds them to the entry, unless they are there already.
 Result<void> add_change(const Subject& subject, const Write& write, Entry& entry, std::vector<std::string>& contents) {
-  const auto disk = files::real_file_system();
   Change change{.kind = write.kind, .path = write.path};
   files::Contents old;
   if (write.kind == Change::Kind::replace) {
-    const auto read = disk->read(write.path);
+    const auto read = files::real_file_system()->read(write.path);
     if (!read) {
       return failure("cannot read {}: {}", write.path, files::describe(read.error()));
     }
     old = *read;
     change.before = journal::digest_of(old.bytes);
-  } else if (const auto destination = disk->read_link(write.path)) {
-    change.before = journal::digest_of(*destination);
+  } else {
+    change.before = digest_at(write.path);
   }
   Result<std::string> bytes = contents_for(write, old.bytes, machine_of(subject));
   if (!bytes) {
     return pass_on(bytes);
   }
-  change.after = journal::digest_of(*bytes);
+  change.after = journal::digest_of(*bytes, write.kind == Change::Kind::link);
   if (change.before != change.after) {
     entry.changes.push_back(change);
     contents.push_back(std::move(*bytes));

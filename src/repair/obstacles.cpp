@@ -68,13 +68,14 @@ std::string foreign_owner(const std::string& path, const intake::Request& reques
   return "";
 }
 
-// A link may take the place of one that leads nowhere, and a file that of a file. Nothing else is ever replaced.
-bool is_in_the_way(const Write& write, const files::FileSystem& files) {
-  const bool leads_somewhere = files.status(write.path).has_value();
-  if (write.kind == Kind::link) {
-    return leads_somewhere;
+// A link may take the place of what is no library: a link that leads nowhere, or one that an archive made into text.
+bool is_in_the_way(const Write& write, const intake::Request& request) {
+  const files::FileSystem& files = request.files();
+  if (files.status(write.path) && !files.is_file(write.path)) {
+    return true;
   }
-  return files.read_link(write.path) || (leads_somewhere && !files.is_file(write.path));
+  return write.kind == Kind::link ? request.disk().elf_file(write.path) != nullptr
+                                  : files.read_link(write.path).has_value();
 }
 
 }  // namespace
@@ -83,7 +84,7 @@ std::string obstacle_to(const Write& write, const intake::Request& request, cons
   if (std::string owner = foreign_owner(write.path, request, site); !owner.empty()) {
     return owner;
   }
-  if (is_in_the_way(write, request.files())) {
+  if (is_in_the_way(write, request)) {
     return fmt::format("something else is at {}", write.path);
   }
   if (!write.patches.empty() && !process::Lief().is_present()) {

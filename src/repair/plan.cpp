@@ -92,15 +92,20 @@ bool is_among(const std::vector<Repair>& repairs, const Fix& fix) {
   });
 }
 
-// Unasked, only a verified fix of an error is taken. The diagnosis has put the better ones first, but for one shell:
-// made to last, a change to a variable is the widest of all.
+// The diagnosis has put the better fixes first, but for one shell: made to last, a change to a variable is the widest.
+std::vector<Fix> narrowest_first(std::vector<Fix> fixes) {
+  std::stable_sort(fixes.begin(), fixes.end(), [](const Fix& a, const Fix& b) {
+    return std::pair(a.status, !a.environment.empty()) < std::pair(b.status, !b.environment.empty());
+  });
+  return fixes;
+}
+
+// Unasked, only errors are repaired. A fix that was tried is `likely` when it cures its finding and another remains.
 std::optional<Repair> next_repair(const Subject& subject, const Plan& plan, const std::string& choice, Means means) {
   for (const Finding& finding : plan.outcome.findings) {
-    std::vector<Fix> fixes = finding.fixes;
-    std::stable_partition(fixes.begin(), fixes.end(), [](const Fix& fix) { return fix.environment.empty(); });
-    for (const Fix& fix : fixes) {
+    for (const Fix& fix : narrowest_first(finding.fixes)) {
       const bool is_wanted =
-          choice.empty() ? finding.severity == Severity::error && fix.status == FixStatus::verified : fix.id == choice;
+          choice.empty() ? finding.severity == Severity::error && fix.status != FixStatus::manual : fix.id == choice;
       if (!is_wanted || is_among(plan.repairs, fix)) {
         continue;
       }
@@ -111,6 +116,22 @@ std::optional<Repair> next_repair(const Subject& subject, const Plan& plan, cons
     }
   }
   return std::nullopt;
+}
+
+// Steps are kept only as far as they lead to a verified fix, unless the user has chosen them.
+void add_repairs(Plan& plan, Subject subject, const std::string& choice, Means means) {
+  for (Plan longer = plan; longer.repairs.size() < k_most_repairs;) {
+    std::optional<Repair> repair = next_repair(subject, longer, choice, means);
+    if (!repair) {
+      return;
+    }
+    pretend(subject, repair->fix.environment, repair->fix.patches);
+    longer.outcome = diagnosis::diagnose(subject.request, subject.targets);
+    longer.repairs.push_back(*repair);
+    if (repair->fix.status == FixStatus::verified || !choice.empty()) {
+      plan = longer;
+    }
+  }
 }
 
 Result<void> check_choice(const Report& report, const std::string& choice) {
@@ -158,28 +179,19 @@ Result<Subject> look_at_target(const Job& job) {
   return subject;
 }
 
-Result<Plan> make_plan(Subject subject, const std::string& choice, Means means) {
+Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means) {
   Plan plan{.report = diagnosis::diagnose(subject.request, subject.targets),
             .journal = subject.site.home,
             .pending = subject.pending};
   if (const Result<void> known = check_choice(plan.report, choice); !known) {
     return pass_on(known);
   }
-  const Subject untouched = subject;
   plan.outcome = plan.report;
-  while (plan.repairs.size() < k_most_repairs) {
-    std::optional<Repair> repair = next_repair(subject, plan, choice, means);
-    if (!repair) {
-      break;
-    }
-    pretend(subject, repair->fix.environment, repair->fix.patches);
-    plan.outcome = diagnosis::diagnose(subject.request, subject.targets);
-    plan.repairs.push_back(std::move(*repair));
-  }
+  add_repairs(plan, subject, choice, means);
   for (const Finding& finding : plan.report.findings) {
     for (const Fix& fix : finding.fixes) {
       if (finding.severity != Severity::note && !is_among(plan.repairs, fix) && !is_among(plan.others, fix)) {
-        plan.others.push_back(repair_for(untouched, finding, fix, untouched.next_id(), means));
+        plan.others.push_back(repair_for(subject, finding, fix, subject.next_id(), means));
       }
     }
   }

@@ -151,7 +151,8 @@ RecordedRepair summarize(const Site& site, const journal::Entry& entry, RepairSt
                           .state = state,
                           .undo_command = shell_command(undo)};
   for (const journal::Change& change : entry.changes) {
-    recorded.files.push_back({.action = std::string(name_of(change.kind)), .path = change.path});
+    recorded.files.push_back(
+        {.action = change.before ? "replace" : std::string(name_of(change.kind)), .path = change.path});
   }
   return recorded;
 }

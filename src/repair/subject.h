@@ -26,7 +26,7 @@ struct Subject {
 enum class Means { files, variables };
 
 // The best repair, then the best for what is left with that one pretended, and so on.
-[[nodiscard]] Result<Plan> make_plan(Subject subject, const std::string& choice, Means means);
+[[nodiscard]] Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means);
 
 // Starts the target's Python or its loader.
 [[nodiscard]] std::vector<LoadCheck> check_loading(const Subject& subject);

@@ -14,7 +14,6 @@ using journal::Change;
 using journal::Digest;
 using journal::Entry;
 
-// What is at a path, if it is of the change's type: a link for a link, and else a file.
 struct Found {
   bool exists = true;
   std::optional<Digest> digest;
@@ -22,23 +21,15 @@ struct Found {
   [[nodiscard]] bool is(const std::optional<Digest>& wanted) const { return wanted ? digest == wanted : !exists; }
 };
 
-Found found_at(const std::string& path, const Change& change) {
+// What cannot be looked at is not taken for absent.
+Found found_at(const std::string& path) {
   const auto status = look_at(path);
-  if (!status || !*status) {
-    return {.exists = !status};
-  }
-  const auto disk = files::real_file_system();
-  if (change.kind == Change::Kind::link) {
-    const auto destination = disk->read_link(path);
-    return destination ? Found{.digest = journal::digest_of(*destination)} : Found{};
-  }
-  const auto contents = disk->read(path);
-  return contents && S_ISREG((*status)->st_mode) ? Found{.digest = journal::digest_of(contents->bytes)} : Found{};
+  return {.exists = !status || status->has_value(), .digest = digest_at(path)};
 }
 
 // The same, as it will be once the later entries are undone.
 Found found_beneath(const Change& change, std::uint64_t id, const std::vector<Entry>& entries) {
-  Found found = found_at(change.path, change);
+  Found found = found_at(change.path);
   for (auto entry = entries.rbegin(); entry != entries.rend() && entry->id > id; ++entry) {
     for (const Change& later : entry->changes) {
       if (later.path == change.path && found.is(later.after)) {
@@ -86,7 +77,7 @@ Result<void> back_up(const std::string& home, const Entry& entry, std::size_t in
   if (change.before) {
     made = make_folder(std::string(dir_name(backup))).and_then([&] { return duplicate(change.path, backup); });
   }
-  if (made && !found_at(change.before ? backup : change.path, change).is(change.before)) {
+  if (made && !found_at(change.before ? backup : change.path).is(change.before)) {
     return failure("{} has changed since the plan was made", change.path);
   }
   return made;
@@ -98,7 +89,7 @@ Result<void> stage(const Entry& entry, std::size_t index, const std::string& con
   Result<void> written = change.kind == Change::Kind::link
                              ? make_symlink(temporary, contents)
                              : write_new_file(temporary, contents, change.before ? change.path : "");
-  if (written && !found_at(temporary, change).is(change.after)) {
+  if (written && !found_at(temporary).is(change.after)) {
     return failure("the new {} does not read back as it was written", change.path);
   }
   return written;
@@ -138,10 +129,19 @@ Result<void> restore(const std::string& home, const Entry& entry, std::size_t in
 
 bool has_backup(const std::string& home, const Entry& entry, std::size_t index) {
   const Change& change = entry.changes[index];
-  return !change.before || found_at(journal::backup_path(home, entry.id, index), change).is(change.before);
+  return !change.before || found_at(journal::backup_path(home, entry.id, index)).is(change.before);
 }
 
 }  // namespace
+
+std::optional<Digest> digest_at(const std::string& path) {
+  const auto disk = files::real_file_system();
+  if (const auto destination = disk->read_link(path)) {
+    return journal::digest_of(*destination, true);
+  }
+  const auto contents = disk->read(path);
+  return contents ? std::optional(journal::digest_of(contents->bytes)) : std::nullopt;
+}
 
 Result<void> commit(const Lock& lock, Entry entry, const std::vector<std::string>& contents) {
   const auto earlier = journal::read_entries(*files::real_file_system(), lock.home());
@@ -168,7 +168,7 @@ RepairState state_of(const Entry& entry, const std::vector<Entry>& journal) {
 Result<void> check_undo(const std::string& home, const Entry& entry) {
   for (std::size_t i = 0; i < entry.changes.size(); ++i) {
     const Change& change = entry.changes[i];
-    const Found found = found_at(change.path, change);
+    const Found found = found_at(change.path);
     if (found.is(change.before)) {
       continue;
     }
@@ -188,7 +188,7 @@ Result<std::vector<std::string>> undo(const Lock& lock, const Entry& entry) {
   Result<void> result;
   for (std::size_t i = entry.changes.size(); result && i-- > 0;) {
     const Change& change = entry.changes[i];
-    const Found found = found_at(change.path, change);
+    const Found found = found_at(change.path);
     result = remove_file(temporary_for(entry, i));
     if (!result || found.is(change.before)) {
       continue;

@@ -19,16 +19,16 @@ namespace symdoctor::journal {
 struct Digest {
   std::uint64_t size = 0;
   std::uint32_t crc32 = 0;
+  bool is_link = false;  // The bytes are the name that it leads to.
   bool operator==(const Digest&) const = default;
 };
 
-[[nodiscard]] Digest digest_of(Bytes bytes);
+[[nodiscard]] Digest digest_of(Bytes bytes, bool is_link = false);
 
 struct Change {
   enum class Kind { create, replace, link };
   Kind kind = Kind::create;
-  std::string path;  // Absolute.
-  // For a link, both are of its destination's name.
+  std::string path;              // Absolute.
   std::optional<Digest> before;  // Nothing where there was no file.
   Digest after;
 };

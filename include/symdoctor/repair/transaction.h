@@ -9,6 +9,7 @@
 // by what it finds, so it also finishes an apply or an undo that was cut off.
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ class Lock {
   std::string m_home;
   process::Descriptor m_file;
 };
+
+// Of the file or the link itself. Nothing for anything else, and for what cannot be read.
+[[nodiscard]] std::optional<journal::Digest> digest_at(const std::string& path);
 
 // `contents` has the bytes of each change, or a link's destination. The entry's folders are filled in here.
 // After a failure the entry may be in the journal, for undo() to take back.
