@@ -134,7 +134,11 @@ void take_advice(Finding& finding, const rules::Advice& advice) {
   finding.references = advice.references;
   finding.avoid = advice.avoid.empty() ? finding.avoid : advice.avoid;
   if (!leaves_the_story_to_rules(finding.cause)) {
-    finding.explanation += (finding.explanation.empty() ? "" : " ") + advice.explanation;
+    // For these the disk's own words are a general lesson, which the rule tells better.
+    const bool is_lesson = finding.cause == Cause::string_abi || finding.cause == Cause::mixed_releases ||
+                           finding.cause == Cause::refused || finding.cause == Cause::wrong_libc;
+    finding.explanation =
+        (is_lesson || finding.explanation.empty() ? "" : finding.explanation + " ") + advice.explanation;
     return;
   }
   finding.title = advice.title;

@@ -19,7 +19,15 @@ std::vector<Twin> search_for_twins(const Scene& scene, const Complaint& complain
   std::vector<Twin> best(needed.size());
   std::size_t found = 0;
   const std::size_t direct = scene.object(complaint.needer).edges.size() + 1;
-  const std::vector<ObjectId> holders = suspects(scene, complaint);
+  std::vector<ObjectId> holders = suspects(scene, complaint);
+  // When no name matches, the linker's --as-needed drops the very library that was meant. So look outside the scope
+  // too.
+  const std::unordered_set<ObjectId> in_scope(holders.begin(), holders.end());
+  for (ObjectId id = 1; id < scene.map.objects.size() && !complaint.provider; ++id) {
+    if (scene.object(id).is_resident && id != complaint.needer && !in_scope.contains(id)) {
+      holders.push_back(id);
+    }
+  }
   // The likeliest holders come first, so the others are read only while a name has no twin.
   for (std::size_t i = 0; i < holders.size() && (i < direct || found < needed.size()); ++i) {
     for (const elf::Symbol& symbol : elf::exported_symbols(*scene.object(holders[i]).file)) {

@@ -1,0 +1,59 @@
+"""Runs the built symdoctor, and holds every JSON document that it prints to the published schema."""
+
+import functools
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import jsonschema
+
+SYMDOCTOR = os.environ["SYMDOCTOR"]
+PROJECT = Path(__file__).resolve().parents[2]
+HAS_LIEF = Path(SYMDOCTOR).with_name("symdoctor-lief").exists()
+PLAIN_ENVIRONMENT = {"PATH": "/usr/bin:/bin", "HOME": "/nonexistent"}
+
+
+@functools.cache
+def _validator():
+    return jsonschema.Draft7Validator(json.loads((PROJECT / "docs/report.schema.json").read_text()))
+
+
+def symdoctor(*words, env=None, cwd="/", stdin=""):
+    """With nothing of the caller's environment."""
+    return subprocess.run(
+        [SYMDOCTOR, *map(str, words)],
+        env={**PLAIN_ENVIRONMENT, **(env or {})},
+        cwd=cwd,
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
+def ask(command, *words, **options):
+    """The command's JSON document, with its exit status added as "status"."""
+    done = symdoctor(command, "--json", *words, **options)
+    assert done.stdout, done.stderr
+    document = json.loads(done.stdout)
+    _validator().validate(document)
+    return {**document, "status": done.returncode}
+
+
+def launch_options(scenario):
+    """The options that describe a builder.Scenario's launch."""
+    words = ["--cwd", scenario.cwd]
+    if scenario.root:
+        words += ["--root", scenario.root]
+    if scenario.host:
+        words += ["--host", scenario.host]
+    for item in scenario.preopened:
+        words += ["--open-global" if item["global"] else "--open", item["path"]]
+    for name, value in scenario.env.items():
+        words += ["--env", f"{name}={value}"]
+    return words
+
+
+def diagnose(scenario, *words):
+    return ask("diagnose", scenario.target, *launch_options(scenario), *words)
