@@ -26,7 +26,7 @@ Facts missing(std::string symbol) {
   return {.miss = {.kind = MissKind::symbol, .symbol = std::move(symbol)}};
 }
 
-Facts seen(std::vector<Manager> managers) {
+Facts seen(const std::vector<Manager>& managers) {
   Facts facts = missing("acme_run");
   facts.is_seen = true;
   facts.cause = Cause::provider_too_old;
