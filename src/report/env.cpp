@@ -116,8 +116,11 @@ std::string table_of(const EnvReport& env, const Folds& folds, const Style& styl
   }
   std::string out;
   for (const Cells& cells : lines) {
-    const std::string line = fmt::format("{:<{}}  {:<{}}  {:<{}}  {:<{}}  {}", cells[0], widths[0], cells[1], widths[1],
-                                         cells[2], widths[2], cells[3], widths[3], cells[4]);
+    std::string line = cells.front();
+    for (std::size_t i = 0, column = 0; i < widths.size(); ++i) {
+      column += widths[i] + 2;
+      line = fmt::format("{:<{}}{}", std::string(trim(line)) + "  ", column, cells[i + 1]);
+    }
     out += paint(style, &cells == lines.data() ? Ink::strong : Ink::plain, trim(line)) + "\n";
   }
   return out;

@@ -117,7 +117,7 @@ Finding unmet_requirement(const Request& request, const Python& python, const Pa
                   .severity = Severity::note,
                   .title = fmt::format("{} {} asks for `{}`, and {} is installed", needer.name, needer.version, spec,
                                        provider.package->version),
-                  .explanation = "No symbol is missing because of it, but the two were not released to go together.",
+                  .explanation = "The two were not released to go together. That may still work.",
                   .culprit = provider};
   // A framework is chosen with care, and a plain install of it would lose its CUDA build.
   if (!provider.package->is_self_built && is_library_name(base_name(provider.path))) {
@@ -137,13 +137,15 @@ void add_unmet_requirements(const Request& request, const Python& python, const 
     if (!copy.is_first || !needer || is_blamed(*needer, findings)) {
       continue;
     }
+    std::vector<const Copy*> named;  // conda may state one bound twice.
     for (const Requirement& need : needer->requirements) {
       const Copy* other = first_where(copies, [&](const Copy& each) {
         return each.file.package && each.file.package->place == needer->place &&
                normal_package_name(each.file.package->name) == normal_package_name(need.name);
       });
-      if (other != nullptr && !satisfies(other->file.package->version, need.constraint) &&
+      if (other != nullptr && !is_in(named, other) && !satisfies(other->file.package->version, need.constraint) &&
           !is_blamed(*other->file.package, findings)) {
+        named.push_back(other);
         findings.push_back(unmet_requirement(request, python, *needer, need, other->file));
       }
     }
@@ -157,7 +159,7 @@ void add_damaged_records(const Request& request, std::vector<Finding>& findings)
                         .severity = Severity::note,
                         .title = fmt::format("the package record `{}` is damaged: {}", record.path, record.reason),
                         .explanation = "The table may lack this package, or some of what is known of it.",
-                        .culprit = {record.path}});
+                        .objects = {{record.path}}});
   }
 }
 

@@ -45,11 +45,12 @@ const Pieces& awkward_pieces() {
 std::string unescaped(std::string_view text) {
   std::string bytes;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\\' && text[++i] == 'x') {
-      bytes += static_cast<char>(std::stoi(std::string(text.substr(i + 1, 2)), nullptr, 16));
-      i += 2;
+    if (text.substr(i).starts_with("\\x")) {
+      bytes += static_cast<char>(std::stoi(std::string(text.substr(i + 2, 2)), nullptr, 16));
+      i += 3;
     } else {
       bytes += text[i];
+      i += text[i] == '\\' ? 1 : 0;
     }
   }
   return bytes;
