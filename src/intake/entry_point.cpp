@@ -52,24 +52,6 @@ std::optional<std::size_t> bringing_open(loader::Launch launch, const std::strin
   return std::nullopt;
 }
 
-// The library beside this one that opens it by name, as libcudnn does its parts.
-std::optional<std::string> late_opener(const Request& request, const std::string& path) {
-  const elf::File* file = request.disk().elf_file(path);
-  const std::string_view name = file != nullptr && !file->soname.empty() ? file->soname : base_name(path);
-  const std::string folder(dir_name(path));
-  for (const rules::OpensRule& rule : request.rules.loading().opens) {
-    if (rule.on_failure == rules::OnFailure::probe || !any_glob_matches(rule.names, name)) {
-      continue;
-    }
-    for (const files::Entry& entry : request.files().list_or_empty(folder)) {
-      if (is_in(names_opened(rule, entry.name), name)) {
-        return join_path(folder, entry.name);
-      }
-    }
-  }
-  return std::nullopt;
-}
-
 // Imports the packages that the file belongs to, and returns their folders.
 std::vector<std::string> import_own_packages(Draft& draft, const python::Position& position) {
   const Request& request = draft.request();
@@ -221,17 +203,18 @@ void open_as_in_life(Draft& draft) {
   if (!index && is_module) {
     index = through_wrapper(draft, position, path);
   } else if (!index) {
-    const std::optional<std::string> opener = late_opener(draft.request(), path);
-    const std::string& wanted = opener ? *opener : path;
+    const std::optional<Part> part = as_part(draft.request(), path);
+    const std::string& wanted = part ? part->opener : path;
     index = bringing_open(draft.target.launch, wanted);
     index = index ? index : through_rules(draft, wanted);
     index = index ? index : through_extensions(draft, folders, wanted);
-    if (opener) {
+    if (part) {
       if (!index) {
-        add_plain_open(draft, *opener, {});
+        add_plain_open(draft, part->opener, {});
       }
-      draft.assume(fmt::format("{} is opened by {}", base_name(path), base_name(*opener)));
-      index.reset();
+      draft.assume(fmt::format("{} is opened by {}", base_name(path), base_name(part->opener)));
+      index = draft.opens().size();
+      draft.opens().push_back(part->open);
     } else if (index && !draft.opens()[*index].follow_up.empty()) {
       index.reset();  // A preload fails in silence. What needs the library then fails aloud.
     }

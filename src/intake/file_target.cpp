@@ -1,7 +1,7 @@
 // Who opens a library: the host that was given, a Python, or a bare C program.
 
 #include "entry_point.h"
-#include "gaps.h"
+#include "late_opens.h"
 #include "program.h"
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
@@ -29,7 +29,13 @@ Result<Target> opened_plainly(const Request& request, Python python, const std::
   if (const Result<void> added = draft.start_host(); !added) {
     return pass_on(added);
   }
-  draft.opens().emplace_back().name = path;
+  if (const std::optional<Part> part = request.host ? std::nullopt : as_part(request, path)) {
+    draft.assume(fmt::format("{} is opened by {}", base_name(path), base_name(part->opener)));
+    draft.opens().emplace_back().name = part->opener;
+    draft.opens().push_back(part->open);
+  } else {
+    draft.opens().emplace_back().name = path;
+  }
   return std::move(draft).finish();
 }
 
@@ -169,6 +175,13 @@ Result<Target> file_target(const Request& request, Python python, const std::str
       python = python ? python : chosen_python(request).value_or(nullptr);
     }
     return opened_plainly(request, std::move(python), path);
+  }
+  if (python && path.ends_with(".py")) {
+    const python::Position position = python::position_of(*python, path);
+    const std::optional<python::Module> module = python::find_module(*python, position.module, working_folder(request));
+    if (module && module->file == path && !position.package.empty()) {
+      return module_target(request, std::move(python), position.module);
+    }
   }
   if (is_program(request.disk(), path) || is_script(request.files(), path)) {
     const bool wants_python = !python && (has_imports(request) || path.ends_with(".py"));

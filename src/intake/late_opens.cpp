@@ -3,6 +3,7 @@
 #include <set>
 
 #include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/intake/target.h"
@@ -25,16 +26,30 @@ void add_pth_patches(loader::Launch& launch) {
   }
 }
 
+// Empty when the rule is about another library.
+std::vector<std::string> names_opened(const rules::OpensRule& rule, std::string_view soname) {
+  const std::optional<Captures> captures = glob_captures(rule.library, soname);
+  if (!captures) {
+    return {};
+  }
+  std::vector<std::string> names = rule.names;
+  for (std::string& name : names) {
+    for (const auto& [blank, value] : *captures) {
+      name = replace_all(name, "{" + blank + "}", value);
+    }
+  }
+  return names;
+}
+
 // Which parts are open by the time that one is wanted depends on the program. So each is tried alone, and only when the
 // search finds no part that it needs is it taken that the library has opened the earlier ones.
-std::vector<Open> late_opens(const rules::OpensRule& rule, const loader::Object& caller) {
-  const std::string_view soname = caller.file->soname.empty() ? base_name(caller.path) : caller.file->soname;
+std::vector<Open> late_opens(const rules::OpensRule& rule, std::string_view soname, const std::string& caller) {
   std::vector<Open> opens;
   std::vector<Open> earlier;
   for (const std::string& name : names_opened(rule, soname)) {
     Open open;
     open.name = name;
-    open.caller = caller.path;
+    open.caller = caller;
     open.stake = loader::Stake::probe;
     open.reason = fmt::format("{}, when it is used", soname);
     earlier.push_back(open);
@@ -50,20 +65,33 @@ std::vector<Open> late_opens(const rules::OpensRule& rule, const loader::Object&
   return opens;
 }
 
+std::string_view soname_of(const elf::File* file, std::string_view path) {
+  return file == nullptr || file->soname.empty() ? base_name(path) : file->soname;
+}
+
 }  // namespace
 
-std::vector<std::string> names_opened(const rules::OpensRule& rule, std::string_view soname) {
-  const std::optional<Captures> captures = glob_captures(rule.library, soname);
-  if (!captures) {
-    return {};
-  }
-  std::vector<std::string> names = rule.names;
-  for (std::string& name : names) {
-    for (const auto& [blank, value] : *captures) {
-      name = replace_all(name, "{" + blank + "}", value);
+std::optional<Part> as_part(const Request& request, const std::string& path) {
+  const std::string_view name = soname_of(request.disk().elf_file(path), path);
+  const std::string folder(dir_name(path));
+  for (const rules::OpensRule& rule : request.rules.loading().opens) {
+    if (rule.on_failure == rules::OnFailure::probe || !any_glob_matches(rule.names, name)) {
+      continue;
+    }
+    for (const files::Entry& entry : request.files().list_or_empty(folder)) {
+      std::vector<Open> opens = late_opens(rule, entry.name, {});
+      if (Open* open = first_where(opens, [&](const Open& each) { return each.name == name; })) {
+        open->name = path;
+        open->stake = loader::Stake::fatal;
+        open->is_aside = false;
+        for (Open& earlier : open->fallback) {
+          earlier.name = join_path(folder, earlier.name);
+        }
+        return Part{join_path(folder, entry.name), std::move(*open)};
+      }
     }
   }
-  return names;
+  return std::nullopt;
 }
 
 loader::LinkMap resolve(const rules::RuleSet& rules, const loader::Launch& launch, bool keep_bindings) {
@@ -76,8 +104,10 @@ loader::LinkMap resolve(const rules::RuleSet& rules, const loader::Launch& launc
     if (!map.objects[id].is_resident || map.objects[id].file == nullptr || !seen.insert(map.objects[id].path).second) {
       continue;
     }
+    const std::string path = map.objects[id].path;
+    const std::string_view soname = soname_of(map.objects[id].file, path);
     for (const rules::OpensRule& rule : rules.loading().opens) {
-      for (const Open& open : late_opens(rule, map.objects[id])) {
+      for (const Open& open : late_opens(rule, soname, path)) {
         loader::open_in(map, open);
       }
     }

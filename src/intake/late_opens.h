@@ -1,14 +1,18 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <string_view>
-#include <vector>
 
-#include "symdoctor/rules/loading.h"
+#include "symdoctor/intake/request.h"
 
 namespace symdoctor::intake {
 
-// The names that a library of this soname opens by this rule; none when the rule is about another.
-[[nodiscard]] std::vector<std::string> names_opened(const rules::OpensRule& rule, std::string_view soname);
+// A library that one beside it opens when it is used, as libcudnn does its parts.
+struct Part {
+  std::string opener;
+  loader::Open open;  // Of the part itself, by its path.
+};
+
+[[nodiscard]] std::optional<Part> as_part(const Request& request, const std::string& path);
 
 }  // namespace symdoctor::intake

@@ -74,9 +74,12 @@ std::optional<std::string> follow_first_line(Target& target, const std::string& 
             FixStatus::likely,
             {},
             {}});
+    if (script.ends_with(".py")) {  // `python script.py` still works.
+      target.findings.back().severity = Severity::warning;
+    }
   }
   const std::string_view first = fields(line)[0];
-  const std::string program = python::absolute_path(target.launch, first);
+  std::string program = python::absolute_path(target.launch, first);
   const std::string command = base_name(program) == "env" && files.is_file(program)
                                   ? command_of_env(trim(line.substr(first.size())), target.launch)
                                   : "";

@@ -116,13 +116,13 @@ std::optional<std::string> behind_shim(const loader::Launch& launch, const std::
     if (version == "system") {
       break;
     }
-    const std::string program = join_path(pyenv_prefix(files, root, version) + "/bin", base_name(path));
+    std::string program = join_path(pyenv_prefix(files, root, version) + "/bin", base_name(path));
     if (is_executable(files, program)) {
       return program;
     }
   }
   for (const std::string& folder : path_folders(launch)) {
-    const std::string program = join_path(folder, base_name(path));
+    std::string program = join_path(folder, base_name(path));
     if (is_executable(files, program) && !is_pyenv_shim(files, program)) {
       return program;
     }
@@ -186,7 +186,7 @@ std::optional<std::string> interpreter_around(const files::FileSystem& files, co
       }
     }
     // A user site has no standard library beside it, whatever its bin holds. /usr/local's may be that of /usr.
-    const std::string program = fmt::format("{}/bin/{}", folder, version_folder);
+    std::string program = fmt::format("{}/bin/{}", folder, version_folder);
     if (!version_folder.empty() && files.is_file(program) &&
         (is_environment || !files.find(std::string(folder), fmt::format("lib*/{}*/os.py", version_folder)).empty())) {
       return program;

@@ -149,7 +149,7 @@ class Evaluator {
 
  private:
   Value comparison(Tokens tokens) {
-    const Value left = primary(tokens);
+    Value left = primary(tokens);
     if (tokens.empty() || left.kind == Kind::unknown) {
       return left;
     }

@@ -57,7 +57,7 @@ std::optional<Build> build_of(const loader::Disk& disk, const std::string& real,
 
 std::optional<std::string> stdlib_in(const files::FileSystem& files, std::string_view prefix, std::string_view name) {
   for (const char* lib : {"lib", "lib64"}) {
-    const std::string folder = join_path(join_path(prefix, lib), name);
+    std::string folder = join_path(join_path(prefix, lib), name);
     if (files.is_file(folder + "/os.py") || files.is_file(folder + "/os.pyc")) {
       return folder;
     }

@@ -147,7 +147,9 @@ class Reader {
     } while (goes_on_with(lines, indent, "elif") || goes_on_with(lines, indent, "else"));
 
     // Where every other way ends in an exception, an import that works takes the one that is left.
-    std::erase_if(branches, always_raises);
+    if (branches.size() > 1) {
+      std::erase_if(branches, always_raises);
+    }
     if (is_settled && branches.size() <= 1) {
       move_into(out, branches.empty() ? Block{statement_of(Kind::raise)} : std::move(branches[0]));
       return;

@@ -130,8 +130,7 @@ std::vector<loader::Open> InstalledRule::opens_of(const rules::ImportStep& step)
   } else if (step.kind == Kind::open || step.kind == Kind::open_each) {
     paths = matches(step.subject);
   }
-  // A build may go without a file. Where the module's own source names it, its absence is the fault.
-  if (paths.empty() && step.kind == Kind::open && glob_literal_length(step.subject) == step.subject.size() &&
+  if (paths.empty() && step.is_required &&
       contains(m_python.sources->files().read_or_empty(m_module.file).bytes, library_stem(base_name(step.subject)))) {
     paths = {join_path(m_folder, step.subject)};
   }

@@ -90,7 +90,7 @@ Companions read_companions(const TomlTable& table, const ImportRule& rule) {
 }
 
 ImportStep read_step(const TomlTable& table, const ImportRule& rule) {
-  Keys keys = with_conditions({"on_failure", "global", "lazy", "last", "assumption", "companions"});
+  Keys keys = with_conditions({"on_failure", "global", "lazy", "required", "last", "assumption", "companions"});
   keys.insert(keys.begin(), k_step_kinds.begin(), k_step_kinds.end());
   table.allow_only(keys);
   ImportStep step;
@@ -110,6 +110,7 @@ ImportStep read_step(const TomlTable& table, const ImportRule& rule) {
   step.on_failure = read_on_failure(table, OnFailure::fatal);
   step.is_global = table.flag("global") == true;
   step.is_lazy = table.flag("lazy") == true;
+  step.is_required = table.flag("required") == true;
   step.is_last = table.flag("last") == true;
   step.assumption = table.text("assumption");
   if (table.has("companions")) {

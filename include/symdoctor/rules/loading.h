@@ -59,7 +59,8 @@ struct ImportStep {
   OnFailure on_failure = OnFailure::fatal;
   bool is_global = false;
   bool is_lazy = false;
-  bool is_last = false;  // After the module's own imports, and not before them.
+  bool is_required = false;  // An absent file is a fault, if the module's source names it.
+  bool is_last = false;      // After the module's own imports, and not before them.
   std::string assumption;
   Companions companions;
 };
