@@ -100,7 +100,7 @@ Finding wrong_interpreter(const Request& request, const python::Interpreter& pyt
     finding.explanation += " The import goes on without it.";
   }
   finding.culprit = owned(request, gap.foreign_file);
-  finding.objects = {finding.culprit};
+  finding.objects = {gap.importer.empty() ? finding.culprit : owned(request, gap.importer)};
   finding.evidence = {{"found", gap.foreign_file, finding.culprit.package ? describe(*finding.culprit.package) : ""},
                       {"python", python.executable, fmt::format("imports *{}", python.extension_suffixes[0])}};
   if (std::optional<Fix> drop = drop_python_path_entry(request, python, gap)) {
@@ -121,48 +121,37 @@ Finding wrong_interpreter(const Request& request, const python::Interpreter& pyt
 }
 
 std::optional<Finding> lost_file(const Request& request, const python::Interpreter& python, const python::Gap& gap,
-                                 const OwnedFile& importer) {
+                                 const OwnedFile& importer, const Package& package) {
   const std::string root = request.disk().real_path(python::position_of(python, gap.importer).root);
   const std::string stem = join_path(root, replace_all(gap.module, ".", "/"));
-  for (const std::string& path : request.records.files_of(*importer.package)) {
+  for (const std::string& path : request.records.files_of(package)) {
     const bool is_the_module = path == stem + ".py" || path == stem + "/__init__.py" ||
                                (path.starts_with(stem + ".") && path.ends_with(".so"));
     if (is_the_module && !request.files().is_file(path)) {
       Finding finding = finding_of(Cause::clobbered, fmt::format("the file of the module `{}` is gone", gap.module),
                                    "Its package installed it, and the import cannot do without it.");
-      finding.culprit = {path, importer.package};
+      finding.culprit = {path, package};
       finding.objects = {importer};
-      finding.evidence = {{"gone", path, describe(*importer.package)}, {"imported by", gap.importer, ""}};
-      finding.fixes = {reinstall(request, python, *importer.package)};
+      finding.evidence = {{"gone", path, describe(package)}};
+      finding.fixes = {reinstall(request, python, package)};
       return finding;
     }
   }
   return std::nullopt;
 }
 
-std::optional<Finding> absent_requirement(const Request& request, const python::Interpreter& python,
-                                          const python::Gap& gap, const OwnedFile& importer) {
-  std::vector<std::string> places = python.site_folders;
-  places.push_back(python.prefix);
-  // PyYAML has `yaml`, and python-dateutil has `dateutil`.
-  const Requirement* requirement = first_where(importer.package->requirements, [&](const Requirement& candidate) {
-    return contains(normal_package_name(candidate.name), normal_package_name(gap.module)) &&
-           !request.records.find(candidate.name, places);
-  });
-  if (requirement == nullptr) {
-    return std::nullopt;
-  }
+Finding absent_requirement(const Request& request, const python::Interpreter& python, const python::Gap& gap,
+                           const OwnedFile& importer, const Requirement& requirement) {
   Finding finding = finding_of(
       Cause::not_installed,
-      fmt::format("`{}` needs `{}`, which is not installed", importer.package->name, requirement->name),
+      fmt::format("`{}` needs `{}`, which is not installed", importer.package->name, requirement.name),
       fmt::format("The package requires it, and imports `{}`, which is nowhere on this interpreter's sys.path.",
                   gap.module));
   finding.objects = {importer};
-  finding.evidence = {{"imported by", gap.importer, describe(*importer.package)}};
   const packages::Installer installer =
       packages::installer_of(request.files(), whereabouts(request, &python), *importer.package);
   const bool is_pip_syntax = importer.package->manager == Manager::pip || importer.package->manager == Manager::uv;
-  const std::string spec = requirement->name + (is_pip_syntax ? requirement->constraint : "");
+  const std::string spec = requirement.name + (is_pip_syntax ? requirement.constraint : "");
   finding.fixes = {{"install",
                     FixKind::package,
                     "install " + spec,
@@ -179,11 +168,8 @@ Finding left_out(const Request& request, const python::Interpreter& python, cons
       "Python's build leaves a module out when the headers of the library that it wraps are not installed. Some "
       "distributions also ship such a module as a package of its own. No installer of Python packages supplies it.");
   finding.culprit = owned(request, python.executable);
-  finding.objects = {finding.culprit};
+  finding.objects = {gap.importer.empty() ? finding.culprit : owned(request, gap.importer)};
   finding.evidence = {{"not in", join_path(python.stdlib, "lib-dynload"), ""}};
-  if (!gap.importer.empty()) {
-    finding.evidence.push_back({"imported by", gap.importer, ""});
-  }
   if (!finding.culprit.package) {
     finding.fixes = {{"rebuild-python",
                       FixKind::rebuild,
@@ -219,8 +205,18 @@ std::optional<Finding> finding_for(const Request& request, const python::Interpr
   if (!importer.package) {
     return std::nullopt;
   }
-  const std::optional<Finding> lost = lost_file(request, python, gap, importer);
-  return lost ? lost : absent_requirement(request, python, gap, importer);
+  std::optional<Finding> finding = lost_file(request, python, gap, importer, *importer.package);
+  std::vector<std::string> places = python.site_folders;
+  places.push_back(python.prefix);
+  for (const Requirement& requirement : importer.package->requirements) {
+    // PyYAML has `yaml`, and python-dateutil has `dateutil`.
+    if (!finding && contains(normal_package_name(requirement.name), normal_package_name(gap.module))) {
+      const std::optional<Package> installed = request.records.find(requirement.name, places);
+      finding = installed ? lost_file(request, python, gap, importer, *installed)
+                          : absent_requirement(request, python, gap, importer, requirement);
+    }
+  }
+  return finding;
 }
 
 }  // namespace symdoctor::intake

@@ -54,10 +54,22 @@ std::string command_of_env(std::string_view argument, loader::Launch& launch) {
   return {};
 }
 
+// Where an interpreter's path does not fit a `#!` line, pip, uv and conda write a second line that is both a command
+// of the shell's and the start of a Python string.
+std::optional<std::string> relaunched_by_shell(std::string_view text) {
+  constexpr std::string_view k_start = "#!/bin/sh\n'''exec' ";
+  const std::string_view rest = text.starts_with(k_start) ? text.substr(k_start.size()) : "";
+  const std::string_view path = trim(rest.substr(0, rest.find(R"( "$0")")), "'\"");
+  return path.starts_with('/') && !contains(path, "\n") ? std::optional(std::string(path)) : std::nullopt;
+}
+
 // The program that a script's first line leads to; nothing when the file is no script.
 std::optional<std::string> follow_first_line(Target& target, const std::string& script) {
   const files::FileSystem& files = target.launch.disk->files();
   const files::Contents contents = files.read_or_empty(script);
+  if (std::optional<std::string> interpreter = relaunched_by_shell(contents.bytes)) {
+    return interpreter;
+  }
   const std::string_view start = contents.bytes.substr(0, k_max_first_line);
   const std::string_view raw = start.substr(0, start.find('\n'));
   const std::string_view line = raw.starts_with("#!") ? trim(raw.substr(2)) : "";

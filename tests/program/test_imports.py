@@ -104,6 +104,12 @@ def test_a_file_that_the_import_never_reaches_is_a_note_until_it_is_asked_about(
     assert diagnose(folder / f"good{SUFFIX}")["verdict"] == "loads"
 
 
+def test_a_file_that_is_cut_off_fails_later_even_if_the_import_never_reaches_it(env):
+    write(env.site / "pkg/__init__.py")
+    os.truncate(extension(env.site / "pkg/core"), 5000)
+    assert diagnose("pkg", "--python", env.python)["verdict"] == "fails-later"
+
+
 def test_builds_among_which_a_package_picks_one_are_left_out(env, parts):
     write(env.site / "pkg/__init__.py")
     for release in (118, 121, 124):
@@ -236,6 +242,11 @@ def test_a_missing_module_is_a_finding_only_when_a_requirement_is_missing_too(en
     finding = diagnose("pkg", "--python", env.python)["findings"][0]
     assert finding["cause"] == "not-installed"
     assert "PyToyaml>=5" in finding["fixes"][0]["command"]
+    module = write(env.site / "toyaml.py")
+    env.record("PyToyaml", "6", "toyaml.py")
+    module.unlink()
+    finding = diagnose("pkg", "--python", env.python)["findings"][0]
+    assert (finding["cause"], finding["culprit"]["package"]["name"]) == ("clobbered", "PyToyaml")
 
 
 def test_a_pth_line_opens_a_library_at_the_start(env):

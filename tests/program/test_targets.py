@@ -131,6 +131,8 @@ class TestScripts:
         source = "import sys\ndef main():\n  import beside\nif __name__ == '__main__':\n  sys.exit(main())\n"
         report = diagnose(script(tmp_path / "tool", f"#!{env.python}\n{source}"))
         assert (report["verdict"], report["assumptions"]) == ("fails", [f"tool is run by {env.python}"])
+        relaunch = f"#!/bin/sh\n'''exec' '{env.python}' \"$0\" \"$@\"\n' '''\n"
+        assert diagnose(script(tmp_path / "tool", relaunch + source))["verdict"] == "fails"
         assert diagnose(write(tmp_path / "train.py", source), "--python", env.python)["verdict"] == "fails"
         assert diagnose(write(tmp_path / "train.py", "import json"), "--python", env.python)["verdict"] == "loads"
 
