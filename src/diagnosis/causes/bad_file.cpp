@@ -105,6 +105,9 @@ Account account_of(const Scene& scene, const Complaint& complaint, const std::st
       .evidence = {file_row(scene, "file", path, {std::move(found_through), complaint.first().miss.reason})},
       .culprit = scene.owned(path)};
   account.fallbacks = ways_to_replace(scene, account, what);
+  // A package may ship a file for another machine, but never half a file.
+  const auto image = scene.disk().image(join_path(scene.map.launch->cwd, path));
+  account.proves_mismatch = image && !(*image)->file && (*image)->file.error().kind == elf::Defect::Kind::truncated;
   if (const std::optional<elf::Header> header = foreign_header(scene, path)) {
     const bool has_process = scene.map.runtime.header.machine != 0;
     const std::string here = has_process ? elf::machine_name(scene.map.runtime.header) : "this machine";
