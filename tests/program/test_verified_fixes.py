@@ -1,0 +1,66 @@
+"""No fix that is marked verified fails under the real loader: neither as `fix --apply` makes it, nor as it is printed.
+
+SYMDOCTOR_GRAPHS and SYMDOCTOR_SEED make the run longer or different.
+"""
+
+import os
+import shlex
+import shutil
+import subprocess
+
+import pytest
+import random_graphs
+from oracle import command_line
+from patients import snapshot
+from program import HAS_LIEF, ask, launch_options
+
+GRAPHS = int(os.environ.get("SYMDOCTOR_GRAPHS", "20"))
+SEED = os.environ.get("SYMDOCTOR_SEED", "1")
+
+
+def check_loads(scenario, after):
+    """Starts it with the real loader, after a shell command. The shell itself must not get the variables."""
+    exports = "".join(f"export {name}={shlex.quote(value)}; " for name, value in scenario.env.items())
+    edits = ("", after) if after.startswith(("export ", "unset ", ". ")) else (after + " && ", ":")
+    script = f"{edits[0]}{{ {exports}{edits[1]} && LD_BIND_NOW=1 exec {shlex.join(command_line(scenario, 'now'))}; }}"
+    done = subprocess.run(
+        ["bash", "-c", script], cwd=scenario.cwd, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, (after, done.stderr)
+
+
+@pytest.mark.parametrize("index", range(GRAPHS))
+def test_random_graph(s, tmp_path, record_property, index):
+    scenario, _ = random_graphs.observed(s.directory, s.cache, f"{SEED}/{index}")
+    # Inside a conda environment, a change to a variable can be made to last too.
+    (tmp_path / "conda-meta").mkdir()
+    at_first = snapshot(tmp_path)
+
+    def fix(*words):
+        return ask("fix", scenario.target, *launch_options(scenario), *words)
+
+    def check_applied(*words):
+        applied = fix("--apply", "--yes", *words)
+        assert applied["status"] == 0, applied
+        scripts = sorted(tmp_path.glob("etc/conda/activate.d/*.sh"))
+        check_loads(scenario, " && ".join(f". {script}" for script in scripts) or ":")
+        assert ask("fix", "--undo", "--python", tmp_path)["status"] == 0
+        assert snapshot(tmp_path) == at_first
+
+    plan = fix()["plan"]
+    chain = len(plan["repairs"]) > 1
+    if chain:
+        check_applied()
+    verified = [one["fix"] for one in plan["repairs"][:1] + plan["others"] if one["fix"]["status"] == "verified"]
+    for one in {one["id"]: one for one in reversed(verified)}.values():
+        if HAS_LIEF or one["kind"] != "edit":
+            check_applied("--choose", one["id"])
+    for one in verified:
+        if "patchelf" in one["command"] and not shutil.which("patchelf"):
+            continue
+        saved = shutil.copytree(s.directory, tmp_path / "saved", symlinks=True)
+        check_loads(scenario, one["command"])
+        shutil.rmtree(s.directory)
+        saved.rename(s.directory)
+    record_property("verified_fixes", len(verified))
+    record_property("plans_of_several_repairs", int(chain))
