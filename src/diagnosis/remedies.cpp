@@ -7,6 +7,7 @@
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/journal/journal.h"
+#include "symdoctor/model/start_line.h"
 
 namespace symdoctor::diagnosis {
 namespace {
@@ -108,10 +109,6 @@ std::vector<Fix> ways_to_point_at(const Scene& scene, const Faults& faults, cons
   return {fix};
 }
 
-std::string python_literal(std::string_view text) {
-  return "\"" + replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\"") + "\"";
-}
-
 // Only an environment's own site directory: the system's belongs to its package manager.
 bool add_start_open(const Scene& scene, Fix& fix, const std::string& library) {
   const python::Interpreter* python = scene.target.python.get();
@@ -123,11 +120,27 @@ bool add_start_open(const Scene& scene, Fix& fix, const std::string& library) {
   }
   const std::string path =
       join_path(scene.disk().real_path(*site), fmt::format("symdoctor-{}.pth", library_stem(base_name(library))));
-  const std::string line =
-      fmt::format("import ctypes; ctypes.CDLL({}, mode=ctypes.RTLD_GLOBAL)", python_literal(library));
   add_patch(fix, {Patch::Kind::open_at_start, path, library},
-            fmt::format("printf '%s\\n' {} > {}", shell_word(line), shell_word(path)));
+            fmt::format("printf '%s\\n' {} > {}", shell_word(start_line(library, '"')), shell_word(path)));
   return true;
+}
+
+// The soname survives an upgrade of the library, where a name with its full version would not.
+std::string name_to_ask_for(const Scene& scene, const std::string& library) {
+  const elf::File* file = scene.disk().elf_file(library);
+  const bool has_link =
+      file != nullptr && !file->soname.empty() &&
+      scene.disk().real_path(join_path(dir_name(library), file->soname)) == scene.disk().real_path(library);
+  return std::string(has_link ? file->soname : base_name(library));
+}
+
+// Beside the journal that will record it.
+std::string stub_home(const Scene& scene) {
+  if (const python::Interpreter* python = scene.target.python.get(); python != nullptr && python->prefix != "/usr") {
+    return journal::home_in(scene.disk().real_path(python->prefix));
+  }
+  const std::string home = journal::user_home(scene.map.launch->environment);
+  return home.empty() ? "" : journal::home_in(scene.disk().real_path(std::string(dir_name(home))));
 }
 
 void add_need(const Scene& scene, Fix& fix, ObjectId id, const std::string& name) {
@@ -169,7 +182,7 @@ std::vector<Fix> ways_to_unload(const Scene& scene, std::string_view name_or_pat
 std::vector<Fix> ways_to_preload(const Scene& scene, const std::string& library) {
   const std::string_view name = base_name(library);
   std::vector<Fix> fixes = {
-      prepend_fix(scene, "preload", fmt::format("load that `{}` first, in this shell", name), k_preload, library)};
+      prepend_fix(scene, "preload", fmt::format("load that `{}` first, through LD_PRELOAD", name), k_preload, library)};
   Fix at_start{.id = "open-at-start",
                .kind = FixKind::edit,
                .summary = fmt::format("have this Python open that `{}` whenever it starts", name)};
@@ -195,7 +208,7 @@ std::vector<Fix> ways_to_reach(const Scene& scene, const Faults& faults, const s
 
 std::vector<Fix> ways_to_link_in(const Scene& scene, const Faults& faults, const std::string& library) {
   const std::vector<ObjectId> needers = editable_needers(scene, faults);
-  const std::string name(base_name(library));
+  const std::string name = name_to_ask_for(scene, library);
   Fix fix{.id = "add-needed",
           .kind = FixKind::edit,
           .summary = fmt::format("add `{}` to the libraries that the file asks for", name)};
@@ -219,10 +232,7 @@ std::vector<Fix> ways_to_clear_execstack(const Scene& scene, ObjectId id) {
 
 std::vector<Fix> ways_to_stub(const Scene& scene, const Faults& faults, const std::string& rule,
                               const std::map<std::string, std::int64_t>& functions) {
-  const python::Interpreter* python = scene.target.python.get();
-  const std::string home = python != nullptr && python->prefix != "/usr"
-                               ? journal::home_in(scene.disk().real_path(python->prefix))
-                               : journal::user_home(scene.map.launch->environment);
+  const std::string home = stub_home(scene);
   if (home.empty()) {
     return {};
   }

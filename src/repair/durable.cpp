@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 
@@ -109,6 +110,7 @@ Result<void> make_folder(const std::string& path) {
 }
 
 Result<void> write_new_file(const std::string& path, Bytes bytes, const std::string& model) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk, and not our end.
   Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) {
     return cannot("write in", std::string(dir_name(path)));

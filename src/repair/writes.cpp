@@ -4,29 +4,13 @@
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/model/start_line.h"
 #include "symdoctor/repair/activation.h"
 
 namespace symdoctor::repair {
 namespace {
 
 using Kind = journal::Change::Kind;
-
-// Python reads a .pth file in the locale's encoding, so the line is ASCII. A lone surrogate stands for one byte of a
-// path, in every locale.
-std::string python_literal(std::string_view path) {
-  std::string literal = "'";
-  for (const char c : path) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte >= 0x80) {
-      literal += fmt::format("\\udc{:02x}", byte);
-    } else if (byte < 0x20 || byte == 0x7f) {
-      literal += fmt::format("\\x{:02x}", byte);
-    } else {
-      literal += c == '\\' || c == '\'' ? std::string{'\\', c} : std::string{c};
-    }
-  }
-  return literal + "'";
-}
 
 std::string detail_of(const Patch& patch) {
   std::vector<std::string> functions;
@@ -57,7 +41,7 @@ void add_patch(std::vector<Write>& writes, const Patch& patch) {
     write.kind = Kind::link;
     write.text = patch.value;
   } else if (patch.kind == Patch::Kind::open_at_start) {
-    write.text = fmt::format("import ctypes; ctypes.CDLL({}, mode=ctypes.RTLD_GLOBAL)\n", python_literal(patch.value));
+    write.text = start_line(patch.value) + "\n";
   } else if (patch.kind == Patch::Kind::stub) {
     write.patches = {patch};
   } else {

@@ -54,7 +54,7 @@ def test_a_repair_cures_and_is_taken_back(tmp_path, build_cache, fix):
 
 @pytest.mark.parametrize("fix", ["drop-path-entry", "open-at-start", "set-rpath", "link-soname", "stub", "stub-needed"])
 def test_awkward_paths(tmp_path, build_cache, fix):
-    p = Patient.for_fix(tmp_path.resolve() / "it's \"my\" $HOME `id` \\ é [*]", build_cache, fix)
+    p = Patient.for_fix(tmp_path.resolve() / 'it\'s "my" $HOME `id` \\ é [*]', build_cache, fix)
     assert p.apply(fix)["status"] == 0
     assert p.imports()
     command = p.fix("--list")["repairs"][0]["undo_command"]
@@ -126,6 +126,33 @@ def test_two_faults_take_two_repairs_which_are_undone_one_by_one(patient):
     assert p.fix("--undo", "--id", "1")["status"] == 0
     assert [one["id"] for one in p.fix("--list")["repairs"]] == ["2"]
     assert p.fix("--undo", "--id", "2")["status"] == 0 and p.is_as_at_first()
+
+
+@needs_lief
+def test_two_edits_of_one_file_are_undone_in_order(patient):
+    def two_folders(s):
+        for name in ("one", "two"):
+            s.library(f"env/{SITE}/{name}/lib{name}.so.1", name)
+        s.library(f"env/{SITE}/demo.so", source=MODULE, needs={"libone.so.1": "one", "libtwo.so.1": "two"})
+
+    p = patient(two_folders)
+    assert len(p.apply("set-rpath")["plan"]["applied"]) == 2
+    assert p.imports()
+    assert [one["state"] for one in p.fix("--list")["repairs"]] == ["applied", "applied"]
+    assert "must be undone first" in p.fix("--undo", "--id", "1")["error"]["message"]
+    assert p.fix("--undo")["status"] == 0 and p.is_as_at_first()
+
+
+@needs_lief
+def test_an_added_need_is_the_soname(patient):
+    def underlinked(s):
+        s.library(f"env/{SITE}/demo.libs/libjit.so.1.2.3", "jit_new", soname="libjit.so.1")
+        s.symlink(f"env/{SITE}/demo.libs/libjit.so.1", "libjit.so.1.2.3")
+        s.library(f"env/{SITE}/demo.so", source=MODULE, uses="jit_new", runpath="$ORIGIN/demo.libs")
+
+    p = patient(underlinked)
+    assert p.apply("add-needed")["plan"]["repairs"][0]["files"][0]["detail"].startswith("adds libjit.so.1 to")
+    assert p.imports()
 
 
 @needs_lief
@@ -256,7 +283,9 @@ def test_misuse_changes_nothing(patient, words, complaint):
 def test_without_lief_the_plan_shows_the_command(patient, tmp_path):
     p = patient(probes)
     alone = shutil.copy(SYMDOCTOR, tmp_path)
-    done = subprocess.run([alone, "fix", "demo", "--apply", "--yes", *p.options], capture_output=True, text=True, env={})
+    done = subprocess.run(
+        [alone, "fix", "demo", "--apply", "--yes", *p.options], capture_output=True, text=True, env={}
+    )
     assert done.returncode == 2 and "symdoctor-lief" in done.stderr
     assert "cc -shared" in done.stdout and "patchelf" in done.stdout
     assert p.is_as_at_first()

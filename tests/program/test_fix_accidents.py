@@ -7,6 +7,7 @@ import collections
 import ctypes
 import os
 import re
+import resource
 import shutil
 import subprocess
 
@@ -94,8 +95,21 @@ def test_a_full_disk_at_each_step_of_apply(folder, build_cache, fix):
     check_undo_restores(p)
     for name, count in all_steps:
         done = traced(p, applying(fix), f"{name}:error=ENOSPC:when={count}")
-        assert done.returncode == 2 and re.search("symdoctor: cannot [^\"]*: No space left on device", done.stderr)
+        assert done.returncode == 2 and re.search('symdoctor: cannot [^"]*: No space left on device', done.stderr)
         assert p.is_as_at_first()
+
+
+def test_a_write_that_stops_half_way(folder, build_cache):
+    p = Patient.for_fix(folder, build_cache, "stub-needed")
+    done = subprocess.run(
+        [SYMDOCTOR, "fix", *applying("stub-needed"), *p.options],
+        env=p.env,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+    )
+    assert done.returncode == 2 and "File too large; nothing was changed" in done.stderr
+    assert p.is_as_at_first()
 
 
 @pytest.mark.parametrize("fix", FIXES)

@@ -25,13 +25,17 @@ PROGRAM = "int is_sound(void); __attribute__((constructor)) static void c(void) 
 def edit(path, *words):
     old = path.read_bytes()
     request = old + b"".join(word.encode() + b"\0" for word in words)
-    done = subprocess.run([SYMDOCTOR + "-lief", "--protocol=1", "edit", str(len(old))], input=request, capture_output=True, env={})
+    done = subprocess.run(
+        [SYMDOCTOR + "-lief", "--protocol=1", "edit", str(len(old))], input=request, capture_output=True, env={}
+    )
     assert done.returncode == 0, done.stderr
     path.write_bytes(done.stdout)
 
 
 @pytest.mark.parametrize("pie", [True, False])
-@pytest.mark.parametrize("flags", ["", "-Wl,-z,pack-relative-relocs", "-Wl,--hash-style=sysv", "-Wl,-z,noseparate-code"])
+@pytest.mark.parametrize(
+    "flags", ["", "-Wl,-z,pack-relative-relocs", "-Wl,--hash-style=sysv", "-Wl,-z,noseparate-code"]
+)
 def test_edited_files_still_work(s, flags, pie):
     s.library("lib/libx.so", source=LIBRARY, flags=flags)
     s.program("app", pie=pie, needs={"libx.so": ""}, flags=flags)

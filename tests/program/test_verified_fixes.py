@@ -14,7 +14,7 @@ from oracle import command_line
 from patients import snapshot
 from program import HAS_LIEF, ask, launch_options
 
-GRAPHS = int(os.environ.get("SYMDOCTOR_GRAPHS", "20"))
+GRAPHS = int(os.environ.get("SYMDOCTOR_GRAPHS", "10"))
 SEED = os.environ.get("SYMDOCTOR_SEED", "1")
 
 

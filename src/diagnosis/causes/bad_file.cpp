@@ -68,10 +68,11 @@ void add_ways_past(const Scene& scene, const Attempt& bad, const std::vector<Att
     append(account.trials, ways_to_reach(scene, account.faults, join_path(scene.map.launch->cwd, good->path)));
   }
   const std::string name(base_name(bad.path));
+  // An archive that cannot hold a symlink leaves a text or an empty file in its place.
+  const bool was_link = is_dangling(scene, bad) || (bad.image != nullptr && !elf::header_of(bad.image->contents.bytes));
   for (const std::string& other :
-       is_dangling(scene, bad)
-           ? scene.libraries_starting(library_stem(name), account.faults.front()->needer.value_or(0))
-           : std::vector<std::string>()) {
+       was_link ? scene.libraries_starting(library_stem(name), account.faults.front()->needer.value_or(0))
+                : std::vector<std::string>()) {
     if (dir_name(other) == dir_name(account.culprit.path) && scene.disk().elf_file(other)->soname == name &&
         account.trials.empty()) {
       account.trials.push_back(link_fix(account.culprit.path, std::string(base_name(scene.disk().real_path(other)))));
