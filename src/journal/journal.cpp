@@ -32,7 +32,7 @@ std::string entry_path(std::string_view home, std::uint64_t id) {
 }
 
 std::string backup_path(std::string_view home, std::uint64_t id, std::size_t change) {
-  return fmt::format("{}/backups/{}-{}", home, id, change + 1);
+  return fmt::format("{}/backups/{}-{}.old", home, id, change + 1);
 }
 
 Result<std::vector<Entry>> read_entries(const files::FileSystem& files, const std::string& home) {
