@@ -149,6 +149,19 @@ void take_advice(Finding& finding, const rules::Advice& advice) {
   }
 }
 
+// The module or the program that cannot do without this load.
+std::vector<std::string> broken_by(const Scene& scene) {
+  const loader::Open& open = scene.load.open;
+  const bool is_program = scene.target.launch.executable == scene.target.path;
+  if (!open.module.empty() && (open.is_aside || scene.target.module.empty())) {
+    return {open.module};
+  }
+  if (scene.target.module.empty() && !is_program) {
+    return {};
+  }
+  return {scene.target.module.empty() ? std::string(base_name(scene.target.path)) : scene.target.module};
+}
+
 void add_what_it_breaks(const Case& open, Finding& finding) {
   std::set<std::string> objects;
   std::set<std::tuple<std::string, std::string_view, std::string_view, std::string_view>> misses;
@@ -166,6 +179,8 @@ void add_what_it_breaks(const Case& open, Finding& finding) {
       }
     }
   }
+  finding.breaks = open.breaks;
+  sort_unique(finding.breaks);
   if (finding.objects.empty() && finding.cause == Cause::bad_file) {
     finding.objects.push_back(finding.culprit);
   }
@@ -179,7 +194,8 @@ Case open_case(const Scene& scene, Account account, Severity severity) {
   return {.account = std::move(account),
           .severity = severity,
           .fold_key = std::move(key),
-          .sightings = {{scene, std::move(faults)}}};
+          .sightings = {{scene, std::move(faults)}},
+          .breaks = severity == Severity::error ? broken_by(scene) : std::vector<std::string>()};
 }
 
 std::vector<Case> fold(std::vector<Case> cases) {
@@ -203,6 +219,7 @@ std::vector<Case> fold(std::vector<Case> cases) {
         }
       }
       append(first.fallout, one.fallout);
+      append(first.breaks, one.breaks);
     }
   }
   return folded;

@@ -23,6 +23,7 @@ struct Case {
   std::string fold_key;
   std::vector<Sighting> sightings;  // The account is of the first.
   std::vector<Miss> fallout;
+  std::vector<std::string> breaks;
 };
 
 [[nodiscard]] Case open_case(const Scene& scene, Account account, Severity severity);

@@ -1,10 +1,12 @@
 #include "symdoctor/diagnosis/diagnose.h"
 
 #include <algorithm>
+#include <deque>
 #include <memory>
 
 #include "accounts.h"
 #include "cases.h"
+#include "hazards.h"
 #include "remarks.h"
 #include "summary.h"
 #include "symdoctor/base/lists.h"
@@ -22,6 +24,8 @@ struct Examination {
   TargetReport report;
   std::vector<Case> cases;
   std::vector<Finding> remarks;
+  std::vector<std::pair<const elf::File*, Reach>> reached;
+  bool may_be_unused = false;
 };
 
 // The host has the symbol, or knows where the library is. A named version or a bad file is wrong under any host.
@@ -63,7 +67,7 @@ void examine_load(const Scene& scene, Examination& examination) {
       append(for_the_host, account.faults);
       continue;
     }
-    const bool is_error = load.open.stake != Stake::optional || account.proves_mismatch;
+    const bool is_error = !examination.may_be_unused && (load.open.stake != Stake::optional || account.proves_mismatch);
     if (is_error) {
       worsen(examination.report,
              load.has_failed && load.open.stake == Stake::fatal ? Verdict::fails : Verdict::fails_later, load.error);
@@ -91,9 +95,30 @@ void note_optional_errors(std::vector<Case>& cases) {
   }
 }
 
-Examination examine(const intake::Request& request, const intake::Target& target, const Stock& stock, Detail detail) {
+// A library that nothing is known to open may take these from whatever does open it.
+bool lacks_only_loose_symbols(const Load& load) {
+  return std::all_of(load.faults.begin(), load.faults.end(),
+                     [](const Fault& fault) { return fault.miss.kind == MissKind::symbol && !fault.provider; });
+}
+
+// What a failed probe mapped has not been judged.
+std::vector<std::pair<const elf::File*, Reach>> reached_in(const loader::LinkMap& map) {
+  std::vector<std::pair<const elf::File*, Reach>> reached;
+  for (const loader::Object& object : map.objects) {
+    if (const Load& load = map.loads[object.load]; load.faults.empty()) {
+      reached.emplace_back(object.file, object.is_resident ? Reach::resident : Reach::loaded);
+    } else if (load.open.stake != Stake::probe) {
+      reached.emplace_back(object.file, Reach::mapped);
+    }
+  }
+  return reached;
+}
+
+Examination examine_target(const intake::Request& request, const intake::Target& target, const Stock& stock,
+                           const Detail& detail, bool may_be_unused) {
   Examination examination{
-      .map = std::make_unique<loader::LinkMap>(intake::resolve(request.rules, target.launch, detail.bindings))};
+      .map = std::make_unique<loader::LinkMap>(intake::resolve(request.rules, target.launch, detail.bindings)),
+      .may_be_unused = may_be_unused};
   const loader::LinkMap& map = *examination.map;
   examination.report = summarize(request, target, map, detail);
   examination.remarks = target.findings;
@@ -107,11 +132,20 @@ Examination examine(const intake::Request& request, const intake::Target& target
   }
   append(examination.remarks, loader_warnings({request, target, map, map.loads.front(), stock}));
   for (const Load& load : map.loads) {
-    if (!load.faults.empty() && load.open.stake != Stake::probe) {
+    const bool proves_nothing = may_be_unused && load.open.is_aside && lacks_only_loose_symbols(load);
+    if (!load.faults.empty() && load.open.stake != Stake::probe && !proves_nothing) {
       examine_load({request, target, map, load, stock}, examination);
     }
   }
   note_optional_errors(examination.cases);
+  if (const Scene start{request, target, map, map.loads.front(), stock}; !map.is_stopped) {
+    append(examination.remarks, duplicate_runtimes(start));
+    append(examination.remarks, fragile_paths(start, detail.is_survey ? Severity::warning : Severity::note));
+  }
+  for (Finding& remark : examination.remarks) {
+    remark.severity = may_be_unused ? Severity::note : remark.severity;
+  }
+  examination.reached = reached_in(map);
   if (examination.cases.empty()) {
     examination.map.reset();
   }
@@ -123,19 +157,62 @@ void add_remarks(std::vector<Finding>& findings, const std::vector<Finding>& rem
     const auto is_same = [&remark](const Finding& other) {
       return other.title == remark.title && other.culprit.path == remark.culprit.path;
     };
-    if (first_where(findings, is_same) == nullptr) {
+    Finding* same = first_where(findings, is_same);
+    if (same == nullptr) {
       findings.push_back(remark);
+    } else if (remark.severity < same->severity) {
+      *same = remark;
+    } else if (remark.severity == same->severity) {
+      widen(*same, remark);
     }
   }
 }
 
 }  // namespace
 
-Report diagnose(const intake::Request& request, const std::vector<intake::Target>& targets, Detail detail) {
-  const Stock stock(request.disk());
-  std::vector<Examination> examinations(targets.size());
-  parallel_for(targets.size(), [&](std::size_t i) { examinations[i] = examine(request, targets[i], stock, detail); });
+struct Inquiry::State {
+  const intake::Request& request;
+  Detail detail;
+  Stock stock;
+  std::deque<intake::Target> targets;  // The cases point into them.
+  std::deque<Examination> examinations;
+  std::map<const elf::File*, Reach> reached;
+};
 
+Inquiry::Inquiry(const intake::Request& request, Detail detail)
+    : m_state(new State{request, std::move(detail), Stock(request.disk())}) {}
+
+Inquiry::~Inquiry() = default;
+
+void Inquiry::examine(std::vector<intake::Target> targets, bool may_be_unused) {
+  State& state = *m_state;
+  const std::size_t first = state.targets.size();
+  std::move(targets.begin(), targets.end(), std::back_inserter(state.targets));
+  state.examinations.resize(state.targets.size());
+  const auto examine_one = [&](std::size_t i) {
+    state.examinations[first + i] =
+        examine_target(state.request, state.targets[first + i], state.stock, state.detail, may_be_unused);
+    if (state.detail.on_examined) {
+      state.detail.on_examined();
+    }
+  };
+  parallel_for(targets.size(), examine_one, state.detail.threads);
+  for (std::size_t i = first; i < state.examinations.size(); ++i) {
+    for (const auto& [file, reach] : std::exchange(state.examinations[i].reached, {})) {
+      state.reached[file] = std::max(state.reached[file], reach);
+    }
+  }
+}
+
+Reach Inquiry::reach_of(const elf::File* file) const {
+  const auto found = m_state->reached.find(file);
+  return found == m_state->reached.end() ? Reach::unseen : found->second;
+}
+
+Report Inquiry::conclude() && {
+  const intake::Request& request = m_state->request;
+  const std::deque<intake::Target>& targets = m_state->targets;
+  std::deque<Examination>& examinations = m_state->examinations;
   const intake::Target* with_python =
       first_where(targets, [](const intake::Target& target) { return target.python != nullptr; });
   Report report{.launch = summarize_launch(request, with_python != nullptr ? with_python->python.get() : nullptr)};
@@ -147,15 +224,23 @@ Report diagnose(const intake::Request& request, const std::vector<intake::Target
     report.targets.push_back(std::move(examinations[i].report));
     std::move(examinations[i].cases.begin(), examinations[i].cases.end(), std::back_inserter(cases));
   }
-  for (const Case& open : fold(std::move(cases))) {
-    report.findings.push_back(conclude(open));
-  }
+  cases = fold(std::move(cases));
+  report.findings.resize(cases.size());
+  parallel_for(
+      cases.size(), [&](std::size_t i) { report.findings[i] = diagnosis::conclude(cases[i]); },
+      m_state->detail.threads);
   for (const Examination& examination : examinations) {
     add_remarks(report.findings, examination.remarks);
   }
   add_remarks(report.findings, damaged_records(request.records));
   rank(report.findings);
   return report;
+}
+
+Report diagnose(const intake::Request& request, const std::vector<intake::Target>& targets, Detail detail) {
+  Inquiry inquiry(request, std::move(detail));
+  inquiry.examine(targets);
+  return std::move(inquiry).conclude();
 }
 
 }  // namespace symdoctor::diagnosis

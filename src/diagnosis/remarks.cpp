@@ -105,4 +105,19 @@ std::vector<Finding> damaged_records(const packages::Records& records) {
   return findings;
 }
 
+void widen(Finding& finding, const Finding& other) {
+  for (const OwnedFile& object : other.objects) {
+    if (first_where(finding.objects, [&](const OwnedFile& known) { return known.path == object.path; }) == nullptr) {
+      finding.objects.push_back(object);
+    }
+  }
+  for (const Evidence& row : other.evidence) {
+    if (first_where(finding.evidence, [&](const Evidence& known) { return known.subject == row.subject; }) == nullptr) {
+      finding.evidence.push_back(row);
+    }
+  }
+  append(finding.breaks, other.breaks);
+  sort_unique(finding.breaks);
+}
+
 }  // namespace symdoctor::diagnosis

@@ -15,5 +15,7 @@ namespace symdoctor::diagnosis {
 // These faults are for the absent host to answer.
 [[nodiscard]] Finding host_needed(const Scene& scene, const Faults& faults);
 [[nodiscard]] std::vector<Finding> damaged_records(const packages::Records& records);
+// Adds what another sighting of the same thing shows.
+void widen(Finding& finding, const Finding& other);
 
 }  // namespace symdoctor::diagnosis

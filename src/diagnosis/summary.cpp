@@ -58,7 +58,7 @@ std::vector<BindingSummary> summarize_bindings(const LinkMap& map) {
 }  // namespace
 
 TargetReport summarize(const intake::Request& request, const intake::Target& target, const LinkMap& map,
-                       Detail detail) {
+                       const Detail& detail) {
   const std::vector<ObjectId> listed = listed_objects(map);
   const std::string& program = target.launch.executable;
   const bool is_the_program = !program.empty() && request.disk().real_path(join_path(target.launch.cwd, program)) ==

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <vector>
 
 #include "symdoctor/intake/target.h"
@@ -11,6 +13,31 @@ namespace symdoctor::diagnosis {
 struct Detail {
   bool objects = false;
   bool bindings = false;
+  bool is_survey = false;  // Nobody asked about these targets by name: a fragile path is a warning, and not a note.
+  unsigned threads = 0;    // As parallel_for() takes it.
+  std::function<void()> on_examined;  // Called for each target, from any thread.
+};
+
+// How far a file has come, in the launch where it did best.
+enum class Reach { unseen, mapped, loaded, resident };
+
+// A diagnosis in several rounds, where the targets of one depend on what the last has reached.
+class Inquiry {
+ public:
+  Inquiry(const intake::Request& request, Detail detail);
+  ~Inquiry();
+  Inquiry(const Inquiry&) = delete;
+  Inquiry& operator=(const Inquiry&) = delete;
+
+  // With `may_be_unused`, whatever is wrong with these is a note.
+  void examine(std::vector<intake::Target> targets, bool may_be_unused = false);
+  [[nodiscard]] Reach reach_of(const elf::File* file) const;
+  // Its targets are in the order of their examination.
+  [[nodiscard]] Report conclude() &&;
+
+ private:
+  struct State;
+  std::unique_ptr<State> m_state;
 };
 
 // Resolves each target, explains what it misses and tries the fixes. One cause is one finding, across targets too.

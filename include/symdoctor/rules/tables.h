@@ -1,0 +1,26 @@
+#pragma once
+
+// Tables of the rule files that are read directly, and not through a rule.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "symdoctor/rules/rule_set.h"
+
+namespace symdoctor::rules {
+
+// What a process should hold only one of: "OpenMP". By soname.
+[[nodiscard]] std::optional<std::string> runtime_of(const RuleSet& rules, std::string_view library);
+
+// The driver that installs this library, on the machines that have its device: "NVIDIA's driver".
+[[nodiscard]] std::optional<std::string> driver_of(const RuleSet& rules, std::string_view library);
+
+// Whether a folder of this name is, as a rule, one that something is built in.
+[[nodiscard]] bool names_a_build_folder(const RuleSet& rules, std::string_view name);
+
+// The highest number of a series of symbol versions ("GLIBCXX") that manylinux allows at this glibc ("2.17").
+[[nodiscard]] std::optional<std::string> manylinux_ceiling(const RuleSet& rules, std::string_view glibc,
+                                                           std::string_view machine, std::string_view series);
+
+}  // namespace symdoctor::rules

@@ -1,0 +1,26 @@
+#include "symdoctor/rules/tables.h"
+
+#include "scope.h"
+
+namespace symdoctor::rules {
+
+std::optional<std::string> runtime_of(const RuleSet& rules, std::string_view library) {
+  return look_up(rules.knowledge(), "runtimes", "", library);
+}
+
+std::optional<std::string> driver_of(const RuleSet& rules, std::string_view library) {
+  return look_up(rules.knowledge(), "drivers", "", library);
+}
+
+bool names_a_build_folder(const RuleSet& rules, std::string_view name) {
+  return look_up(rules.knowledge(), "build-folders", "", name).has_value();
+}
+
+std::optional<std::string> manylinux_ceiling(const RuleSet& rules, std::string_view glibc, std::string_view machine,
+                                             std::string_view series) {
+  const std::optional<std::string> special =
+      look_up(rules.knowledge(), "manylinux-machines", series, fmt::format("{} on {}", machine, glibc));
+  return special ? special : look_up(rules.knowledge(), "manylinux", series, glibc);
+}
+
+}  // namespace symdoctor::rules
