@@ -2,7 +2,7 @@
 symdoctor_room(base)
 target_link_libraries(symdoctor_base PUBLIC fmt_headers tl::expected Threads::Threads)
 symdoctor_room(model USES base)
-symdoctor_room(files USES base)
+symdoctor_room(files USES base LIBRARIES ZLIB::ZLIB)
 symdoctor_room(process USES model)
 symdoctor_room(journal USES model files LIBRARIES nlohmann_json::nlohmann_json ZLIB::ZLIB)
 symdoctor_room(elf USES base)

@@ -6,7 +6,9 @@ namespace symdoctor::cli {
 
 [[nodiscard]] Command diagnose_command();
 [[nodiscard]] Command explain_command();
+[[nodiscard]] Command scan_command();
 [[nodiscard]] Command fix_command();
+[[nodiscard]] Command diff_command();
 [[nodiscard]] Command env_command();
 [[nodiscard]] Command rules_command();
 

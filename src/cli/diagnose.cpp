@@ -1,11 +1,11 @@
 #include "symdoctor/diagnosis/diagnose.h"
 
 #include "commands.h"
+#include "gate.h"
 #include "launch_options.h"
 #include "output.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/report/json.h"
-#include "symdoctor/report/markdown.h"
 #include "symdoctor/report/text.h"
 
 namespace symdoctor::cli {
@@ -25,31 +25,34 @@ Result<int> diagnose(const Arguments& arguments) {
     append(targets, *found);
   }
   const bool is_json = format_of(arguments) == "json";
-  const Report report =
-      diagnosis::diagnose(*request, targets, {.objects = is_json, .bindings = arguments.has("--bindings")});
-  const std::string text = is_json                              ? report::render_json(report)
-                           : format_of(arguments) == "markdown" ? report::render_markdown(report, style_of(arguments))
-                                                                : report::render_text(report, style_of(arguments));
-  return write_output(arguments, text).map([&] { return status_of(arguments, report); });
+  Report report = diagnosis::diagnose(*request, targets, {.objects = is_json, .bindings = arguments.has("--bindings")});
+  if (const Result<void> accepted = accept_findings(arguments, report); !accepted) {
+    return pass_on(accepted);
+  }
+  std::optional<std::string> text = render_for_ci(arguments, report);
+  if (!text) {
+    text = is_json ? report::render_json(report) : report::render_text(report, style_of(arguments));
+  }
+  return write_output(arguments, *text).map([&] { return status_of(arguments, report); });
 }
 
 }  // namespace
 
 Command diagnose_command() {
-  return {.name = "diagnose",
-          .summary = "Will this load? If not, what is at fault and how do I fix it?",
-          .examples = {"symdoctor diagnose torch", "symdoctor diagnose libtorch_cpu.so",
-                       "symdoctor diagnose ./plugin.so --host ./app",
-                       "symdoctor diagnose /usr/bin/app --root ./image --json"},
-          .options = combined(
-              {{{.name = "TARGET",
-                 .help = "a file, a library's name, a Python module or distribution, or a program on PATH",
-                 .repeats = true,
-                 .is_required = true}},
-               launch_options(),
-               output_options({"text", "json", "markdown"}),
-               {fail_on_option(), {.name = "--bindings", .help = "list where every symbol binds", .group = "Output"}}}),
-          .run = diagnose};
+  return {
+      .name = "diagnose",
+      .summary = "Will this load? If not, what is at fault and how do I fix it?",
+      .examples = {"symdoctor diagnose torch", "symdoctor diagnose libtorch_cpu.so",
+                   "symdoctor diagnose ./plugin.so --host ./app",
+                   "symdoctor diagnose /usr/bin/app --root ./image --json"},
+      .options = combined({{{.name = "TARGET",
+                             .help = "a file, a library's name, a Python module or distribution, or a program on PATH",
+                             .repeats = true,
+                             .is_required = true}},
+                           launch_options(),
+                           gate_options(),
+                           {{.name = "--bindings", .help = "list where every symbol binds", .group = "Output"}}}),
+      .run = diagnose};
 }
 
 }  // namespace symdoctor::cli

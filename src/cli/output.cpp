@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <tuple>
 
+#include "gate.h"
 #include "launch_options.h"
 #include "symdoctor/base/escape.h"
 #include "symdoctor/report/json.h"
@@ -130,6 +131,8 @@ void report_error(const Arguments& arguments, const Error& error, int stream) {
   const bool is_json = format_of(arguments) == "json";
   if (is_json) {
     std::ignore = write_output(arguments, report::render_json_error(error.message), stream);
+  } else if (const std::string text = render_error_for_ci(arguments, error); !text.empty()) {
+    std::ignore = write_output(arguments, text, stream);
   }
   if (!is_json || stream != STDERR_FILENO || goes_to_file(arguments)) {
     write_all(STDERR_FILENO, fmt::format("symdoctor: {}\n", escaped(error.message)));

@@ -1,0 +1,38 @@
+#pragma once
+
+// A zip archive, unpacked into memory and laid over a disk. Nothing is ever written.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "symdoctor/base/result.h"
+#include "symdoctor/files/file_system.h"
+
+namespace symdoctor::files {
+
+// The most that an archive's entries may add up to.
+constexpr std::uint64_t k_largest_unpacked = std::uint64_t{16} << 30;
+
+struct Member {
+  std::string name;  // Relative, and with no `.` or `..` in it.
+  std::uint32_t mode = 0;
+  std::shared_ptr<const std::string> bytes;
+};
+
+// Asked with an entry's name and its first bytes, from any thread.
+using MemberFilter = std::function<bool(std::string_view name, Bytes start)>;
+
+// The files, in the archive's order. Every one is checked against its checksum; one that is not wanted is then empty.
+[[nodiscard]] Result<std::vector<Member>> unzip(Bytes archive, const MemberFilter& is_wanted, unsigned threads = 0);
+
+// `lower`, less the hidden paths and all below them, with the added files. Both are given as real paths.
+[[nodiscard]] std::shared_ptr<const FileSystem> overlay_file_system(std::shared_ptr<const FileSystem> lower,
+                                                                    std::map<std::string, Member> added,
+                                                                    const std::vector<std::string>& hidden);
+
+}  // namespace symdoctor::files

@@ -1,0 +1,73 @@
+#include "symdoctor/survey/scan.h"
+
+#include "commands.h"
+#include "gate.h"
+#include "launch_options.h"
+#include "output.h"
+#include "progress.h"
+#include "symdoctor/base/glob.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/report/scan.h"
+
+namespace symdoctor::cli {
+namespace {
+
+Result<Scan> scan_with_progress(const Arguments& arguments, intake::Request request) {
+  constexpr std::uint64_t k_most_threads = 256;
+  const std::uint64_t threads = to_number(arguments.value("--threads")).value_or(0);
+  if (arguments.has("--threads") && (threads == 0 || threads > k_most_threads)) {
+    return failure("--threads takes a number from 1 to {}, not `{}`", k_most_threads, arguments.value("--threads"));
+  }
+  for (const std::string& glob : arguments.values("--exclude")) {
+    if (const std::optional<std::string> fault = glob.empty() ? "it is empty" : glob_fault(glob)) {
+      return failure("--exclude `{}`: {}", glob, *fault);
+    }
+  }
+  Progress progress(!arguments.has("--quiet"));
+  return survey::scan(std::move(request), {.paths = arguments.values("PATH"),
+                                           .excludes = arguments.values("--exclude"),
+                                           .threads = static_cast<unsigned>(threads),
+                                           .on_progress = [&progress](std::size_t done, std::size_t found) {
+                                             progress.advance(done, found);
+                                           }});
+}
+
+Result<int> scan(const Arguments& arguments) {
+  Result<Scan> scan = make_request(arguments).and_then(
+      [&arguments](const intake::Request& request) { return scan_with_progress(arguments, request); });
+  if (!scan) {
+    return pass_on(scan);
+  }
+  const bool is_json = format_of(arguments) == "json";
+  if (!is_json && !arguments.has("--verbose")) {
+    scan->report.assumptions.clear();  // Each of a hundred imports may have its own.
+  }
+  if (const Result<void> accepted = accept_findings(arguments, scan->report); !accepted) {
+    return pass_on(accepted);
+  }
+  std::optional<std::string> text = render_for_ci(arguments, scan->report);
+  if (!text) {
+    text = is_json ? report::render_json(*scan) : report::render_text(*scan, style_of(arguments));
+  }
+  return write_output(arguments, *text).map([&] { return status_of(arguments, scan->report.findings); });
+}
+
+}  // namespace
+
+Command scan_command() {
+  return {.name = "scan",
+          .summary = "Is anything in this environment, directory, image or wheel broken?",
+          .examples = {"symdoctor scan", "symdoctor scan dist/*.whl --python .venv", "symdoctor scan --root ./image",
+                       "symdoctor scan --baseline symdoctor-baseline.json --format sarif -o symdoctor.sarif"},
+          .options = combined(
+              {{{.name = "PATH",
+                 .help = "an environment, a directory, a file or a wheel; by default the active environment",
+                 .repeats = true},
+                {.name = "--exclude", .value = "GLOB", .help = "leave these files or folders out", .repeats = true},
+                {.name = "--threads", .value = "N", .help = "judge this many files at once", .letter = "-j"}},
+               launch_options(),
+               gate_options()}),
+          .run = scan};
+}
+
+}  // namespace symdoctor::cli

@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "symdoctor/base/path.h"
+#include "symdoctor/files/archive.h"
+#include "walk.h"
+
+namespace symdoctor::files {
+namespace {
+
+// No kernel gives out this number, so an added file is never taken for one of the disk's.
+constexpr std::uint64_t k_device = ~std::uint64_t{0};
+
+class OverlayFileSystem final : public FileSystem {
+ public:
+  OverlayFileSystem(std::shared_ptr<const FileSystem> lower, std::map<std::string, Member> added,
+                    const std::vector<std::string>& hidden)
+      : m_lower(std::move(lower)), m_hidden(hidden.begin(), hidden.end()) {
+    for (auto& [path, member] : added) {
+      const std::uint32_t mode = (member.mode & 0111U) != 0 ? 0755 : 0644;
+      m_nodes[path] = {{.id = {k_device, m_nodes.size()}, .size = member.bytes->size(), .mode = mode},
+                       std::move(member.bytes)};
+      for (std::string child = path; child != "/"; child = std::string(dir_name(child))) {
+        const Node folder{{.type = FileType::directory, .id = {k_device, m_nodes.size()}, .mode = 0755}};
+        if (!m_nodes.try_emplace(std::string(dir_name(child)), folder)
+                 .first->second.names.emplace(base_name(child))
+                 .second) {
+          break;
+        }
+      }
+    }
+  }
+
+  Outcome<Contents> read(const std::string& path) const override {
+    return real_path(path).and_then([this](const std::string& real) -> Outcome<Contents> {
+      const Node* node = node_at(real);
+      if (node == nullptr) {
+        return m_lower->read(real);
+      }
+      if (!node->bytes) {
+        return tl::unexpected(std::errc::is_a_directory);
+      }
+      return Contents{*node->bytes, node->status, node->bytes};
+    });
+  }
+
+  Outcome<Status> status(const std::string& path) const override {
+    return real_path(path).and_then([this](const std::string& real) {
+      const Node* node = node_at(real);
+      return node != nullptr ? node->status : m_lower->status(real);
+    });
+  }
+
+  Outcome<std::vector<Entry>> list(const std::string& path) const override {
+    return real_path(path).and_then([this](const std::string& real) { return list_real(real); });
+  }
+
+  Outcome<std::string> read_link(const std::string& path) const override {
+    return real_path(std::string(dir_name(path))).and_then([&](const std::string& folder) {
+      return link_at(join_path(folder, base_name(path) == ".." ? "." : base_name(path)));
+    });
+  }
+
+  Outcome<std::string> real_path(const std::string& path) const override {
+    return walk(path, [this](const std::string& part) { return link_at(part); });
+  }
+
+ private:
+  struct Node {
+    Status status;
+    std::shared_ptr<const std::string> bytes;  // Null for a folder.
+    std::set<std::string> names;
+  };
+
+  [[nodiscard]] const Node* node_at(std::string_view real) const {
+    const auto found = m_nodes.find(real);
+    return found == m_nodes.end() ? nullptr : &found->second;
+  }
+
+  [[nodiscard]] bool is_hidden(std::string_view real) const {
+    while (real.size() > 1 && !m_hidden.contains(real)) {
+      real = dir_name(real);
+    }
+    return real.size() > 1;
+  }
+
+  [[nodiscard]] Outcome<std::string> link_at(const std::string& part) const {
+    const bool is_dot = base_name(part) == ".";
+    if (const Node* node = node_at(is_dot ? dir_name(part) : part)) {
+      return tl::unexpected(is_dot && node->bytes ? std::errc::not_a_directory : std::errc::invalid_argument);
+    }
+    return is_hidden(part) ? tl::unexpected(std::errc::no_such_file_or_directory) : m_lower->read_link(part);
+  }
+
+  [[nodiscard]] Outcome<std::vector<Entry>> list_real(const std::string& real) const {
+    const Node* node = node_at(real);
+    if (node != nullptr && node->bytes) {
+      return tl::unexpected(std::errc::not_a_directory);
+    }
+    Outcome<std::vector<Entry>> entries = node != nullptr ? m_lower->list_or_empty(real) : m_lower->list(real);
+    if (!entries) {
+      return entries;
+    }
+    std::erase_if(*entries, [&](const Entry& entry) {
+      return node_at(join_path(real, entry.name)) != nullptr || is_hidden(join_path(real, entry.name));
+    });
+    if (node != nullptr) {
+      for (const std::string& name : node->names) {
+        entries->push_back({name, node_at(join_path(real, name))->status.type});
+      }
+    }
+    std::sort(entries->begin(), entries->end(), [](const Entry& a, const Entry& b) { return a.name < b.name; });
+    return entries;
+  }
+
+  std::shared_ptr<const FileSystem> m_lower;
+  std::set<std::string, std::less<>> m_hidden;
+  std::map<std::string, Node, std::less<>> m_nodes;
+};
+
+}  // namespace
+
+std::shared_ptr<const FileSystem> overlay_file_system(std::shared_ptr<const FileSystem> lower,
+                                                      std::map<std::string, Member> added,
+                                                      const std::vector<std::string>& hidden) {
+  return std::make_shared<OverlayFileSystem>(std::move(lower), std::move(added), hidden);
+}
+
+}  // namespace symdoctor::files

@@ -1,0 +1,47 @@
+#include "symdoctor/report/scan.h"
+
+#include <fmt/format.h>
+
+#include "json_parts.h"
+#include "symdoctor/base/escape.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/report/text.h"
+
+namespace symdoctor::report {
+namespace {
+
+std::string closing_line(const Scan& scan, const Style& style) {
+  constexpr std::size_t k_most_named = 3;
+  std::vector<std::string> places;
+  for (const Scanned& one : scan.scanned) {
+    places.push_back(shown(style, one.path) +
+                     (one.chosen_by.empty() || one.chosen_by == "--python" ? "" : " (" + escaped(one.chosen_by) + ")"));
+  }
+  const std::vector<Finding>& findings = scan.report.findings;
+  const bool is_broken = !findings.empty() && findings.front().severity == Severity::error;
+  return fmt::format("{} {} in {} of {}\n",
+                     is_broken ? paint(style, Ink::error, "broken:") : paint(style, Ink::command, "ok:"),
+                     findings.empty() ? "no findings" : tally(findings), count_of(scan.file_count, "file"),
+                     places.size() > k_most_named ? count_of(places.size(), "place") : join(places, ", "));
+}
+
+}  // namespace
+
+std::string render_text(const Scan& scan, const Style& style) {
+  Report without_verdicts = scan.report;
+  without_verdicts.targets.clear();
+  return render_text(without_verdicts, style) + (style.verbosity == Verbosity::quiet ? "" : closing_line(scan, style));
+}
+
+std::string render_json(const Scan& scan) {
+  Json json = json_of(scan.report);
+  json["file_count"] = scan.file_count;
+  json["scanned"] = Json::array();
+  for (const Scanned& one : scan.scanned) {
+    json["scanned"].push_back(
+        {{"kind", one.kind}, {"path", json_text(one.path)}, {"chosen_by", json_text_or_null(one.chosen_by)}});
+  }
+  return dump(json);
+}
+
+}  // namespace symdoctor::report

@@ -1,0 +1,233 @@
+#include "symdoctor/survey/scan.h"
+
+#include <algorithm>
+
+#include "sweep.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/rules/tables.h"
+#include "wheel.h"
+
+namespace symdoctor::survey {
+namespace {
+
+// Turns what the user named into territories and wheels.
+struct Itinerary {
+  const intake::Request& request;
+  const ScanOptions& options;
+  std::vector<Territory> territories;
+  std::vector<std::string> wheels;
+  std::vector<Scanned> scanned;
+  std::vector<std::string> explored;  // The folders of the environments so far.
+
+  [[nodiscard]] bool has(const std::string& root) const {
+    return first_where(territories, [&root](const Territory& one) { return one.root == root; }) != nullptr;
+  }
+
+  // Returns the environments within it.
+  std::vector<std::string> add_environment(const Python& python, const std::string& chosen_by) {
+    const loader::Disk& disk = request.disk();
+    Territory territory{.root = disk.real_path(python->prefix), .python = python};
+    // The prefix of a system's Python holds the whole system.
+    const bool has_own_prefix = is_environment(request.files(), territory.root);
+    std::vector<std::string> folders = {has_own_prefix ? territory.root : disk.real_path(python->stdlib)};
+    if (is_in(explored, folders.front())) {
+      return {};
+    }
+    for (const std::string& site : python->site_folders) {
+      const std::string real = disk.real_path(site);
+      if (disk.is_folder(real) &&
+          !first_where(folders, [&real](const std::string& one) { return is_under(real, one); })) {
+        folders.push_back(real);
+      }
+    }
+    territory.files = {python->executable};
+    for (const std::string& folder : folders) {
+      explore(request, options, folder, territory);
+    }
+    sort_unique(territory.files);
+    append(explored, folders);
+    add_modules(request, options, "", territory);
+    scanned.push_back({"environment", python->prefix, chosen_by});
+    return territories.emplace_back(std::move(territory)).environments;
+  }
+
+  void add_environments(const std::vector<std::string>& folders) {
+    for (const std::string& folder : folders) {
+      intake::Request inner = request;
+      inner.python = folder;
+      if (const Result<Python> python = intake::chosen_python(inner)) {
+        add_environments(add_environment(*python, ""));
+      } else {
+        const std::string reason = replace_all(python.error().message, "--python: ", "");
+        territories.push_back({.root = folder, .findings = {unreadable(folder, reason)}});
+      }
+    }
+  }
+
+  void add_folder(const std::string& folder, bool is_named) {
+    Territory territory{.root = folder, .is_named = is_named};
+    if (const std::optional<std::string> around = python::interpreter_around(request.files(), folder + "/x")) {
+      intake::Request inner = request;
+      inner.python = *around;
+      territory.python = intake::chosen_python(inner).value_or(nullptr);
+    }
+    explore(request, options, folder, territory);
+    std::erase_if(territory.files, [this](const std::string& path) {
+      return first_where(explored, [&path](const std::string& done) { return is_under(path, done); }) != nullptr;
+    });
+    if (territory.python) {
+      add_modules(request, options, folder, territory);
+    } else {
+      append(wheels, territory.wheels);
+    }
+    scanned.push_back({"directory", folder});
+    const std::vector<std::string> environments = territories.emplace_back(std::move(territory)).environments;
+    add_environments(environments);
+  }
+
+  Result<void> add_path(const std::string& typed) {
+    const std::string path = python::absolute_path(request.launch, typed);
+    const files::Outcome<files::Status> status = request.files().status(path);
+    if (typed.empty() ||
+        (!status && !request.files().read_link(path) && status.error() != std::errc::permission_denied)) {
+      return failure("cannot scan `{}`: {}", typed,
+                     files::describe(status ? std::errc::no_such_file_or_directory : status.error()));
+    }
+    const std::string real = request.disk().real_path(path);
+    if (has(real)) {
+      return {};
+    }
+    if (request.disk().is_folder(real) && is_environment(request.files(), real)) {
+      add_environments({real});
+    } else if (request.disk().is_folder(real)) {
+      real == "/" ? add_image() : add_folder(real, true);
+    } else if (path.ends_with(".whl")) {
+      add_once(wheels, path);
+    } else {
+      territories.push_back({.root = path,
+                             .python = intake::python_of(request, path).value_or(nullptr),
+                             .is_named = true,
+                             .files = {path}});
+      scanned.push_back({"file", path});
+    }
+    return {};
+  }
+
+  void add_image() {
+    for (const char* name : {"/usr/local/bin/python3", "/usr/bin/python3"}) {
+      intake::Request inner = request;
+      inner.python = name;
+      if (const Result<Python> python = intake::chosen_python(inner)) {
+        add_environment(*python, "");
+      }
+    }
+    add_folder("/", false);
+  }
+};
+
+Result<void> plan(Itinerary& itinerary) {
+  const intake::Request& request = itinerary.request;
+  const Result<Python> python = intake::chosen_python(request);
+  if (!python) {
+    return pass_on(python);
+  }
+  for (const std::string& path : itinerary.options.paths) {
+    if (Result<void> added = itinerary.add_path(path); !added) {
+      return added;
+    }
+  }
+  if (!itinerary.options.paths.empty()) {
+    return {};
+  }
+  if (!request.root.empty() && request.python.empty()) {
+    itinerary.add_image();
+  } else if (*python) {
+    itinerary.add_environment(*python, (*python)->chosen_by);
+  } else {
+    return failure("no Python environment is active; name one with --python, or name a directory or a wheel");
+  }
+  return {};
+}
+
+void merge(Scan& whole, const Scan& part) {
+  LaunchSummary& launch = whole.report.launch;
+  launch.python = launch.python.empty() ? part.report.launch.python : launch.python;
+  for (const std::string& assumption : part.report.assumptions) {
+    add_once(whole.report.assumptions, assumption);
+  }
+  append(whole.report.targets, part.report.targets);
+  append(whole.report.findings, part.report.findings);
+  whole.file_count += part.file_count;
+}
+
+// A scan runs where there is no GPU, and without the programs that plug-ins are for.
+void excuse_what_is_elsewhere(const rules::RuleSet& rules, Report& report) {
+  const auto is_of_a_driver = [&rules](const Miss& miss) {
+    return miss.kind == MissKind::library && rules::driver_of(rules, miss.library);
+  };
+  for (Finding& finding : report.findings) {
+    if (finding.rule == "general/host-needed") {
+      finding.severity = Severity::note;
+    } else if (!finding.misses.empty() && std::all_of(finding.misses.begin(), finding.misses.end(), is_of_a_driver)) {
+      const Miss& miss = finding.misses.front();
+      finding.severity = Severity::note;
+      finding.title = fmt::format("`{}` comes with {}, which is not here: what needs it was not checked further",
+                                  miss.library, rules::driver_of(rules, miss.library).value_or(""));
+      finding.breaks.clear();
+    }
+  }
+  // A target fails only for an error.
+  const bool has_errors =
+      first_where(report.findings, [](const Finding& one) { return one.severity == Severity::error; }) != nullptr;
+  for (TargetReport& target : report.targets) {
+    const std::vector<std::string_view> words = fields(target.loader_error, ": ");
+    const bool waits_for_a_driver = contains(target.loader_error, "cannot open shared object file") &&
+                                    first_where(words, [&rules](std::string_view word) {
+                                      return rules::driver_of(rules, word).has_value();
+                                    }) != nullptr;
+    if (target.verdict > Verdict::unknown && (waits_for_a_driver || !has_errors)) {
+      target.verdict = Verdict::unknown;
+    }
+  }
+}
+
+Error nothing_read(const Scan& scan) {
+  std::vector<std::string> paths(scan.scanned.size());
+  std::transform(scan.scanned.begin(), scan.scanned.end(), paths.begin(), [](const Scanned& one) { return one.path; });
+  const std::size_t others = scan.report.findings.size() - (scan.report.findings.empty() ? 0 : 1);
+  return {scan.report.findings.empty()
+              ? fmt::format("nothing was scanned: there is no program, library or wheel in `{}`", join(paths, "`, `"))
+              : fmt::format("nothing was scanned: {}{}", scan.report.findings.front().title,
+                            others == 0 ? "" : fmt::format(" (and {} more)", others))};
+}
+
+}  // namespace
+
+Result<Scan> scan(intake::Request request, const ScanOptions& options) {
+  // The source tree that a CI job stands in must not hide the package that is installed.
+  request.launch.environment["PYTHONSAFEPATH"] = "1";
+  Itinerary itinerary{request, options};
+  if (const Result<void> planned = plan(itinerary); !planned) {
+    return pass_on(planned);
+  }
+  Scan scan = sweep(request, options, itinerary.territories);
+  scan.scanned = itinerary.scanned;
+  for (const std::string& path : itinerary.wheels) {
+    if (const Result<Scan> wheel = scan_wheel(request, options, path)) {
+      merge(scan, *wheel);
+      scan.scanned.push_back({"wheel", path});
+    } else {
+      scan.report.findings.push_back(unreadable(path, wheel.error().message));
+    }
+  }
+  if (scan.file_count == 0 && scan.report.targets.empty()) {
+    return tl::unexpected(nothing_read(scan));
+  }
+  excuse_what_is_elsewhere(request.rules, scan.report);
+  rank(scan.report.findings);
+  return scan;
+}
+
+}  // namespace symdoctor::survey

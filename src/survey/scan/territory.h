@@ -1,0 +1,49 @@
+#pragma once
+
+// What there is to scan below a folder.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "symdoctor/intake/target.h"
+#include "symdoctor/survey/scan.h"
+
+namespace symdoctor::survey {
+
+using Python = std::shared_ptr<const python::Interpreter>;
+
+// Files that are judged together.
+struct Territory {
+  std::string root;
+  Python python;  // The environment that they lie in; may be null.
+  // The user pointed at these files, and not at an environment or an image that happens to hold them.
+  bool is_named = false;
+  std::vector<std::string> modules;  // Top-level ones.
+  std::vector<std::string> files;    // Those that may be programs or libraries.
+  std::vector<std::string> wheels;
+  std::vector<std::string> environments;  // Folders below the root, which are territories of their own.
+  std::vector<Finding> findings;
+};
+
+// Whether the folder is a virtual environment, a conda prefix or a Python installation of its own.
+[[nodiscard]] bool is_environment(const files::FileSystem& files, const std::string& folder);
+
+[[nodiscard]] bool is_excluded(const intake::Request& request, const ScanOptions& options, const std::string& root,
+                               const std::string& path);
+
+// Adds what lies below the folder. Symlinks to folders are not followed.
+void explore(const intake::Request& request, const ScanOptions& options, const std::string& folder,
+             Territory& territory);
+
+// Adds the top-level modules that lie below `folder` or hold it; with no folder, all of them.
+void add_modules(const intake::Request& request, const ScanOptions& options, const std::string& folder,
+                 Territory& territory);
+
+// `reason` follows a colon: "Permission denied".
+[[nodiscard]] Finding unreadable(const std::string& path, std::string_view reason);
+
+// A warning that something went unchecked.
+[[nodiscard]] Finding unchecked(std::string rule, const std::string& path, std::string title, std::string explanation);
+
+}  // namespace symdoctor::survey
