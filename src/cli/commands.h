@@ -8,6 +8,7 @@ namespace symdoctor::cli {
 [[nodiscard]] Command explain_command();
 [[nodiscard]] Command scan_command();
 [[nodiscard]] Command fix_command();
+[[nodiscard]] Command run_command();
 [[nodiscard]] Command diff_command();
 [[nodiscard]] Command env_command();
 [[nodiscard]] Command rules_command();

@@ -37,7 +37,7 @@ Result<int> guarded(const Command& command, const Arguments& arguments) {
   }
 }
 
-int run_command(const Command& command, const std::vector<std::string>& words) {
+int carry_out(const Command& command, const std::vector<std::string>& words) {
   const Result<Arguments> arguments = parse(command, words);
   const Result<int> status = arguments ? guarded(command, *arguments) : pass_on(arguments);
   if (!status) {
@@ -75,7 +75,7 @@ int run(int argc, char** argv) {
   }
   const std::vector<Command> all = commands();
   if (const Command* command = first_where(all, [&](const Command& one) { return one.name == words.front(); })) {
-    return run_command(*command, {words.begin() + 1, words.end()});
+    return carry_out(*command, {words.begin() + 1, words.end()});
   }
   const Result<int> status = run_without_command(all, words.front());
   if (!status) {

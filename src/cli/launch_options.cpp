@@ -9,6 +9,7 @@
 
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/intake/process.h"
 
 namespace symdoctor::cli {
 namespace {
@@ -36,6 +37,27 @@ Result<void> enter_root(const std::string& root, loader::Launch& launch) {
   launch.cwd = "/";
   launch.environment = {{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}};
   return {};
+}
+
+int pid_of(const Arguments& arguments) {
+  const std::uint64_t number = to_number(arguments.value("--pid")).value_or(0);
+  return number <= INT_MAX ? static_cast<int>(number) : 0;
+}
+
+// The process, when there is one.
+Result<std::optional<process::Snapshot>> enter_place(const Arguments& arguments, loader::Launch& launch) {
+  using Entered = std::optional<process::Snapshot>;
+  if (!arguments.has("--pid")) {
+    return arguments.has("--root") ? enter_root(arguments.value("--root"), launch).map([] { return Entered(); })
+                                   : Entered();
+  }
+  if (arguments.has("--root")) {
+    return failure("--pid and --root exclude each other: a process has a root of its own");
+  }
+  if (pid_of(arguments) == 0) {
+    return failure("--pid takes a process id, not `{}`", arguments.value("--pid"));
+  }
+  return intake::enter_process(pid_of(arguments), launch);
 }
 
 Result<void> set_variables(const Arguments& arguments, loader::Launch& launch) {
@@ -111,6 +133,7 @@ std::vector<Option> launch_options() {
       {.name = "--env", .value = "NAME=VALUE", .help = "set a variable; an empty value unsets it", .repeats = true},
       {.name = "--cwd", .value = "DIR", .help = "the working directory"},
       {.name = "--root", .value = "DIR", .help = "resolve inside this tree: an unpacked image or a sysroot"},
+      {.name = "--pid", .value = "PID", .help = "resolve inside this running process, such as a notebook's kernel"},
       {.name = "--cpu",
        .value = "LEVEL",
        .help = "another machine's processor",
@@ -153,9 +176,9 @@ Result<intake::Request> make_request(const Arguments& arguments) {
                         .kernel = kernel_release(),
                         .user = {getuid(), getgid()}};
   set_processor(arguments, launch.cpu);
+  const Result<std::optional<process::Snapshot>> running = enter_place(arguments, launch);
   const Result<rules::RuleSet> rules =
-      (arguments.has("--root") ? enter_root(arguments.value("--root"), launch) : Result<void>())
-          .and_then([&] { return set_folder(arguments, launch); })
+      running.and_then([&](const auto& /*process*/) { return set_folder(arguments, launch); })
           .and_then([&] { return set_variables(arguments, launch); })
           .and_then([&] { return load_rules(arguments); });
   if (!rules) {
@@ -163,13 +186,17 @@ Result<intake::Request> make_request(const Arguments& arguments) {
   }
   const std::string host = arguments.value("--host");
   packages::Records records(launch.disk->shared_files());
-  return intake::Request{.launch = std::move(launch),
-                         .records = std::move(records),
-                         .rules = *rules,
-                         .root = arguments.value("--root"),
-                         .host = host.empty() ? std::nullopt : std::optional(host == "none" ? "" : host),
-                         .python = arguments.value("--python"),
-                         .before = steps_of(arguments)};
+  intake::Request request{.launch = std::move(launch),
+                          .records = std::move(records),
+                          .rules = *rules,
+                          .root = arguments.value("--root"),
+                          .host = host.empty() ? std::nullopt : std::optional(host == "none" ? "" : host),
+                          .python = arguments.value("--python"),
+                          .before = steps_of(arguments)};
+  if (!*running) {
+    return request;
+  }
+  return intake::add_what_is_loaded(pid_of(arguments), **running, request).map([&] { return std::move(request); });
 }
 
 }  // namespace symdoctor::cli

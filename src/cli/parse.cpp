@@ -84,9 +84,24 @@ Result<void> place_positionals(const Command& command, const std::vector<std::st
   return {};
 }
 
+// `run python train.py -o out`: that -o is not ours.
+std::vector<std::string> with_end_of_options(const Command& command, std::vector<std::string> words) {
+  std::size_t at = 0;
+  while (at < words.size() && words[at].starts_with('-') && words[at] != "--") {
+    const Option* option = first_where(
+        command.options, [&](const Option& one) { return one.name == words[at] || one.letter == words[at]; });
+    at += option != nullptr && !option->value.empty() ? 2 : 1;
+  }
+  if (at < words.size() && words[at] != "--") {
+    words.insert(words.begin() + static_cast<std::ptrdiff_t>(at), "--");
+  }
+  return words;
+}
+
 }  // namespace
 
-Result<Arguments> parse(const Command& command, const std::vector<std::string>& words) {
+Result<Arguments> parse(const Command& command, const std::vector<std::string>& typed) {
+  const std::vector<std::string> words = command.takes_a_command_line ? with_end_of_options(command, typed) : typed;
   Arguments arguments;
   const auto end_of_options = std::find(words.begin(), words.end(), "--");
   Result<std::vector<std::string>> positionals = parse_options(command, {words.begin(), end_of_options}, arguments);

@@ -216,6 +216,7 @@ Report Inquiry::conclude() && {
   const intake::Target* with_python =
       first_where(targets, [](const intake::Target& target) { return target.python != nullptr; });
   Report report{.launch = summarize_launch(request, with_python != nullptr ? with_python->python.get() : nullptr)};
+  report.assumptions = request.assumptions;
   std::vector<Case> cases;
   for (std::size_t i = 0; i < targets.size(); ++i) {
     for (const std::string& assumption : targets[i].assumptions) {
@@ -232,6 +233,7 @@ Report Inquiry::conclude() && {
   for (const Examination& examination : examinations) {
     add_remarks(report.findings, examination.remarks);
   }
+  add_remarks(report.findings, request.findings);
   add_remarks(report.findings, damaged_records(request.records));
   rank(report.findings);
   return report;

@@ -64,7 +64,9 @@ Result<void> Draft::start_host() {
 
 Result<void> Draft::add_steps() {
   for (const Step& step : m_request->before) {
-    if (step.kind != Step::Kind::import) {
+    if (step.kind == Step::Kind::mapped) {
+      opens().push_back({.name = step.name, .is_lazy = true, .stake = Stake::probe, .reason = "the running process"});
+    } else if (step.kind != Step::Kind::import) {
       Open& open = opens().emplace_back();
       open.name = contains(step.name, "/") ? join_path(target.launch.cwd, step.name) : step.name;
       open.is_global = step.kind == Step::Kind::open_global;

@@ -11,11 +11,11 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::array k_causes = {
-    "bad-file"sv,     "wrong-libc"sv,        "wrong-interpreter"sv, "refused"sv,           "shadowed"sv,
-    "loaded-first"sv, "not-on-the-path"sv,   "other-soname"sv,      "clobbered"sv,         "mixed-releases"sv,
-    "string-abi"sv,   "signature-changed"sv, "provider-too-old"sv,  "provider-lacks-it"sv, "linkage"sv,
-    "underlinked"sv,  "unmet-requirement"sv, "not-installed"sv,     "unexplained"sv,       "duplicate-runtime"sv,
-    "fragile-path"sv};
+    "bad-file"sv,          "wrong-libc"sv,        "wrong-interpreter"sv, "refused"sv,           "shadowed"sv,
+    "loaded-first"sv,      "not-on-the-path"sv,   "other-soname"sv,      "clobbered"sv,         "mixed-releases"sv,
+    "string-abi"sv,        "signature-changed"sv, "provider-too-old"sv,  "provider-lacks-it"sv, "linkage"sv,
+    "underlinked"sv,       "unmet-requirement"sv, "not-installed"sv,     "unexplained"sv,       "replaced-on-disk"sv,
+    "duplicate-runtime"sv, "fragile-path"sv};
 static_assert(k_causes.size() == static_cast<std::size_t>(Cause::fragile_path) + 1);
 
 constexpr std::array k_fix_kinds = {"environment"sv, "edit"sv,    "stub"sv,  "link"sv,

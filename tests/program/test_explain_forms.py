@@ -11,8 +11,8 @@ import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from program import SYMDOCTOR
 
-SYMDOCTOR = os.environ["SYMDOCTOR"]
 ABSENT = "cannot open shared object file: No such file or directory"
 LONG = "_ZN3c106detail14torchCheckFailEPKcS2_jRKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 
@@ -181,6 +181,7 @@ MANGLED = [
     ("│ ImportError: /a/b.so: undefined symbol: _ZN3foo3b │\n│ arEv                     │", symbol("_ZN3foo3barEv")),
     (f"b.so: undefined symbol: {LONG[:60]}…", symbol(LONG[:60], "b.so")),
     ("ImportError: libx.so.1: cannot open sh", library()),
+    ("ImportError: /a/b.so: undefined symbol:", symbol(None)),
     ("app: error while loading shared libraries: libx.so.1", library()),
     (r'{"errorMessage": "\/a\/b.so: undefined symbol: foo\n"}', symbol()),
     (json.dumps(json.dumps({"m": 'File "x"\n/a/b.so: undefined symbol: foo\nbar'})), symbol()),

@@ -32,13 +32,16 @@ def symdoctor(*words, env=None, cwd="/", stdin=""):
     )
 
 
+def validated(document):
+    _validator().validate(document)
+    return document
+
+
 def ask(command, *words, **options):
     """The command's JSON document, with its exit status added as "status"."""
     done = symdoctor(command, "--json", *words, **options)
     assert done.stdout, done.stderr
-    document = json.loads(done.stdout)
-    _validator().validate(document)
-    return {**document, "status": done.returncode}
+    return {**validated(json.loads(done.stdout)), "status": done.returncode}
 
 
 def launch_options(scenario):

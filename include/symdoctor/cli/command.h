@@ -48,7 +48,8 @@ struct Command {
   // Returns the exit status. An error is printed for it, in the format that was asked for.
   std::function<Result<int>(const Arguments&)> run;
   int error_status = 2;
-  int stream = 1;  // The descriptor of its report when there is no -o.
+  int stream = 1;                     // The descriptor of its report when there is no -o.
+  bool takes_a_command_line = false;  // Its own options end at the first word that is none, with or without `--`.
 };
 
 // In the order of the help. Each is defined in the file of its name.

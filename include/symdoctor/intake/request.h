@@ -6,14 +6,15 @@
 #include <vector>
 
 #include "symdoctor/loader/launch.h"
+#include "symdoctor/model/finding.h"
 #include "symdoctor/packages/records.h"
 #include "symdoctor/rules/rule_set.h"
 
 namespace symdoctor::intake {
 
-// One --open, --open-global or --import.
+// One --open, --open-global or --import, or a library that the process of --pid has mapped.
 struct Step {
-  enum class Kind { open, open_global, import };
+  enum class Kind { open, open_global, import, mapped };
   Kind kind = Kind::open;
   std::string name;
 };
@@ -27,6 +28,9 @@ struct Request {
   std::optional<std::string> host;  // Empty for `--host none`.
   std::string python;
   std::vector<Step> before;
+  // What --pid has to say, whatever the target.
+  std::vector<std::string> assumptions;
+  std::vector<Finding> findings;
 
   [[nodiscard]] const loader::Disk& disk() const { return *launch.disk; }
   [[nodiscard]] const files::FileSystem& files() const { return launch.disk->files(); }

@@ -26,6 +26,7 @@ enum class Cause {
   unmet_requirement,
   not_installed,
   unexplained,
+  replaced_on_disk,
   duplicate_runtime,
   fragile_path,
 };

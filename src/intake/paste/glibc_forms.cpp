@@ -24,7 +24,9 @@ std::optional<Reading> undefined_symbol(const Page& page, Span words, const Form
   const std::optional<std::size_t> colon = phrase_after(text, words.end, ":");
   const std::optional<Field> symbol = symbol_after(page, colon.value_or(words.end), reading.span.begin);
   if (!symbol) {
-    return std::nullopt;
+    reading.error.miss.object = object ? object->text : "";
+    reading.is_loose = true;
+    return object ? std::optional(reading) : std::nullopt;
   }
   const bool is_apart = page.line_begin(symbol->span.begin) > colon.value_or(words.end);
   const bool ends_line = symbol->span.end == page.line_end(symbol->span.end - 1);

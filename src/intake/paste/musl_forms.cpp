@@ -39,7 +39,7 @@ std::optional<Reading> not_relocated(const Page& page, Span words, const Form& /
   }
   Miss& miss = reading->error.miss;
   const std::size_t at = reading->span.end;
-  const std::size_t colon = std::min(text.find(':', at), text.size());
+  const std::size_t colon = at + std::min(text.substr(at, 4096).find(':'), text.substr(at, 4096).size());
   const std::string name = colon - at < 4096 ? replace_all(trim(text.substr(at, colon - at)), "\n", "") : "";
   if (const auto end = is_name(name) ? phrase_after(text, colon, ": symbol not found") : std::nullopt) {
     miss.symbol = name;

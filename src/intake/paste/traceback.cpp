@@ -12,7 +12,11 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t k_reach = 16000;
-constexpr std::size_t k_most_frames = 40;
+constexpr std::size_t k_most_frames = 100;
+
+bool is_installed(const std::string& path) {
+  return contains(path, "-packages/");
+}
 
 bool is_module_name(std::string_view name) {
   return !name.empty() && !is_digit(name[0]) && name[0] != '.' &&
@@ -57,14 +61,23 @@ Traceback traceback_above(const Page& page, std::size_t at) {
   }
 
   Traceback traceback;
+  bool is_importing = false;
   for (std::size_t dot = text.find(".py", begin); dot < at; dot = text.find(".py", dot + 1)) {
     const std::string_view after = text.substr(dot + 3, 9);
     const bool is_frame = after.starts_with("\", line") || after.starts_with("', line") || after.starts_with(" in ") ||
                           (after.size() > 1 && after[0] == ':' && is_digit(after[1]));
     const std::optional<Field> file = is_frame ? path_before(page, dot + 3) : std::nullopt;
-    if (file && traceback.files.size() < k_most_frames) {
-      add_once(traceback.files, file->text);
+    if (!file || traceback.files.size() == k_most_frames) {
+      continue;
     }
+    // The frames of pytest, ray or a notebook come first, and have nothing to do with the import.
+    const std::string_view rest = text.substr(dot, page.line_end(dot) - dot);
+    if (!is_importing && is_installed(file->text) && !file->text.ends_with("__main__.py") &&
+        (contains(rest, "<module>") || !contains(rest, " in "))) {
+      is_importing = true;
+      std::erase_if(traceback.files, is_installed);
+    }
+    add_once(traceback.files, file->text);
   }
   // IPython and rich show the lines around the one that failed, and mark that one.
   const std::vector<std::string_view> lines = split(text.substr(begin, at - std::min(at, begin)), "\n");

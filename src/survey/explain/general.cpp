@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "symdoctor/base/glob.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
@@ -98,21 +97,6 @@ Finding missing_library(const PastedError& error, const Clues& clues) {
                "This is a build error. The linker does not search its -L folders for what a library needs in turn.");
     finding.fixes = {advice("rpath-link", "add `-Wl,-rpath-link,` and the folder that holds it", "", FixKind::rebuild),
                      look_for(name)};
-    return finding;
-  }
-  const std::optional<Captures> hashed = glob_captures("lib*-{hash}.so*", name);
-  const std::string hash = hashed ? hashed->at("hash").substr(hashed->at("hash").rfind('-') + 1) : "";
-  if (hash.size() == 8 && hash.find_first_not_of("0123456789abcdef") == std::string::npos) {
-    Finding finding =
-        answer(Cause::not_installed, Confidence::likely, fmt::format("a wheel has lost its bundled `{}`", name),
-               "The hash in the name marks a private copy that comes inside a wheel, as a rule in a `.libs` folder "
-               "beside the package. No system package has it. That folder was left behind when the package was "
-               "copied or frozen, or files of two releases are mixed.");
-    finding.fixes = {
-        advice("reinstall",
-               fmt::format("uninstall {} and install it again; when you copy it, take its `.libs` folder too",
-                           clues.package ? "the package of `" + clues.package->name + "`" : "the package"),
-               "", FixKind::package)};
     return finding;
   }
   const std::string stem(library_stem(name));

@@ -258,7 +258,7 @@ Finding c_symbol(const PastedError& error, const Clues& clues, const Name& name)
   } else if (is_own_name(prefix, error, clues)) {
     explanation +=
         " The name seems to be the project's own: then its files come from two versions, or a source file was left "
-        "out.";
+        "out, or the function is `inline` without an `extern` definition.";
   }
   if (error.is_musl) {
     explanation += " The message is musl's, as on Alpine: a file that was built for glibc fails there in this way.";
@@ -277,6 +277,13 @@ Finding c_symbol(const PastedError& error, const Clues& clues, const Name& name)
 }  // namespace
 
 Finding symbol_answer(const PastedError& error, const Clues& clues) {
+  if (error.miss.symbol.empty()) {
+    return answer(
+        Cause::unexplained, Confidence::possible,
+        fmt::format("{} needs a symbol that no loaded library defines", file_name(error.miss.object, "a file")),
+        "The text stops before the symbol's name, which says most. As a rule the file was built against a different "
+        "version of one of its libraries than the one that is loaded.");
+  }
   const Name name = read_name(error);
   if (error.occasion == Occasion::link) {
     return not_linked(error, name);

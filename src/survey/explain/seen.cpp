@@ -26,7 +26,7 @@ using intake::Request;
 
 bool is_same_symbol(const PastedError& error, const std::string& symbol) {
   const std::string& pasted = error.miss.symbol;
-  if (error.is_cut_short) {
+  if (error.is_cut_short || pasted.empty()) {
     return symbol.starts_with(pasted);
   }
   return is_in(intake::spellings_of(pasted), symbol) || (contains(pasted, "::") && names::demangle(symbol) == pasted);

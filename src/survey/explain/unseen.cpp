@@ -235,7 +235,8 @@ bool is_whole_path(std::string_view path) {
 Fix watch_it(const Incident& incident) {
   const PastedError& error = *incident.errors.front();
   const std::vector<std::string>& files = error.traceback.files;
-  const bool has_script = !files.empty() && is_whole_path(files.front()) && !contains(files.front(), "/lib/python");
+  const bool has_script = !files.empty() && is_whole_path(files.front()) && !contains(files.front(), "/lib/python") &&
+                          !files.front().ends_with("__init__.py");
   const std::string command = has_script                     ? shell_command({"python", files.front()})
                               : is_whole_path(error.program) ? shell_word(error.program)
                                                              : "COMMAND";

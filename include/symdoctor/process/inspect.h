@@ -1,0 +1,39 @@
+#pragma once
+
+// What /proc tells of a running process.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symdoctor/base/result.h"
+#include "symdoctor/model/environment.h"
+
+namespace symdoctor::process {
+
+struct MappedFile {
+  std::string path;
+  bool is_deleted = false;  // It was removed or replaced after it was mapped.
+};
+
+// Paths are as the process itself sees them.
+struct Snapshot {
+  std::string executable;  // The real path.
+  std::string name;        // argv[0]
+  std::string cwd;
+  Environment environment;  // As it was at the start.
+  std::string root;         // Where we see its root directory; empty when that is ours.
+};
+
+[[nodiscard]] Result<Snapshot> inspect(int pid);
+
+// The files that it has mapped as code, from the highest address down, which is roughly the order of loading.
+[[nodiscard]] Result<std::vector<MappedFile>> mapped_code(int pid);
+
+// Whether any process that we may look at was started with this value of the variable.
+[[nodiscard]] bool is_in_any_environment(const std::string& name, const std::string& value);
+
+// The names in a folder, without `.` and `..`, in no fixed order.
+[[nodiscard]] std::vector<std::string> names_in(const std::string& folder);
+
+}  // namespace symdoctor::process

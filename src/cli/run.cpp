@@ -1,0 +1,98 @@
+#include "symdoctor/report/run.h"
+
+#include <cerrno>
+
+#include "commands.h"
+#include "launch_options.h"
+#include "output.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+
+namespace symdoctor::cli {
+namespace {
+
+// A job of many hours must not end in "cannot write the report".
+Result<void> check_output(const Arguments& arguments) {
+  const std::string path = arguments.value("--output");
+  const bool exists = access(path.c_str(), F_OK) == 0;
+  if (!path.empty() && path != "-" && access(exists ? path.c_str() : std::string(dir_name(path)).c_str(), W_OK) != 0) {
+    return failure("cannot write `{}`: {}", path, files::describe(static_cast<std::errc>(errno)));
+  }
+  return {};
+}
+
+// The loader has one trace, so a user who asked for it too gets it afterwards, where it would have gone.
+Result<void> hand_on(const loader::Launch& launch, int pid, Bytes trace) {
+  const std::string_view prefix = value_of(launch.environment, "LD_DEBUG_OUTPUT");
+  Arguments place;
+  if (!prefix.empty()) {
+    place.given.push_back({"--output", join_path(launch.cwd, fmt::format("{}.{}", prefix, pid))});
+  }
+  return write_output(place, trace, STDERR_FILENO);
+}
+
+Result<int> run_and_report(const Arguments& arguments) {
+  const Result<intake::Request> request = check_output(arguments).and_then([&] { return make_request(arguments); });
+  if (!request) {
+    return pass_on(request);
+  }
+  const loader::Launch& launch = request->launch;
+  const std::string own_categories(value_of(launch.environment, "LD_DEBUG"));
+  const process::TracedCommand command{
+      .arguments = arguments.values("COMMAND"),
+      .environment = launch.environment,
+      .cwd = arguments.has("--cwd") ? launch.cwd : "",
+      .categories = own_categories + (own_categories.empty() ? "" : ",") + std::string(intake::k_trace_categories)};
+  survey::Recording recording;
+  std::vector<std::string> remarks;
+  const Result<process::TracedEnding> ending = process::run_traced(command, [&](const process::TraceFile& file) {
+    const files::Contents trace = request->files().read_or_empty(file.path);
+    recording.add(file, trace.bytes);
+    if (!own_categories.empty()) {
+      const Result<void> handed = hand_on(launch, file.pid, trace.bytes);
+      add_once(remarks, handed
+                            ? fmt::format("your own LD_DEBUG trace was written after the command ended, as LD_DEBUG={}",
+                                          command.categories)
+                            : "your own LD_DEBUG trace is lost: " + handed.error().message);
+    }
+  });
+  if (!ending) {
+    return pass_on(ending);
+  }
+  survey::Run run = survey::diagnose_run(*request, command.arguments, *ending, recording);
+  append(run.remarks, remarks);
+  const std::string text = format_of(arguments) == "json"
+                               ? report::render_json(run)
+                               : report::render_text(run, style_of(arguments, STDERR_FILENO));
+  // The status stays the command's when it has failed, or when it has only closed our stderr.
+  if (const Result<void> written = write_output(arguments, text, STDERR_FILENO);
+      !written && arguments.has("--output")) {
+    if (ending->ending.succeeded()) {
+      return pass_on(written);
+    }
+    report_error({}, written.error());
+  }
+  return process::end_like(ending->ending);
+}
+
+}  // namespace
+
+Command run_command() {
+  std::vector<Option> launch = launch_options();
+  std::erase_if(launch, [](const Option& option) {
+    return option.name != "--env" && option.name != "--cwd" && option.name != "--rules";
+  });
+  return {.name = "run",
+          .summary = "Run it, watch what it really loads, and diagnose the failure.",
+          .examples = {"symdoctor run -- python train.py", "symdoctor run --json -o report.json -- ./app --its-option"},
+          .options = combined(
+              {{{.name = "COMMAND", .help = "the program and its arguments", .repeats = true, .is_required = true}},
+               launch,
+               output_options()}),
+          .run = run_and_report,
+          .error_status = 125,
+          .stream = STDERR_FILENO,
+          .takes_a_command_line = true};
+}
+
+}  // namespace symdoctor::cli

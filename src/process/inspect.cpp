@@ -1,0 +1,133 @@
+#include "symdoctor/process/inspect.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstring>
+#include <memory>
+
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/process/descriptor.h"
+
+namespace symdoctor::process {
+namespace {
+
+constexpr std::string_view k_deleted = " (deleted)";
+constexpr std::string_view k_nul("\0", 1);
+
+// These files have no size, so they cannot be mapped. A failure leaves errno set.
+std::optional<std::string> read_whole(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 16384> buffer;
+  ssize_t count = -1;
+  while (file && (count = read(file.number(), buffer.data(), buffer.size())) > 0) {
+    text.append(buffer.data(), static_cast<std::size_t>(count));
+  }
+  return count == 0 ? std::optional(text) : std::nullopt;
+}
+
+std::optional<std::string> link_at(const std::string& path) {
+  std::array<char, PATH_MAX> buffer;
+  const ssize_t length = readlink(path.c_str(), buffer.data(), buffer.size());
+  return length < 0 ? std::nullopt : std::optional(std::string(buffer.data(), static_cast<std::size_t>(length)));
+}
+
+// The kernel spells paths from our root where it can, so those of a chrooted process start with its own.
+std::string as_seen_from(std::string_view root, std::string_view path) {
+  path.remove_suffix(path.ends_with(k_deleted) ? k_deleted.size() : 0);
+  path.remove_prefix(root != "/" && is_under(path, root) ? root.size() : 0);
+  return path.empty() ? "/" : std::string(path);
+}
+
+tl::unexpected<Error> unreadable(int pid) {
+  const int error = errno;
+  if (access(fmt::format("/proc/{}", pid).c_str(), F_OK) != 0) {
+    return access("/proc/self", F_OK) == 0 ? failure("no such process") : failure("/proc is not mounted");
+  }
+  if (error == EACCES || error == EPERM) {
+    return failure(
+        "permission denied: the process is another user's, or is protected; run symdoctor as its owner or as root");
+  }
+  return error == ENOENT || error == ESRCH ? failure("it runs no program: it has ended, or it is a kernel thread")
+                                           : failure("{}", std::strerror(error));
+}
+
+}  // namespace
+
+Result<Snapshot> inspect(int pid) {
+  const std::string place = fmt::format("/proc/{}/", pid);
+  const std::optional<std::string> executable = link_at(place + "exe");
+  const std::optional<std::string> root = executable ? link_at(place + "root") : std::nullopt;
+  const std::optional<std::string> cwd = root ? link_at(place + "cwd") : std::nullopt;
+  const std::optional<std::string> arguments = cwd ? read_whole(place + "cmdline") : std::nullopt;
+  const std::optional<std::string> variables = arguments ? read_whole(place + "environ") : std::nullopt;
+  if (!variables) {
+    return unreadable(pid);
+  }
+  Snapshot snapshot{.executable = as_seen_from(*root, *executable),
+                    .name = arguments->substr(0, arguments->find('\0')),
+                    .cwd = as_seen_from(*root, *cwd)};
+  for (const std::string_view variable : fields(*variables, k_nul)) {
+    if (const std::size_t equals = variable.find('='); equals != std::string_view::npos) {
+      snapshot.environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+    }
+  }
+  if (*root != "/" || link_at(place + "ns/mnt") != link_at("/proc/self/ns/mnt")) {
+    snapshot.root = place + "root";
+  }
+  return snapshot;
+}
+
+Result<std::vector<MappedFile>> mapped_code(int pid) {
+  const std::optional<std::string> root = link_at(fmt::format("/proc/{}/root", pid));
+  const std::optional<std::string> maps = root ? read_whole(fmt::format("/proc/{}/maps", pid)) : std::nullopt;
+  if (!maps) {
+    return unreadable(pid);
+  }
+  std::vector<MappedFile> files;
+  // "7f00-7f10 r-xp 00000000 08:01 1234   /lib/libx.so"
+  for (const std::string_view line : fields(*maps, "\n")) {
+    const std::size_t slash = line.find('/');
+    if (slash == std::string_view::npos || line[line.find(' ') + 3] != 'x') {
+      continue;
+    }
+    MappedFile file{as_seen_from(*root, line.substr(slash)), line.ends_with(k_deleted)};
+    if (!first_where(files, [&](const MappedFile& other) {
+          return other.path == file.path && other.is_deleted == file.is_deleted;
+        })) {
+      files.push_back(std::move(file));
+    }
+  }
+  std::reverse(files.begin(), files.end());
+  return files;
+}
+
+bool is_in_any_environment(const std::string& name, const std::string& value) {
+  const std::string assignment = name + "=" + value + '\0';
+  const std::vector<std::string> entries = names_in("/proc");
+  return std::any_of(entries.begin(), entries.end(), [&](const std::string& entry) {
+    return is_digit(entry[0]) && contains(read_whole("/proc/" + entry + "/environ").value_or(""), assignment);
+  });
+}
+
+std::vector<std::string> names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  const auto close_it = [](DIR* stream) { closedir(stream); };
+  const std::unique_ptr<DIR, decltype(close_it)> stream(opendir(folder.c_str()), close_it);
+  while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
+    if (const std::string_view name = entry->d_name; name != "." && name != "..") {
+      names.emplace_back(name);
+    }
+  }
+  return names;
+}
+
+}  // namespace symdoctor::process
