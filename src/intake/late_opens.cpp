@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <algorithm>
+
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -18,11 +20,16 @@ void add_pth_patches(loader::Launch& launch) {
   if (!python::is_interpreter_name(base_name(launch.executable))) {
     return;
   }
-  auto place = launch.opens.begin();
   for (const Patch& patch : launch.patches) {
-    if (patch.kind == Patch::Kind::open_at_start) {
-      place = launch.opens.insert(place, python::open_at_start({patch.path, patch.value, true})) + 1;
+    if (patch.kind != Patch::Kind::open_at_start) {
+      continue;
     }
+    // Python reads the .pth files of a folder in the order of their names.
+    std::erase_if(launch.opens, [&](const Open& open) { return open.reason == patch.path; });
+    const auto place = std::find_if(launch.opens.begin(), launch.opens.end(), [&](const Open& open) {
+      return !open.reason.ends_with(".pth") || base_name(open.reason) > base_name(patch.path);
+    });
+    launch.opens.insert(place, python::open_at_start({patch.path, patch.value, true}));
   }
 }
 

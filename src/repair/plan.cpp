@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "route.h"
 #include "subject.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
@@ -10,19 +11,6 @@
 
 namespace symdoctor::repair {
 namespace {
-
-constexpr std::size_t k_most_repairs = 16;
-
-void pretend(Subject& subject, const EnvironmentChange& change, const std::vector<Patch>& patches) {
-  const auto pretend_in = [&](loader::Launch& launch) {
-    launch.environment = changed(launch.environment, change);
-    append(launch.patches, patches);
-  };
-  pretend_in(subject.request.launch);
-  for (intake::Target& target : subject.targets) {
-    pretend_in(target.launch);
-  }
-}
 
 EnvironmentChange pending_activation(const Subject& subject) {
   Environment after = subject.environment();
@@ -65,6 +53,36 @@ std::string obstacle_to_fix(const Subject& subject, const Fix& fix, const std::v
   return obstacle_to_recording(subject.request, subject.site);
 }
 
+Result<void> check_choice(const Report& report, const std::string& choice) {
+  std::vector<std::string> ids;
+  bool has_error = false;
+  for (const Finding& finding : report.findings) {
+    has_error |= finding.severity == Severity::error;
+    for (const Fix& fix : finding.fixes) {
+      add_once(ids, fix.id);
+    }
+  }
+  // Without an error there may be nothing to choose from because the fix is in place already.
+  if (choice.empty() || !has_error || is_in(ids, choice)) {
+    return {};
+  }
+  return failure("there is no fix `{}` here; {}", choice,
+                 ids.empty() ? "none is known" : "choose from " + join(ids, ", "));
+}
+
+}  // namespace
+
+void pretend(Subject& subject, const EnvironmentChange& change, const std::vector<Patch>& patches) {
+  const auto pretend_in = [&](loader::Launch& launch) {
+    launch.environment = changed(launch.environment, change);
+    append(launch.patches, patches);
+  };
+  pretend_in(subject.request.launch);
+  for (intake::Target& target : subject.targets) {
+    pretend_in(target.launch);
+  }
+}
+
 Repair repair_for(const Subject& subject, const Finding& finding, const Fix& fix, std::uint64_t id, Means means) {
   Repair repair{.rule = finding.rule, .fix = fix};
   if (fix.patches.empty() && fix.environment.empty()) {
@@ -91,67 +109,6 @@ bool is_among(const std::vector<Repair>& repairs, const Fix& fix) {
     return repair.fix.id == fix.id && repair.fix.summary == fix.summary && repair.fix.command == fix.command;
   });
 }
-
-// The diagnosis has put the better fixes first, but for one shell: made to last, a change to a variable is the widest.
-std::vector<Fix> narrowest_first(std::vector<Fix> fixes) {
-  std::stable_sort(fixes.begin(), fixes.end(), [](const Fix& a, const Fix& b) {
-    return std::pair(a.status, !a.environment.empty()) < std::pair(b.status, !b.environment.empty());
-  });
-  return fixes;
-}
-
-// Unasked, only errors are repaired. A fix that was tried is `likely` when it cures its finding and another remains.
-std::optional<Repair> next_repair(const Subject& subject, const Plan& plan, const std::string& choice, Means means) {
-  for (const Finding& finding : plan.outcome.findings) {
-    for (const Fix& fix : narrowest_first(finding.fixes)) {
-      const bool is_wanted =
-          choice.empty() ? finding.severity == Severity::error && fix.status != FixStatus::manual : fix.id == choice;
-      if (!is_wanted || is_among(plan.repairs, fix)) {
-        continue;
-      }
-      if (Repair repair = repair_for(subject, finding, fix, subject.next_id() + plan.repairs.size(), means);
-          repair.obstacle.empty()) {
-        return repair;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
-// Steps are kept only as far as they lead to a verified fix, unless the user has chosen them.
-void add_repairs(Plan& plan, Subject subject, const std::string& choice, Means means) {
-  for (Plan longer = plan; longer.repairs.size() < k_most_repairs;) {
-    std::optional<Repair> repair = next_repair(subject, longer, choice, means);
-    if (!repair) {
-      return;
-    }
-    pretend(subject, repair->fix.environment, repair->fix.patches);
-    longer.outcome = diagnosis::diagnose(subject.request, subject.targets);
-    longer.repairs.push_back(*repair);
-    if (repair->fix.status == FixStatus::verified || !choice.empty()) {
-      plan = longer;
-    }
-  }
-}
-
-Result<void> check_choice(const Report& report, const std::string& choice) {
-  std::vector<std::string> ids;
-  bool has_error = false;
-  for (const Finding& finding : report.findings) {
-    has_error |= finding.severity == Severity::error;
-    for (const Fix& fix : finding.fixes) {
-      add_once(ids, fix.id);
-    }
-  }
-  // Without an error there may be nothing to choose from because the fix is in place already.
-  if (choice.empty() || !has_error || is_in(ids, choice)) {
-    return {};
-  }
-  return failure("there is no fix `{}` here; {}", choice,
-                 ids.empty() ? "none is known" : "choose from " + join(ids, ", "));
-}
-
-}  // namespace
 
 Result<Subject> look_at_target(const Job& job) {
   Result<intake::Request> request = job.new_request();
@@ -186,8 +143,9 @@ Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means 
   if (const Result<void> known = check_choice(plan.report, choice); !known) {
     return pass_on(known);
   }
-  plan.outcome = plan.report;
-  add_repairs(plan, subject, choice, means);
+  Route route = best_route(subject, plan.report, choice, means);
+  plan.repairs = std::move(route.repairs);
+  plan.outcome = std::move(route.outcome);
   for (const Finding& finding : plan.report.findings) {
     for (const Fix& fix : finding.fixes) {
       if (finding.severity != Severity::note && !is_among(plan.repairs, fix) && !is_among(plan.others, fix)) {

@@ -25,7 +25,14 @@ struct Subject {
 
 enum class Means { files, variables };
 
-// The best repair, then the best for what is left with that one pretended, and so on.
+// Puts a change into the launches, and not onto the disk.
+void pretend(Subject& subject, const EnvironmentChange& change, const std::vector<Patch>& patches);
+
+// `id` is the number that it would have in the journal.
+[[nodiscard]] Repair repair_for(const Subject& subject, const Finding& finding, const Fix& fix, std::uint64_t id,
+                                Means means);
+[[nodiscard]] bool is_among(const std::vector<Repair>& repairs, const Fix& fix);
+
 [[nodiscard]] Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means);
 
 // Starts the target's Python or its loader.

@@ -128,6 +128,22 @@ def test_two_faults_take_two_repairs_which_are_undone_one_by_one(patient):
     assert p.fix("--undo", "--id", "2")["status"] == 0 and p.is_as_at_first()
 
 
+def test_a_plan_for_a_mixed_family_loads_one_release(patient):
+    def two_parts_in_two_releases(s):
+        """Each part needs the other in its own release. Python would read the .pth file for libadv first."""
+        for folder, release in ((f"env/{SITE}/demo.libs", "new"), ("toolkit", "old")):
+            s.library(f"{folder}/libops.so.1", f"ops_{release}@@OPS")
+            s.library(f"{folder}/libadv.so.1", f"adv_{release}", needs={"libops.so.1": f"ops_{release}@OPS"})
+        needs = {"libops.so.1": "ops_new@OPS", "libadv.so.1": "adv_new"}
+        s.library(f"env/{SITE}/demo.so", source=MODULE, needs=needs, runpath="$ORIGIN/demo.libs")
+        s.env["LD_LIBRARY_PATH"] = s.path("toolkit")
+
+    p = patient(two_parts_in_two_releases)
+    assert p.apply()["status"] == 0
+    done = p.run("import demo; print(open('/proc/self/maps').read())")
+    assert (done.returncode, done.stderr) == (0, "") and "/toolkit/" not in done.stdout
+
+
 @needs_lief
 def test_two_edits_of_one_file_are_undone_in_order(patient):
     def two_folders(s):

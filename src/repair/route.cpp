@@ -1,0 +1,172 @@
+// A fix is verified for its own finding, and may uncover another: with one part of cuDNN from the right release, the
+// next part no longer fits. So each way to start is followed, pretending and diagnosing again, until no error remains.
+
+#include "route.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <tuple>
+
+#include "symdoctor/base/path.h"
+#include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/repair/activation.h"
+
+namespace symdoctor::repair {
+namespace {
+
+constexpr int k_most_diagnoses = 64;
+
+using Faults = std::set<std::tuple<std::string, std::string, std::string>>;
+
+bool is_error(const Finding& finding) {
+  return finding.severity == Severity::error;
+}
+
+Faults faults_in(const Report& report) {
+  Faults faults;
+  for (const Finding& finding : report.findings) {
+    for (const Miss& miss : is_error(finding) ? finding.misses : std::vector<Miss>()) {
+      faults.emplace(miss.object, miss.kind == MissKind::symbol ? miss.symbol : miss.library, miss.version);
+    }
+  }
+  return faults;
+}
+
+// The names of the libraries that a fix loads by their path.
+std::vector<std::string> names_brought(const Environment& now, const Fix& fix) {
+  std::vector<std::string> names;
+  for (const Patch& patch : fix.patches) {
+    if (patch.kind == Patch::Kind::open_at_start) {
+      names.emplace_back(base_name(patch.value));
+    }
+  }
+  for (const ListEdit& edit : edits_for(now, fix.environment)) {
+    for (const std::string& entry : edit.variable == "LD_PRELOAD" ? edit.prepend : std::vector<std::string>()) {
+      names.emplace_back(base_name(entry));
+    }
+  }
+  return names;
+}
+
+// Whether it needs activation, which reaches every program of a shell and no IDE; its length; whether it mixes means.
+using Cost = std::tuple<bool, std::size_t, bool>;
+
+struct Path {
+  Subject subject;
+  Route route;
+  Faults cured;
+  std::set<std::string> brought;
+
+  [[nodiscard]] bool is_complete() const {
+    return std::none_of(route.outcome.findings.begin(), route.outcome.findings.end(), is_error);
+  }
+  [[nodiscard]] Cost cost() const {
+    const std::vector<Repair>& all = route.repairs;
+    return {std::any_of(all.begin(), all.end(), [](const Repair& one) { return one.needs_activation; }), all.size(),
+            std::any_of(all.begin(), all.end(), [&](const Repair& one) { return one.fix.id != all[0].fix.id; })};
+  }
+};
+
+class Search {
+ public:
+  Search(std::string choice, Means means) : m_choice(std::move(choice)), m_means(means) {}
+
+  // The better first. Unasked, only errors are repaired. A tried fix is `likely` when another fault remains.
+  [[nodiscard]] std::vector<Repair> options(const Path& path) const {
+    const std::vector<Repair>& taken = path.route.repairs;
+    std::vector<Repair> options;
+    for (const Finding& finding : path.route.outcome.findings) {
+      for (const Fix& fix : finding.fixes) {
+        const bool is_wanted = m_choice.empty() ? is_error(finding) && fix.status != FixStatus::manual
+                                                : fix.id == m_choice && (is_error(finding) || taken.empty());
+        if (is_wanted && !is_among(taken, fix)) {
+          options.push_back(repair_for(path.subject, finding, fix, path.subject.next_id() + taken.size(), m_means));
+        }
+      }
+    }
+    std::erase_if(options, [](const Repair& repair) { return !repair.obstacle.empty(); });
+    // Like steps are kept together, so that each way to start is tried for what it is.
+    const auto rank = [&](const Repair& repair) {
+      return std::tuple(repair.fix.status, !taken.empty() && repair.fix.id != taken.back().fix.id,
+                        repair.needs_activation);
+    };
+    std::stable_sort(options.begin(), options.end(),
+                     [&](const Repair& a, const Repair& b) { return rank(a) < rank(b); });
+    return options;
+  }
+
+  // Nothing when the repair brings back what an earlier one has cured, or a second copy of what it has loaded: with
+  // two releases of a library in one process every symbol may bind, and nothing work.
+  [[nodiscard]] std::optional<Path> after(Path path, const Repair& repair) {
+    for (const std::string& name : names_brought(path.subject.environment(), repair.fix)) {
+      if (!path.brought.insert(name).second) {
+        return std::nullopt;
+      }
+    }
+    if (m_diagnoses++ >= k_most_diagnoses) {
+      return std::nullopt;
+    }
+    const Faults before = faults_in(path.route.outcome);
+    pretend(path.subject, repair.fix.environment, repair.fix.patches);
+    path.route.repairs.push_back(repair);
+    path.route.outcome = diagnosis::diagnose(path.subject.request, path.subject.targets);
+    const Faults now = faults_in(path.route.outcome);
+    if (std::any_of(now.begin(), now.end(), [&](const auto& fault) { return path.cured.contains(fault); })) {
+      return std::nullopt;
+    }
+    std::set_difference(before.begin(), before.end(), now.begin(), now.end(),
+                        std::inserter(path.cured, path.cured.end()));
+    return path;
+  }
+
+  // Goes on by the best step each time, for as long as there is one.
+  [[nodiscard]] Path followed(Path path, FixStatus least) {
+    for (bool has_moved = true; has_moved && !path.is_complete();) {
+      has_moved = false;
+      for (const Repair& repair : options(path)) {
+        if (std::optional<Path> next = repair.fix.status <= least ? after(path, repair) : std::nullopt) {
+          path = std::move(*next);
+          has_moved = true;
+          break;
+        }
+      }
+    }
+    return path;
+  }
+
+ private:
+  std::string m_choice;
+  Means m_means;
+  int m_diagnoses = 0;
+};
+
+}  // namespace
+
+Route best_route(const Subject& subject, const Report& report, const std::string& choice, Means means) {
+  const Path start{.subject = subject, .route = {.outcome = report}};
+  Search search(choice, means);
+  std::optional<Path> best;
+  for (const Repair& first : search.options(start)) {
+    if (best && best->cost() <= Cost(first.needs_activation, 1, false)) {
+      continue;
+    }
+    if (std::optional<Path> begun = search.after(start, first)) {
+      Path path = search.followed(std::move(*begun), FixStatus::likely);
+      if (path.is_complete() && (!best || path.cost() < best->cost())) {
+        best = std::move(path);
+      }
+    }
+  }
+  if (best) {
+    return best->route;
+  }
+  // Nothing cures everything. What is left is the one fix that the user chose, or those that are verified.
+  Search modest(choice, means);
+  if (const std::vector<Repair> options = modest.options(start); !choice.empty() && !options.empty()) {
+    return modest.after(start, options.front()).value_or(start).route;
+  }
+  return modest.followed(start, FixStatus::verified).route;
+}
+
+}  // namespace symdoctor::repair

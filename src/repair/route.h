@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "subject.h"
+
+namespace symdoctor::repair {
+
+// Repairs in their order, and the diagnosis with all of them pretended.
+struct Route {
+  std::vector<Repair> repairs;
+  Report outcome;
+};
+
+// `report` is the diagnosis of the subject as it is. With a `choice`, only fixes of that id are taken.
+[[nodiscard]] Route best_route(const Subject& subject, const Report& report, const std::string& choice, Means means);
+
+}  // namespace symdoctor::repair
