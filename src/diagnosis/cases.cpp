@@ -74,6 +74,11 @@ std::string fold_key_of(const Scene& scene, const Account& account) {
   if (advice && leaves_the_story_to_rules(account.cause)) {
     return fmt::format("{} {} {}", advice->rule, who, advice->title);
   }
+  // However many of its parts are loaded from there, it is one release that does not belong.
+  if (account.cause == Cause::mixed_releases && account.provider) {
+    return fmt::format("{} in {}", rules::family_of(scene.request.rules, scene.name(*account.provider)).value_or(who),
+                       dir_name(culprit.path));
+  }
   const bool is_about_a_name = fault.miss.kind == MissKind::library && account.cause != Cause::wrong_libc;
   // Libraries that are missed in one folder are one forgotten search path.
   const std::string what = account.cause == Cause::not_on_the_path && account.trials.size() > 1

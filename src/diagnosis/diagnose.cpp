@@ -102,11 +102,11 @@ bool lacks_only_loose_symbols(const Load& load) {
 }
 
 // What a failed probe mapped has not been judged.
-std::vector<std::pair<const elf::File*, Reach>> reached_in(const loader::LinkMap& map) {
+std::vector<std::pair<const elf::File*, Reach>> reached_in(const loader::LinkMap& map, bool may_be_unused) {
   std::vector<std::pair<const elf::File*, Reach>> reached;
   for (const loader::Object& object : map.objects) {
     if (const Load& load = map.loads[object.load]; load.faults.empty()) {
-      reached.emplace_back(object.file, object.is_resident ? Reach::resident : Reach::loaded);
+      reached.emplace_back(object.file, object.is_resident && !may_be_unused ? Reach::resident : Reach::loaded);
     } else if (load.open.stake != Stake::probe) {
       reached.emplace_back(object.file, Reach::mapped);
     }
@@ -132,20 +132,20 @@ Examination examine_target(const intake::Request& request, const intake::Target&
   }
   append(examination.remarks, loader_warnings({request, target, map, map.loads.front(), stock}));
   for (const Load& load : map.loads) {
-    const bool proves_nothing = may_be_unused && load.open.is_aside && lacks_only_loose_symbols(load);
+    const bool proves_nothing = may_be_unused && &load != &map.loads.front() && lacks_only_loose_symbols(load);
     if (!load.faults.empty() && load.open.stake != Stake::probe && !proves_nothing) {
       examine_load({request, target, map, load, stock}, examination);
     }
   }
   note_optional_errors(examination.cases);
-  if (const Scene start{request, target, map, map.loads.front(), stock}; !map.is_stopped) {
+  if (const Scene start{request, target, map, map.loads.front(), stock}; !map.is_stopped && !may_be_unused) {
     append(examination.remarks, duplicate_runtimes(start));
     append(examination.remarks, fragile_paths(start, detail.is_survey ? Severity::warning : Severity::note));
   }
   for (Finding& remark : examination.remarks) {
     remark.severity = may_be_unused ? Severity::note : remark.severity;
   }
-  examination.reached = reached_in(map);
+  examination.reached = reached_in(map, may_be_unused);
   if (examination.cases.empty()) {
     examination.map.reset();
   }

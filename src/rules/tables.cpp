@@ -5,7 +5,7 @@
 namespace symdoctor::rules {
 
 std::optional<std::string> runtime_of(const RuleSet& rules, std::string_view library) {
-  return look_up(rules.knowledge(), "runtimes", "", library);
+  return look_up(rules.knowledge(), "one-per-process", "", library);
 }
 
 std::optional<std::string> driver_of(const RuleSet& rules, std::string_view library) {

@@ -43,13 +43,19 @@ bool is_program(const Held& held) {
          (file.interpreter && file.soname.empty() && !is_library_name(base_name(held.path)));
 }
 
+// Not `libfoo.so.1-gdb.py`, nor the text that tells a linker where the library is.
+bool should_be_a_library(std::string_view name, Bytes bytes) {
+  return is_library_name(name) && (elf::header_of(bytes) || (trim(name, "0123456789.").ends_with(".so") &&
+                                                             !contains(elf::identify(bytes), "linker script")));
+}
+
 void add(const std::string& path, const loader::Image& image, Holdings& holdings) {
   const Held held{path, image.file ? &*image.file : nullptr};
   const std::optional<elf::Header> header = elf::header_of(image.contents.bytes);
   if (held.file == nullptr) {
     const bool is_cut_program = header && (header->type == ET_EXEC || header->type == ET_DYN) &&
                                 image.file.error().kind != elf::Defect::Kind::header;
-    if (is_library_name(base_name(path)) && !contains(elf::identify(image.contents.bytes), "linker script")) {
+    if (should_be_a_library(base_name(path), image.contents.bytes)) {
       holdings.libraries.push_back(held);
     } else if (is_cut_program) {
       holdings.programs.push_back(held);

@@ -248,10 +248,10 @@ class Sweeper {
       examine(make_targets(meant, [this](const std::string& path) { return library_target(path); }), Role::entry);
       std::vector<Target> carriers;
       for (const auto& [module, paths] : by_module) {
-        append(carriers, carriers_of(paths, module));
+        append(carriers, carriers_of(paths, module, true));
       }
       examine(std::move(carriers), Role::carrier);
-      examine(carriers_of(strays, ""), Role::stray);
+      examine(carriers_of(strays, "", false), Role::stray);
     }
   }
 
@@ -264,8 +264,8 @@ class Sweeper {
       };
       if (held.file != nullptr && m_inquiry.reach_of(held.file) == Reach::loaded &&
           first_where(m_request.rules.loading().opens, is_about_it) != nullptr) {
-        targets.push_back(carriers_of({held.path}, "").front());
-        targets.back().launch.opens.back() = {.name = held.path, .stake = Stake::probe};
+        targets.push_back(carriers_of({held.path}, "", false).front());
+        targets.back().launch.opens.back().stake = Stake::probe;
       }
     }
     examine(std::move(targets), Role::carrier);
@@ -286,9 +286,10 @@ class Sweeper {
     return intake::file_target(m_request, m_territory->python, path);
   }
 
-  // Launches that import the module, if there is one, and then open and close each file in turn.
-  [[nodiscard]] std::vector<Target> carriers_of(const std::vector<std::string>& paths,
-                                                const std::string& module) const {
+  // Launches that import the module, if there is one, and then open each file in turn. To close each again keeps it
+  // from helping the next, at the price of binding what they share anew.
+  [[nodiscard]] std::vector<Target> carriers_of(const std::vector<std::string>& paths, const std::string& module,
+                                                bool closes_each) const {
     std::vector<Target> targets;
     for (std::size_t i = 0; i < paths.size(); ++i) {
       if (i % k_files_a_launch == 0) {
@@ -302,7 +303,7 @@ class Sweeper {
           open.stake = Stake::probe;  // The module's own launch has judged it.
         }
       }
-      targets.back().launch.opens.push_back({.name = paths[i], .stake = Stake::optional, .is_aside = true});
+      targets.back().launch.opens.push_back({.name = paths[i], .stake = Stake::optional, .is_aside = closes_each});
     }
     return targets;
   }

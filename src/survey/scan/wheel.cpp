@@ -91,8 +91,9 @@ void add_records(const Wheel& wheel, const std::string& site, Layout& layout) {
   std::string record;
   for (const auto& [path, member] : layout) {
     const std::string way = relative_path(site, dir_name(path));
-    record += fmt::format("\"{}\",,\n",
-                          replace_all((way.empty() ? "" : way + "/") + std::string(base_name(path)), "\"", "\"\""));
+    const std::string name = (way.empty() ? "" : way + "/") + std::string(base_name(path));
+    const bool needs_quotes = name.find_first_of(",\"\r\n") != std::string::npos;
+    record += (needs_quotes ? '"' + replace_all(name, "\"", "\"\"") + '"' : name) + ",,\n";
   }
   const std::string folder = join_path(site, dir_name(metadata->name));
   layout[folder + "/RECORD"].bytes = std::make_shared<const std::string>(std::move(record));
@@ -139,6 +140,11 @@ void adapt(Finding& finding, const Wheel& wheel, const Layout& layout) {
     finding.explanation =
         "An installer would bring it. Until it is there, what the wheel loads after it goes unchecked.";
   }
+  // An extension that cannot reach a library of its own wheel has no absent back end to blame.
+  if (finding.cause == Cause::not_on_the_path && layout.contains(finding.culprit.path) && !finding.objects.empty() &&
+      (!python::tag_of(finding.objects.front().path).empty() || finding.objects.front().path.ends_with(".abi3.so"))) {
+    finding.severity = std::min(finding.severity, Severity::warning);
+  }
   for (Fix& fix : finding.fixes) {
     if (first_where(fix.patches, [&layout](const Patch& patch) { return layout.contains(patch.path); }) != nullptr) {
       fix = {.id = fix.id,
@@ -156,7 +162,8 @@ void adapt(Finding& finding, const Wheel& wheel, const Layout& layout) {
 // That a file which breaks the tag's promise does not load here is the same fault again.
 bool follows_from(const Finding& finding, const Finding& promise) {
   const auto is_its_object = [&finding](const OwnedFile& object) {
-    return !finding.objects.empty() && base_name(object.path) == base_name(finding.objects.front().path);
+    return base_name(object.path) == base_name(finding.culprit.path) ||
+           (!finding.objects.empty() && base_name(object.path) == base_name(finding.objects.front().path));
   };
   const auto is_its_miss = [&finding](const Miss& miss) { return miss.version == finding.misses.front().version; };
   return finding.cause == promise.cause && first_where(promise.objects, is_its_object) != nullptr &&
