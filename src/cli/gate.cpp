@@ -84,7 +84,8 @@ std::optional<std::string> render_for_ci(const Arguments& arguments, const Repor
   const std::string format = format_of(arguments);
   const report::Checkout checkout{own_folder(), arguments.value("--annotate")};
   if (format == "sarif") {
-    return report::render_sarif(report, checkout, SYMDOCTOR_VERSION);
+    return report::render_sarif(report, checkout, SYMDOCTOR_VERSION,
+                                rules::catalog(load_rules(arguments).value_or(rules::RuleSet())));
   }
   if (format == "junit") {
     return report::render_junit(report,

@@ -30,13 +30,17 @@ std::string uri_of(std::string_view path) {
 }
 
 // A rule's description stands for all its results, so it has no name from any one of them.
-Json rule_of(const Finding& finding) {
-  const std::string words = replace_all(replace_all(escaped(finding.rule), "/", ": "), "-", " ");
-  return {
-      {"id", escaped(finding.rule)},
-      {"shortDescription", message_of(words)},
-      {"fullDescription", message_of(fmt::format("A fault in loading shared libraries ({}).", name_of(finding.cause)))},
-      {"help", message_of("Each result names the file at fault and a fix. `symdoctor diagnose FILE -v` tells more.")}};
+Json rule_of(const Finding& finding, const std::vector<rules::RuleCard>& cards) {
+  const rules::RuleCard* card = first_where(cards, [&](const rules::RuleCard& one) { return one.id == finding.rule; });
+  const bool is_described = card != nullptr && !card->summary.empty();
+  const std::string summary =
+      is_described ? card->summary : replace_all(replace_all(finding.rule, "/", ": "), "-", " ");
+  const std::string help = is_described ? "For the background, run `symdoctor rules show " + finding.rule + "`."
+                                        : "Each result names the file at fault, and a fix where there is one.";
+  return {{"id", escaped(finding.rule)},
+          {"shortDescription", message_of(escaped(summary))},
+          {"fullDescription", message_of(escaped(summary))},
+          {"help", message_of(escaped(help))}};
 }
 
 Json result_of(const Finding& finding, const Report& report, const Checkout& checkout) {
@@ -51,8 +55,8 @@ Json result_of(const Finding& finding, const Report& report, const Checkout& che
           {"properties", {{"cause", name_of(finding.cause)}, {"confidence", name_of(finding.confidence)}}}};
 }
 
-std::string document_of(std::string_view version, Json rules, Json invocation, Json results) {
-  const Json driver = {{"name", "symdoctor"}, {"version", version}, {"rules", std::move(rules)}};
+std::string document_of(std::string_view version, Json descriptions, Json invocation, Json results) {
+  const Json driver = {{"name", "symdoctor"}, {"version", version}, {"rules", std::move(descriptions)}};
   const Json run = {{"tool", {{"driver", driver}}},
                     {"invocations", Json::array({std::move(invocation)})},
                     {"results", std::move(results)}};
@@ -63,18 +67,19 @@ std::string document_of(std::string_view version, Json rules, Json invocation, J
 
 }  // namespace
 
-std::string render_sarif(const Report& report, const Checkout& checkout, std::string_view version) {
+std::string render_sarif(const Report& report, const Checkout& checkout, std::string_view version,
+                         const std::vector<rules::RuleCard>& cards) {
   std::vector<std::string_view> ids;
-  Json rules = Json::array();
+  Json descriptions = Json::array();
   Json results = Json::array();
   for (const Finding& finding : report.findings) {
     if (!is_in(ids, finding.rule)) {
       ids.emplace_back(finding.rule);
-      rules.push_back(rule_of(finding));
+      descriptions.push_back(rule_of(finding, cards));
     }
     results.push_back(result_of(finding, report, checkout));
   }
-  return document_of(version, std::move(rules), {{"executionSuccessful", true}}, std::move(results));
+  return document_of(version, std::move(descriptions), {{"executionSuccessful", true}}, std::move(results));
 }
 
 std::string render_sarif_error(std::string_view message, std::string_view version) {

@@ -4,6 +4,8 @@
 
 #include "json_parts.h"
 #include "symdoctor/base/escape.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/report/text.h"
 
@@ -14,15 +16,22 @@ std::string closing_line(const Scan& scan, const Style& style) {
   constexpr std::size_t k_most_named = 3;
   std::vector<std::string> places;
   for (const Scanned& one : scan.scanned) {
-    places.push_back(shown(style, one.path) +
-                     (one.chosen_by.empty() || one.chosen_by == "--python" ? "" : " (" + escaped(one.chosen_by) + ")"));
+    const auto is_around = [&one](const Scanned& other) {
+      return other.path != one.path && is_under(one.path, other.path);
+    };
+    if (first_where(scan.scanned, is_around) == nullptr) {
+      const bool was_named = one.chosen_by.empty() || one.chosen_by == "--python";
+      places.push_back(shown(style, one.path) + (was_named ? "" : " (" + escaped(one.chosen_by) + ")"));
+    }
   }
+  const std::string& root = scan.report.launch.root;
+  const std::string where = (places.size() > k_most_named ? count_of(places.size(), "place") : join(places, ", ")) +
+                            (root.empty() ? "" : " in " + escaped(root));
   const std::vector<Finding>& findings = scan.report.findings;
   const bool is_broken = !findings.empty() && findings.front().severity == Severity::error;
   return fmt::format("{} {} in {} of {}\n",
                      is_broken ? paint(style, Ink::error, "broken:") : paint(style, Ink::command, "ok:"),
-                     findings.empty() ? "no findings" : tally(findings), count_of(scan.file_count, "file"),
-                     places.size() > k_most_named ? count_of(places.size(), "place") : join(places, ", "));
+                     findings.empty() ? "no findings" : tally(findings), count_of(scan.file_count, "file"), where);
 }
 
 }  // namespace

@@ -118,6 +118,19 @@ def test_a_program_in_bin_is_an_error_and_a_helper_elsewhere_is_not(s):
     assert finding["breaks"] == ["tool"]
 
 
+def test_an_import_is_not_made_in_the_programs(s):
+    env = Venv(s.directory / "env")
+    package(env, "pkg")
+    assert runs(s.program("env/bin/tool"))
+    assert loud(ask("scan", env.prefix, "--import", "pkg")) == []
+
+
+def test_separate_debug_information_is_passed_over(s):
+    for path in (s.program("app"), s.library("libgood.so", "f")):
+        subprocess.run(["objcopy", "--only-keep-debug", path, f"{path}.debug"], check=True)
+    assert ask("scan", s.directory)["findings"] == []
+
+
 def test_a_directory_is_judged_through_its_programs(s):
     s.library("lib/libinner.so", "inner")
     s.library("lib/libouter.so", "outer", needs={"libinner.so": "inner"})

@@ -4,8 +4,10 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "symdoctor/model/report.h"
+#include "symdoctor/rules/catalog.h"
 
 namespace symdoctor::report {
 
@@ -14,7 +16,8 @@ struct Checkout {
   std::string annotated;  // When it is set, every finding is shown on this file.
 };
 
-[[nodiscard]] std::string render_sarif(const Report& report, const Checkout& checkout, std::string_view version);
+[[nodiscard]] std::string render_sarif(const Report& report, const Checkout& checkout, std::string_view version,
+                                       const std::vector<rules::RuleCard>& cards);
 // A finding below `least_failing` is a skipped case.
 [[nodiscard]] std::string render_junit(const Report& report, Severity least_failing);
 [[nodiscard]] std::string render_github(const Report& report, const Checkout& checkout);

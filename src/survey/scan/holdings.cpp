@@ -60,7 +60,7 @@ void add(const std::string& path, const loader::Image& image, Holdings& holdings
     } else if (is_cut_program) {
       holdings.programs.push_back(held);
     }
-  } else if (is_program(held) && held.file->interpreter) {
+  } else if (is_program(held) && held.file->interpreter && held.file->has_dynamic_segment) {
     holdings.programs.push_back(held);
   } else if (!is_program(held) && held.file->has_dynamic_segment) {
     holdings.libraries.push_back(held);

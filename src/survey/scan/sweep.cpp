@@ -218,9 +218,10 @@ class Sweeper {
     for (const Held& held : m_holdings.programs) {
       (is_on_a_path(held.path) || is_meant_to_load(held.path) ? used : others).push_back(held.path);
     }
-    const auto make = [this](const std::string& path) {
-      return intake::file_target(m_request, m_territory->python, path);
-    };
+    intake::Request plain = m_request;  // --host, --import and their kin say how libraries are opened.
+    plain.host.reset();
+    plain.before.clear();
+    const auto make = [&](const std::string& path) { return intake::file_target(plain, m_territory->python, path); };
     examine(make_targets(used, make), Role::entry);
     examine(make_targets(others, make), Role::stray);
   }
