@@ -82,6 +82,16 @@ bool brings_another_glibc(const LinkMap& before, const LinkMap& after) {
   });
 }
 
+// A preload comes before all opens, and in every program, so it must not lean on what this one opens later.
+bool preload_leans_on_later_opens(loader::Launch launch, const Before& before) {
+  launch.opens.clear();
+  const LinkMap start = loader::resolve(std::move(launch));
+  const std::vector<Fault>& faults = start.loads.front().faults;
+  return std::any_of(faults.begin(), faults.end(), [&](const Fault& fault) {
+    return fault.is_lazy && !fault.is_fallout && !before.misses.contains(gist_of(fault.miss));
+  });
+}
+
 bool is_added(const Fix& fix, const std::string& library) {
   return first_where(fix.patches, [&](const Patch& patch) { return patch.value == library; }) != nullptr;
 }
@@ -106,6 +116,9 @@ std::optional<FixStatus> try_fix(const Scene& scene, const Faults& faults, const
     to_cure.insert(gist_of(fault->miss));
   }
   const Before before = survey(scene.map);
+  if (fix.environment.contains("LD_PRELOAD") && !launch.opens.empty() && preload_leans_on_later_opens(launch, before)) {
+    return std::nullopt;
+  }
   FixStatus status = FixStatus::verified;
   for (const Load& load : after.loads) {
     const std::string& name = load.open.name;

@@ -195,6 +195,16 @@ def test_an_edit_keeps_the_mode_and_the_twin_and_is_not_called_clobbered(patient
     assert p.module.samefile(twin)
 
 
+@needs_lief
+def test_a_scan_does_not_report_the_backup(s):
+    s.file("conda-meta/history").touch()
+    s.library("lib/libjit.so.1", "jit")
+    s.program("bin/app", needs={"libjit.so.1": "jit"})
+    assert ask("scan", s.directory)["status"] == 1
+    assert ask("fix", s.target, "--apply", "--yes")["plan"]["journal"] == str(s.directory / "symdoctor")
+    assert ask("scan", s.directory)["findings"] == []
+
+
 @pytest.mark.parametrize("fix", ["open-at-start", "set-rpath"])
 def test_undo_refuses_a_file_that_has_changed_since(tmp_path, build_cache, fix):
     p = Patient.for_fix(tmp_path.resolve(), build_cache, fix)

@@ -64,3 +64,18 @@ def test_random_graph(s, tmp_path, record_property, index):
         saved.rename(s.directory)
     record_property("verified_fixes", len(verified))
     record_property("plans_of_several_repairs", int(chain))
+
+
+@pytest.mark.parametrize(("uses", "is_offered"), [("", True), ("early", False)])
+def test_a_preload_must_not_lean_on_what_the_host_opens_later(s, uses, is_offered):
+    s.host_program()
+    s.library("libearly.so", "early")
+    s.preopen("libearly.so", is_global=True)
+    s.library("old/libjit.so.1", "jit_old")
+    s.library("new/libjit.so.1", "jit_new", uses=uses)
+    s.plugin(needs={"libjit.so.1": "jit_new"}, runpath="$ORIGIN/old:$ORIGIN/new")
+    fixes = ask("diagnose", s.target, *launch_options(s))["findings"][0]["fixes"]
+    assert ("preload" in [fix["id"] for fix in fixes]) == is_offered
+    for fix in fixes:
+        if fix["kind"] == "environment":
+            check_loads(s, fix["command"])

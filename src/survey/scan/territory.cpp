@@ -29,7 +29,8 @@ bool is_worth_entering(const std::string& path, const std::vector<Entry>& siblin
   const std::string_view name = base_name(path);
   const bool is_condas_cache = name == "pkgs" && lists(siblings, "conda-meta");
   return !is_in(k_barren, name) && !is_in(k_not_the_images, path) && !is_condas_cache &&
-         !name.ends_with(".dist-info") && !inventory::is_for_linking_only(path + "/");
+         !path.ends_with("/symdoctor/backups") && !name.ends_with(".dist-info") &&
+         !inventory::is_for_linking_only(path + "/");
 }
 
 // To look into each of an environment's thousands of sources would take longer than all the rest.
