@@ -168,6 +168,34 @@ def test_a_long_log_loses_nothing_between_pages(separator):
     assert report["errors_left_out"] == 100
 
 
+def test_memory_does_not_grow_with_the_log():
+    megabyte = b"0123456789abcdef" * 65536
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([SYMDOCTOR, "explain"], env={"ASAN_OPTIONS": "quarantine_size_mb=0"}, **pipes) as child:
+
+        def peak_after(megabytes):
+            child.stdin.write(megabyte * megabytes)
+            child.stdin.flush()
+            with open(f"/proc/{child.pid}/status") as status:
+                return next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
+
+        early = peak_after(3)
+        assert peak_after(12) - early < 4096
+        assert b"geo_load" in child.communicate(b" /a/b.so: undefined symbol: geo_load")[0]
+
+
+def test_the_frames_of_a_test_runner_are_not_taken_for_the_import():
+    text = f"""{SITE}/_pytest/python.py:493: in importtestmodule
+    mod = import_path(
+tests/test_geo.py:1: in <module>
+    from helpers import mesh
+{SITE}/geo/__init__.py:3: in <module>
+    from . import _C
+E   ImportError: libgeo.so.2: {ABSENT}
+"""
+    assert "during `import geo`" in all_it_says(from_text(text)["findings"][0])
+
+
 def test_the_files_here_give_the_full_diagnosis(s):
     env = shadowed_program(s)
     report = ask("explain", stdin=stderr_of(s.target, env=env), env=env)

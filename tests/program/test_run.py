@@ -138,6 +138,16 @@ def test_probes_and_a_retry_that_works_stay_quiet(s, status):
     assert done.stderr == (said if status else "")
 
 
+def test_a_probe_inside_a_constructor_does_not_disturb_the_open_around_it(s, run):
+    probe = 'extern void *dlopen(); __attribute__((constructor)) static void start(void) { dlopen("libabsent.so", 2); }'
+    s.library("libprobing.so", "probing", source=probe)
+    outer = s.library("outer.so", "outer", needs={"libprobing.so": "probing"}, runpath="$ORIGIN")
+    user = s.library("user.so", uses="outer gone")
+    report = run(*python(f"from ctypes import *; CDLL('{outer}', RTLD_GLOBAL); CDLL('{user}')"))
+    assert [symbol["name"] for finding in report["findings"] for symbol in finding["missing"]["symbols"]] == ["gone"]
+    assert report["assumptions"] == []
+
+
 def test_ldd_on_a_broken_file_is_no_failure(s, run):
     s.program("app", needs={"libabsent.so.1": "f"})
     assert run("ldd", s.target)["findings"] == []

@@ -158,7 +158,7 @@ std::optional<Reading> unknown_words(const Page& page, Span words, const Form& /
   const std::string_view first = rest.substr(0, rest.find(": "));
   const std::optional<Field> file =
       contains(first, ".so") || contains(first, "/") ? std::nullopt : path_before(page, colon);
-  if (!file || !is_loadable_name(file->text)) {
+  if (!file || !is_loadable_name(file->text) || first.starts_with("undefined symbol")) {
     return std::nullopt;
   }
   const auto follows = [&](std::string_view lead) { return phrase_before(text, file->span.begin, lead).has_value(); };

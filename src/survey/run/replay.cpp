@@ -67,11 +67,11 @@ Launch start_of(const intake::Request& request, const Suspect& suspect) {
     launch.environment = suspect.snapshot->environment;
     launch.cwd = suspect.snapshot->cwd;
     launch.executable = intake::executable_as_started(launch, *suspect.snapshot);
-    return launch;
+  } else {
+    const std::string path = contains(trace.name, "/") ? python::absolute_path(launch, trace.name)
+                                                       : python::find_program(launch, trace.name).value_or("");
+    launch.executable = !path.empty() && launch.disk->elf_file(path) != nullptr ? path : "";
   }
-  const std::string path = contains(trace.name, "/") ? python::absolute_path(launch, trace.name)
-                                                     : python::find_program(launch, trace.name).value_or("");
-  launch.executable = !path.empty() && launch.disk->elf_file(path) != nullptr ? path : "";
   take_variables_from(trace, launch);
   return launch;
 }

@@ -220,10 +220,11 @@ void Recording::add(const process::TraceFile& file, std::string_view text) {
     }
     const auto has_failed = [](const TracedLoad& load) { return !load.has_loaded && !load.is_inherited; };
     if (trace.last_lookup || first_where(trace.loads, has_failed) != nullptr) {
-      const process::Snapshot* snapshot =
-          first_where(file.snapshots, [&](const process::Snapshot& one) { return one.name == trace.name; });
-      suspects.push_back(
-          {std::move(trace), snapshot != nullptr ? std::optional(*snapshot) : std::nullopt, is_the_command});
+      // A program that starts itself again, with other variables, has the same name twice.
+      const auto snapshot = std::find_if(file.snapshots.rbegin(), file.snapshots.rend(),
+                                         [&](const process::Snapshot& one) { return one.name == trace.name; });
+      suspects.push_back({std::move(trace), snapshot != file.snapshots.rend() ? std::optional(*snapshot) : std::nullopt,
+                          is_the_command});
     }
   }
 }
