@@ -208,6 +208,11 @@ Finding cxx_symbol(const PastedError& error, const Clues& clues, const Name& nam
         "The namespace `{}` names the release of the library that {} was built against. A different version "
         "has none of its names, so either that is what is loaded, or the library is not linked at all.",
         *release, object);
+  } else if (scope == "std") {
+    explanation = fmt::format(
+        "The name belongs to the C++ standard library. Either the copy that is loaded is older than the compiler that "
+        "built {}, or it was linked by `cc` and not by `c++`, so that none is loaded.",
+        object);
   } else if (name.text.starts_with("typeinfo") || name.text.starts_with("vtable")) {
     cause = Cause::linkage;
     explanation =
