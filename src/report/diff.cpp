@@ -48,12 +48,11 @@ std::vector<Change<std::vector<StoredFile>>> compare_files(const StoredReport& a
     in_a.try_emplace(name);
   }
   std::vector<Change<std::vector<StoredFile>>> changes;
+  changes.reserve(in_a.size());
   for (const auto& [name, copies] : in_a) {
     changes.push_back({name, only_in(copies, in_b[name]), only_in(in_b[name], copies)});
   }
   std::erase_if(changes, [](const auto& change) { return change.a.empty() && change.b.empty(); });
-  std::stable_partition(changes.begin(), changes.end(),
-                        [](const auto& one) { return !one.a.empty() && !one.b.empty(); });
   return changes;
 }
 

@@ -129,6 +129,8 @@ Json entry_of(const Finding& finding) {
   constexpr std::size_t k_most_named = 5;
   std::vector<std::string> objects;
   std::vector<std::string> missing;
+  objects.reserve(finding.objects.size());
+  missing.reserve(finding.misses.size());
   for (const OwnedFile& object : finding.objects) {
     objects.emplace_back(base_name(object.path));
   }
