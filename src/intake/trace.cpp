@@ -36,12 +36,13 @@ bool is_capability_folder(std::string_view below) {
 // The trace lists each folder after its subfolders for particular processors.
 std::vector<std::string> folders_in(std::string_view list) {
   std::vector<std::string> folders;
-  const std::vector<std::string_view> entries = split(list, ":");
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+  std::vector<std::string_view> entries = split(list, ":");
+  std::reverse(entries.begin(), entries.end());
+  for (const std::string_view entry : entries) {
     const bool is_below =
-        !folders.empty() && (folders.back().empty() ? !entry->starts_with('/') : is_under(*entry, folders.back()));
-    if (!is_below || !is_capability_folder(entry->substr(folders.back().size()))) {
-      folders.emplace_back(*entry);
+        !folders.empty() && (folders.back().empty() ? !entry.starts_with('/') : is_under(entry, folders.back()));
+    if (!is_below || !is_capability_folder(entry.substr(folders.back().size()))) {
+      folders.emplace_back(entry);
     }
   }
   std::reverse(folders.begin(), folders.end());

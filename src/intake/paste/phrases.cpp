@@ -50,9 +50,10 @@ std::optional<std::size_t> phrase_after(std::string_view text, std::size_t at, s
       continue;
     }
     at = skip_spaces(text, at);
-    if (at >= text.size() || folded(text[at++]) != folded(wanted)) {
+    if (at >= text.size() || folded(text[at]) != folded(wanted)) {
       return std::nullopt;
     }
+    ++at;
   }
   return at;
 }
@@ -63,9 +64,10 @@ std::optional<std::size_t> phrase_before(std::string_view text, std::size_t end,
       continue;
     }
     end = skip_spaces_back(text, end);
-    if (end == 0 || folded(text[--end]) != folded(phrase[left - 1])) {
+    if (end == 0 || folded(text[end - 1]) != folded(phrase[left - 1])) {
       return std::nullopt;
     }
+    --end;
   }
   return end;
 }

@@ -54,8 +54,8 @@ bool is_same_miss(const PastedError& error, const Miss& miss) {
 std::optional<std::string> file_here(const Request& request, const std::string& path) {
   for (const std::string& guess : {path, replace_all(path, ".../", "../")}) {
     const bool is_home = guess.starts_with("~/");
-    const std::string whole = is_home ? join_path(value_of(request.launch.environment, "HOME"), guess.substr(2))
-                                      : join_path(request.launch.cwd, guess);
+    std::string whole = is_home ? join_path(value_of(request.launch.environment, "HOME"), guess.substr(2))
+                                : join_path(request.launch.cwd, guess);
     if (!guess.empty() && request.files().is_file(whole)) {
       return whole;
     }
