@@ -92,8 +92,9 @@ Result<void> carry_out(const Lock& lock, const Job& job, const Subject& subject,
 Error after_failure(const Lock& lock, const Subject& subject, const Error& cause) {
   const auto entries = journal::read_entries(*files::real_file_system(), lock.home());
   bool is_clean = entries.has_value();
-  for (std::size_t i = is_clean ? entries->size() : 0; is_clean && i-- > 0 && (*entries)[i].id >= subject.next_id();) {
-    is_clean = undo(lock, (*entries)[i]).has_value();
+  for (std::size_t left = is_clean ? entries->size() : 0; is_clean && left > 0; --left) {
+    const Entry& entry = (*entries)[left - 1];
+    is_clean = entry.id < subject.next_id() || undo(lock, entry).has_value();
   }
   return {cause.message + (is_clean ? "; nothing was changed"
                                     : "; the repair is incomplete, and `symdoctor fix --undo` takes it back")};

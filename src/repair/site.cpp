@@ -56,7 +56,7 @@ Result<std::string> named_prefix(const intake::Request& request) {
 
 std::string activated_prefix(const intake::Request& request) {
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    const std::string prefix(value_of(request.launch.environment, variable));
+    std::string prefix(value_of(request.launch.environment, variable));
     if (prefix.starts_with('/') && is_environment(request.files(), prefix)) {
       return prefix;
     }
@@ -72,7 +72,7 @@ Result<std::string> prefix_for(const intake::Request& request, const intake::Tar
   const std::string path = files.real_path_or_same(target.path);
   if (target.python) {
     // The first Python on PATH is not the place to record a repair of some unrelated library.
-    const std::string prefix = files.real_path_or_same(target.python->prefix);
+    std::string prefix = files.real_path_or_same(target.python->prefix);
     if (is_environment(files, prefix) || !target.module.empty() || is_under(path, prefix)) {
       return prefix;
     }
