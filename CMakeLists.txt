@@ -18,6 +18,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffun
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC 12 reports both falsely in optimised std::string and std::optional code.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # In a unity build every source is an included file, which this one mistakes for a header.
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 
 include(GNUInstallDirs)

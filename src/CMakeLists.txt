@@ -30,3 +30,5 @@ install(TARGETS symdoctor)
 if(LIEF_FOUND)
   include(${PROJECT_SOURCE_DIR}/cmake/LiefProgram.cmake)
 endif()
+
+add_custom_target(programs DEPENDS symdoctor $<TARGET_NAME_IF_EXISTS:symdoctor-lief>)

@@ -5,6 +5,8 @@
 namespace symdoctor::cli {
 
 [[nodiscard]] Command diagnose_command();
+[[nodiscard]] Command why_command();
+[[nodiscard]] Command tree_command();
 [[nodiscard]] Command explain_command();
 [[nodiscard]] Command scan_command();
 [[nodiscard]] Command fix_command();

@@ -64,13 +64,25 @@ bool leaves_the_story_to_rules(Cause cause) {
   return is_in(k_causes, cause);
 }
 
-std::string fold_key_of(const Scene& scene, const Account& account) {
+std::string key_of(const Package& package) {
+  return package.place + "/" + package.name;
+}
+
+std::string fold_key_of(const Scene& scene, const Account& account, Severity severity) {
+  // A package's optional parts, each without its own back end, are one remark.
+  if (const std::optional<Package> owner =
+          severity == Severity::note ? scene.owned(scene.load.open.name).package : std::nullopt) {
+    return "optional " + key_of(*owner);
+  }
   const std::optional<rules::Advice> advice = ask_rules(scene, account, false);
   const OwnedFile culprit = culprit_of(scene, account, advice);
   const Fault& fault = *account.faults.front();
   // The files of one package were built together, so what is wrong with one is wrong with the others.
   const bool blames_build = fault.needer && culprit.package && culprit.path == scene.path(*fault.needer);
-  const std::string who = blames_build ? culprit.package->place + "/" + culprit.package->name : culprit.path;
+  const std::string who = blames_build ? key_of(*culprit.package) : culprit.path;
+  if (account.cause == Cause::mixed_releases) {
+    return "mixed " + (culprit.package ? key_of(*culprit.package) : std::string(dir_name(who)));
+  }
   if (advice && leaves_the_story_to_rules(account.cause)) {
     return fmt::format("{} {} {}", advice->rule, who, advice->title);
   }
@@ -194,7 +206,7 @@ void add_what_it_breaks(const Case& open, Finding& finding) {
 }  // namespace
 
 Case open_case(const Scene& scene, Account account, Severity severity) {
-  std::string key = fold_key_of(scene, account);
+  std::string key = fold_key_of(scene, account, severity);
   Faults faults = account.faults;
   return {.account = std::move(account),
           .severity = severity,
@@ -252,8 +264,9 @@ Finding conclude(const Case& open) {
     take_advice(finding, *advice);
   }
   if (open.severity == Severity::note) {
-    finding.title =
-        fmt::format("`{}` may never be used, and does not load: {}", base_name(scene.load.open.name), finding.title);
+    const std::size_t others = finding.objects.empty() ? 0 : finding.objects.size() - 1;
+    finding.title = fmt::format("optional `{}`{} not load: {}", base_name(scene.load.open.name),
+                                others == 0 ? " does" : fmt::format(" and {} more do", others), finding.title);
   }
   return finding;
 }

@@ -7,14 +7,6 @@
 
 namespace symdoctor::diagnosis {
 
-std::string Scene::name(ObjectId id) const {
-  const loader::Object& named = object(id);
-  if (named.path.empty()) {
-    return "the host program";
-  }
-  return std::string(named.file->soname.empty() ? base_name(named.path) : base_name(named.file->soname));
-}
-
 OwnedFile Scene::owned(const std::string& path) const {
   if (path.empty()) {
     return {};

@@ -28,8 +28,7 @@ struct Scene {
   [[nodiscard]] const loader::Disk& disk() const { return request.disk(); }
   [[nodiscard]] const loader::Object& object(ObjectId id) const { return map.objects[id]; }
   [[nodiscard]] std::string path(ObjectId id) const { return loader::real_path(map, id); }
-  // As people know it: its soname, else its base name.
-  [[nodiscard]] std::string name(ObjectId id) const;
+  [[nodiscard]] std::string name(ObjectId id) const { return loader::usual_name(map, id); }
   [[nodiscard]] std::optional<Package> package(ObjectId id) const { return owned(path(id)).package; }
   // Any path, resolved, with its owner.
   [[nodiscard]] OwnedFile owned(const std::string& path) const;

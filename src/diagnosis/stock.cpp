@@ -7,7 +7,6 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/inventory/libraries.h"
-#include "symdoctor/loader/search.h"
 
 namespace symdoctor::diagnosis {
 namespace {
@@ -24,22 +23,6 @@ std::string tree_around(const std::string& path) {
   const std::string_view parent = dir_name(folder);
   return std::string(is_in(k_parts_of_a_prefix, base_name(folder)) && parent != "/" && parent != "/usr" ? parent
                                                                                                         : folder);
-}
-
-std::vector<std::string> searched_folders(const loader::LinkMap& map, loader::ObjectId needer) {
-  std::vector<std::string> folders;
-  if (map.objects.size() <= loader::k_interpreter) {
-    return folders;
-  }
-  // An ancestor's RUNPATH is not searched, but it is where its author put the libraries.
-  for (std::optional<loader::ObjectId> id = needer; id; id = map.objects[*id].requester) {
-    for (const loader::Attempt& attempt : loader::trace_search(map, *id, "lib")) {
-      if (attempt.place.source != FoundBy::cache && attempt.outcome != loader::Outcome::no_folder) {
-        add_once(folders, map.launch->disk->real_path(join_path(map.launch->cwd, attempt.folder)));
-      }
-    }
-  }
-  return folders;
 }
 
 }  // namespace
@@ -73,7 +56,7 @@ std::vector<const Stock::Shelf*> Stock::shelves(const loader::LinkMap& map, cons
     found.push_back(&shelf("of " + python->executable, [&] { return inventory::libraries_of(m_disk, *python); }));
     add_folder(m_disk.real_path(join_path(python->base_prefix, "lib")));
   }
-  for (const std::string& folder : searched_folders(map, needer)) {
+  for (const std::string& folder : inventory::searched_folders(map, needer)) {
     add_folder(folder);
   }
   found.push_back(&shelf("elsewhere", [&] {

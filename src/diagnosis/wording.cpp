@@ -28,22 +28,6 @@ std::string short_name(const std::string& symbol) {
 
 }  // namespace
 
-std::string source_of(const Scene& scene, const loader::Place& place) {
-  switch (place.source) {
-    case FoundBy::rpath:
-    case FoundBy::runpath:
-      return fmt::format("the {} of {}", name_of(place.source), scene.name(place.owner.value_or(0)));
-    case FoundBy::library_path:
-      return "LD_LIBRARY_PATH";
-    case FoundBy::cache:
-      return "ld.so.cache";
-    case FoundBy::default_folder:
-      return "the system's directories";
-    default:
-      return "its path";
-  }
-}
-
 std::string how_found(const Scene& scene, ObjectId id) {
   switch (loader::found_by(scene.map, id)) {
     case FoundBy::program:
@@ -55,7 +39,7 @@ std::string how_found(const Scene& scene, ObjectId id) {
     case FoundBy::open:
       return "opened by its path";
     default:
-      return "found through " + source_of(scene, scene.object(id).place);
+      return "found through " + loader::describe(scene.map, scene.object(id).place);
   }
 }
 

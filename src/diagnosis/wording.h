@@ -9,8 +9,6 @@
 
 namespace symdoctor::diagnosis {
 
-// "LD_LIBRARY_PATH", "the RPATH of python3.11", "ld.so.cache"
-[[nodiscard]] std::string source_of(const Scene& scene, const loader::Place& place);
 // "found through LD_LIBRARY_PATH"
 [[nodiscard]] std::string how_found(const Scene& scene, ObjectId id);
 

@@ -134,7 +134,8 @@ Parsed<void> read_symbol_tables(const Layout& layout, const Tags& tags, File& fi
   file.symbols = {.is_64_bit = is_64_bit(file.header),
                   .table = table->value_or(Bytes()),
                   .strings = strings->value_or(Bytes()),
-                  .version_indices = indices->value_or(Bytes())};
+                  .version_indices = indices->value_or(Bytes()),
+                  .stated_strings_size = tags[DT_STRSZ].value_or(UINT64_MAX)};
   if (*hash) {
     if (Parsed<void> read = (tags[DT_GNU_HASH] ? read_gnu_hash : read_sysv_hash)(**hash, file.symbols); !read) {
       return read;

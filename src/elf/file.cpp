@@ -54,6 +54,22 @@ std::vector<Symbol> imported_symbols(const File& file) {
   return symbols;
 }
 
+std::vector<Symbol> undefined_symbols(const File& file) {
+  // A GNU hash table leaves them out, so they come before its first symbol. An empty one says nothing of how many.
+  const Symbols& table = file.symbols;
+  if (table.hash != Symbols::Hash::sysv && table.first_hashed <= 1) {
+    return imported_symbols(file);
+  }
+  const std::size_t end = table.hash == Symbols::Hash::gnu ? table.first_hashed : table.hashed_end();
+  std::vector<Symbol> symbols;
+  for (std::size_t index = 1; index < std::min(end, file.relocations.most_symbols); ++index) {
+    if (const std::optional<Symbol> symbol = table.at(index); symbol && !symbol->is_defined()) {
+      symbols.push_back(*symbol);
+    }
+  }
+  return symbols;
+}
+
 tl::expected<File, Defect> parse(Bytes bytes) {
   const std::optional<Header> header = header_of(bytes);
   if (!header || header->byte_order != ELFDATA2LSB || (header->type != ET_DYN && header->type != ET_EXEC) ||

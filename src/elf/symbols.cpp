@@ -75,6 +75,11 @@ std::optional<Symbol> Symbols::nameless_at(std::uint64_t index) const {
   return is_64_bit ? symbol_at<Elf64_Sym>(*this, index, false) : symbol_at<Elf32_Sym>(*this, index, false);
 }
 
+bool Symbols::may_mention(std::string_view text) const {
+  const Bytes names = strings.substr(0, stated_strings_size);
+  return !names.empty() && memmem(names.data(), names.size(), text.data(), text.size()) != nullptr;
+}
+
 std::uint32_t Symbols::hashed_end() const {
   if (hash != Hash::gnu) {
     return static_cast<std::uint32_t>(chains.size() / 4);

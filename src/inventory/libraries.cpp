@@ -7,6 +7,7 @@
 #include "symdoctor/base/parallel.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/loader/search.h"
 
 namespace symdoctor::inventory {
 namespace {
@@ -84,6 +85,22 @@ std::vector<std::string> libraries_of(const loader::Disk& disk, const python::In
     append(libraries, libraries_below(disk.files(), tree));
   }
   return libraries;
+}
+
+std::vector<std::string> searched_folders(const loader::LinkMap& map, loader::ObjectId needer) {
+  std::vector<std::string> folders;
+  if (map.objects.size() <= loader::k_interpreter) {
+    return folders;
+  }
+  // An ancestor's RUNPATH is not searched, but it is where its author put the libraries.
+  for (std::optional<loader::ObjectId> id = needer; id; id = map.objects[*id].requester) {
+    for (const loader::Attempt& attempt : loader::trace_search(map, *id, "lib")) {
+      if (attempt.place.source != FoundBy::cache && attempt.outcome != loader::Outcome::no_folder) {
+        add_once(folders, map.launch->disk->real_path(join_path(map.launch->cwd, attempt.folder)));
+      }
+    }
+  }
+  return folders;
 }
 
 std::vector<std::string> configured_folders(const files::FileSystem& files) {

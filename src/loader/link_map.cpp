@@ -191,18 +191,4 @@ void open_in(LinkMap& map, const Open& open) {
   }
 }
 
-std::string real_path(const LinkMap& map, ObjectId id) {
-  const std::string& path = map.objects[id].path;
-  return path.empty() ? path : map.launch->disk->real_path(join_path(map.launch->cwd, path));
-}
-
-FoundBy found_by(const LinkMap& map, ObjectId id) {
-  const Object& object = map.objects[id];
-  if (object.is_preload) {
-    return FoundBy::preload;
-  }
-  const bool is_opened = object.load != 0 && map.loads[object.load].object == id;
-  return is_opened && object.place.source == FoundBy::path ? FoundBy::open : object.place.source;
-}
-
 }  // namespace symdoctor::loader

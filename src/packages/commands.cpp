@@ -173,7 +173,14 @@ std::string spell(const Installer& installer, const Order& order) {
   for (const auto& [name, value] : order.variables) {
     line += shell_word(name) + "=" + shell_word(value) + " ";
   }
-  return line + shell_command(words);
+  line += shell_command(words);
+  // An option such as `--index-url $INDEX` is for the user to fill in. The shell stops the command when they have not.
+  for (const std::string& option : order.options) {
+    if (option.size() > 1 && option.starts_with('$') && std::all_of(option.begin() + 1, option.end(), is_word)) {
+      line = replace_all(line, " " + shell_word(option), " \"${" + option.substr(1) + ":?}\"");
+    }
+  }
+  return line;
 }
 
 }  // namespace symdoctor::packages

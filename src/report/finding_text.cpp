@@ -55,6 +55,14 @@ std::string row_text(const Evidence& row, const Style& style) {
 
 }  // namespace
 
+std::string render_rows(const std::vector<Evidence>& rows, const Style& style) {
+  std::string out;
+  for (const Evidence& row : rows) {
+    out += row_text(row, style);
+  }
+  return out;
+}
+
 std::string render_fixes(const std::vector<Fix>& fixes, const Style& style) {
   const std::size_t count = style.is_verbose() ? fixes.size() : std::min(fixes.size(), k_fixes_shown);
   std::string out;
@@ -76,10 +84,7 @@ std::string render_fixes(const std::vector<Fix>& fixes, const Style& style) {
 }
 
 std::string render_finding(const Finding& finding, const Style& style) {
-  std::string out = headline(finding, style);
-  for (const Evidence& row : rows_of(finding, style.is_verbose())) {
-    out += row_text(row, style);
-  }
+  std::string out = headline(finding, style) + render_rows(rows_of(finding, style.is_verbose()), style);
   if (!finding.explanation.empty()) {
     out += remark(style, "note", finding.explanation);
   }

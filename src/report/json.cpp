@@ -13,15 +13,6 @@ namespace {
 
 constexpr int k_schema_version = 1;
 
-template <typename T, typename Convert>
-Json list_of(const std::vector<T>& items, Convert convert) {
-  Json list = Json::array();
-  for (const T& item : items) {
-    list.push_back(convert(item));
-  }
-  return list;
-}
-
 Json json_of_missing(const Finding& finding) {
   Json missing = {{"libraries", Json::array()}, {"versions", Json::array()}, {"symbols", Json::array()}};
   std::set<std::tuple<MissKind, std::string_view, std::string_view>> seen;
@@ -71,10 +62,10 @@ Json json_of_target(const TargetReport& target) {
                {"host", json_text_or_null(target.host)},
                {"loader_error", json_text_or_null(target.loader_error)}};
   if (target.objects) {
-    json["objects"] = list_of(*target.objects, json_of_object);
+    json["objects"] = json_list(*target.objects, json_of_object);
   }
   if (target.bindings) {
-    json["bindings"] = list_of(*target.bindings, json_of_binding);
+    json["bindings"] = json_list(*target.bindings, json_of_binding);
   }
   return json;
 }
@@ -109,7 +100,7 @@ Json json_text_or_null(std::string_view bytes) {
 }
 
 Json json_texts(const std::vector<std::string>& list) {
-  return list_of(list, json_text);
+  return json_list(list, json_text);
 }
 
 Json json_of_symbol(std::string_view name, std::string_view version) {
@@ -149,12 +140,12 @@ Json json_of(const Finding& finding) {
           {"confidence", name_of(finding.confidence)},
           {"title", json_text(finding.title)},
           {"explanation", json_text(finding.explanation)},
-          {"evidence", list_of(finding.evidence, json_of_evidence)},
-          {"objects", list_of(finding.objects, [](const OwnedFile& object) { return json_text(object.path); })},
+          {"evidence", json_list(finding.evidence, json_of_evidence)},
+          {"objects", json_list(finding.objects, [](const OwnedFile& object) { return json_text(object.path); })},
           {"breaks", json_texts(finding.breaks)},
           {"missing", json_of_missing(finding)},
           {"culprit", has_culprit ? json_of(finding.culprit) : Json()},
-          {"fixes", list_of(finding.fixes, [](const Fix& fix) { return json_of(fix); })},
+          {"fixes", json_list(finding.fixes, [](const Fix& fix) { return json_of(fix); })},
           {"avoid", json_texts(finding.avoid)},
           {"references", json_texts(finding.references)},
           {"fingerprint", fingerprint(finding)}};
@@ -165,8 +156,8 @@ Json json_of(const Report& report) {
   json["verdict"] = name_of(verdict_of(report));
   json["launch"] = json_of_launch(report.launch);
   json["assumptions"] = json_texts(report.assumptions);
-  json["targets"] = list_of(report.targets, json_of_target);
-  json["findings"] = list_of(report.findings, [](const Finding& finding) { return json_of(finding); });
+  json["targets"] = json_list(report.targets, json_of_target);
+  json["findings"] = json_list(report.findings, [](const Finding& finding) { return json_of(finding); });
   return json;
 }
 

@@ -28,6 +28,15 @@ using Json = nlohmann::ordered_json;
 // {name, version, demangled}
 [[nodiscard]] Json json_of_symbol(std::string_view name, std::string_view version);
 
+template <typename T, typename Convert>
+[[nodiscard]] Json json_list(const std::vector<T>& items, Convert convert) {
+  Json list = Json::array();
+  for (const T& item : items) {
+    list.push_back(convert(item));
+  }
+  return list;
+}
+
 // An object with schema_version alone.
 [[nodiscard]] Json json_document();
 [[nodiscard]] std::string dump(const Json& document);

@@ -57,6 +57,9 @@ std::string footnotes(const std::vector<Finding>& findings, const Style& style) 
   std::string out;
   if (std::any_of(findings.begin(), findings.end(), is_verified)) {
     out += paint(style, Ink::faint, "verified: everything binds with that change (simulated; nothing was run)") + "\n";
+    out += paint(style, Ink::faint,
+                 "`symdoctor fix`, with the same arguments, plans a lasting repair that can be undone") +
+           "\n";
   }
   if (!findings.empty() && findings.front().severity == Severity::error &&
       !findings.front().rule.starts_with("general/")) {

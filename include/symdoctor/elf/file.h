@@ -94,6 +94,8 @@ struct File {
 [[nodiscard]] std::vector<Symbol> exported_symbols(const File& file);
 // Every symbol that its relocations use and that it does not define, each once.
 [[nodiscard]] std::vector<Symbol> imported_symbols(const File& file);
+// The undefined symbols of its table, used or not. Unlike imported_symbols(), this reads no relocation.
+[[nodiscard]] std::vector<Symbol> undefined_symbols(const File& file);
 
 struct Defect {
   enum class Kind {

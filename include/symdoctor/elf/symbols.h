@@ -39,6 +39,7 @@ struct Symbols {
   Bytes table;
   Bytes strings;
   Bytes version_indices;
+  std::uint64_t stated_strings_size = 0;  // DT_STRSZ, which the loader never checks.
 
   enum class Hash { none, gnu, sysv };
   Hash hash = Hash::none;
@@ -51,6 +52,8 @@ struct Symbols {
   [[nodiscard]] std::optional<Symbol> at(std::uint64_t index) const;
   // Most of a large library's references are to itself. Not reading their names spares paging in megabytes.
   [[nodiscard]] std::optional<Symbol> nameless_at(std::uint64_t index) const;
+  // Whether any name may hold this text: one pass over the strings, to turn a file down before its symbols are read.
+  [[nodiscard]] bool may_mention(std::string_view text) const;
   // One past the last symbol that the hash table reaches.
   [[nodiscard]] std::uint32_t hashed_end() const;
   // The symbols of this name that the hash table reaches, in its order.

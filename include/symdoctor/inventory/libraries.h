@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "symdoctor/loader/disk.h"
+#include "symdoctor/loader/link_map.h"
 #include "symdoctor/model/environment.h"
 #include "symdoctor/python/interpreter.h"
 
@@ -24,6 +24,9 @@ namespace symdoctor::inventory {
 
 // Those of a Python environment: its prefix's `lib` and its site directories.
 [[nodiscard]] std::vector<std::string> libraries_of(const loader::Disk& disk, const python::Interpreter& python);
+
+// The real folders in which an object, or one of those that brought it in, looks for libraries.
+[[nodiscard]] std::vector<std::string> searched_folders(const loader::LinkMap& map, loader::ObjectId needer);
 
 // The folders that ld.so.conf lists. The loader sees them only through its cache.
 [[nodiscard]] std::vector<std::string> configured_folders(const files::FileSystem& files);

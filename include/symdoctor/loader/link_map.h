@@ -130,6 +130,11 @@ void open_in(LinkMap& map, const Open& open);
 
 [[nodiscard]] FoundBy found_by(const LinkMap& map, ObjectId id);
 
+// As people know an object: its soname, else its base name.
+[[nodiscard]] std::string usual_name(const LinkMap& map, ObjectId id);
+// "LD_LIBRARY_PATH", "the RPATH of python3.11", "ld.so.cache"
+[[nodiscard]] std::string describe(const LinkMap& map, const Place& place);
+
 // The real path of an object's file.
 [[nodiscard]] std::string real_path(const LinkMap& map, ObjectId id);
 

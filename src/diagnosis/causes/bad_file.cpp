@@ -62,7 +62,7 @@ void add_ways_past(const Scene& scene, const Attempt& bad, const std::vector<Att
       first_where(attempts, [](const Attempt& attempt) { return attempt.outcome == Outcome::usable; });
   if (good != nullptr) {
     account.evidence.push_back(
-        file_row(scene, "hidden", good->path, {"next in line, through " + source_of(scene, good->place)}));
+        file_row(scene, "hidden", good->path, {"next in line, through " + loader::describe(scene.map, good->place)}));
     account.explanation = "The loader stops at the first file of that name, even when a good one comes later.";
     account.trials = ways_to_drop(scene, bad.place);
     append(account.trials, ways_to_reach(scene, account.faults, join_path(scene.map.launch->cwd, good->path)));
@@ -150,7 +150,7 @@ std::optional<Account> bad_file(const Scene& scene, const Complaint& complaint) 
   }
   Account account =
       account_of(scene, complaint, bad->path,
-                 bad->place.source == FoundBy::path ? "" : "found through " + source_of(scene, bad->place));
+                 bad->place.source == FoundBy::path ? "" : "found through " + loader::describe(scene.map, bad->place));
   if (bad->outcome == Outcome::skipped && bad->image != nullptr && !foreign_header(scene, bad->path)) {
     account.title = fmt::format("`{}` is passed over: it is {}", base_name(bad->path), bad->reason);
   } else if (bad->image != nullptr && bad->image->file && !bad->image->file->is_pie &&

@@ -17,6 +17,9 @@ using names::Difference;
 
 std::optional<Account> by_twin(const Scene& scene, const Complaint& complaint) {
   std::vector<Twin> twins = twins_of(scene, complaint);
+  std::erase_if(twins, [](const Twin& twin) {
+    return twin.near_miss.difference != Difference::c_linkage && twin.near_miss.difference != Difference::no_rtti;
+  });
   if (twins.empty()) {
     return std::nullopt;
   }

@@ -51,23 +51,24 @@ std::optional<Account> loaded_first(const Scene& scene, const Complaint& complai
   }
   const ObjectId loaded = rival->loaded;
   const std::string good = join_path(scene.map.launch->cwd, rival->attempt.path);
-  Account account{.cause = Cause::loaded_first,
-                  .faults = rival->cured,
-                  .title = fmt::format("another `{}` is loaded first, and `{}` has to use it", scene.name(loaded),
-                                       scene.name(complaint.needer)),
-                  .explanation = fmt::format("A process holds one library under each name. This one was loaded first, "
-                                             "{}, so the loader does not look for another.",
-                                             brought_in(scene, loaded)),
-                  .evidence = {loaded_row(scene, loaded, verdict_on(false, rival->cured)),
-                               file_row(scene, "hidden", good,
-                                        {"it would be found through " + source_of(scene, rival->attempt.place),
-                                         verdict_on(true, rival->cured)})},
-                  .culprit = scene.owned(scene.path(loaded)),
-                  .provider = loaded,
-                  .proves_mismatch = true,
-                  .trials = scene.object(loaded).is_preload ? ways_to_unload(scene, scene.object(loaded).path)
-                                                            : ways_to_drop(scene, scene.object(loaded).place),
-                  .always = ways_to_reorder(scene, complaint, loaded)};
+  Account account{
+      .cause = Cause::loaded_first,
+      .faults = rival->cured,
+      .title = fmt::format("another `{}` is loaded first, and `{}` has to use it", scene.name(loaded),
+                           scene.name(complaint.needer)),
+      .explanation = fmt::format("A process holds one library under each name. This one was loaded first, "
+                                 "{}, so the loader does not look for another.",
+                                 brought_in(scene, loaded)),
+      .evidence = {loaded_row(scene, loaded, verdict_on(false, rival->cured)),
+                   file_row(scene, "hidden", good,
+                            {"it would be found through " + loader::describe(scene.map, rival->attempt.place),
+                             verdict_on(true, rival->cured)})},
+      .culprit = scene.owned(scene.path(loaded)),
+      .provider = loaded,
+      .proves_mismatch = true,
+      .trials = scene.object(loaded).is_preload ? ways_to_unload(scene, scene.object(loaded).path)
+                                                : ways_to_drop(scene, scene.object(loaded).place),
+      .always = ways_to_reorder(scene, complaint, loaded)};
   append(account.trials, ways_to_reach(scene, account.faults, good));
   return account;
 }

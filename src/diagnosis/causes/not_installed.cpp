@@ -50,9 +50,9 @@ std::vector<Fix> ways_to_look_it_up(const Scene& scene, const std::string& name)
 // A record that lists the file shows that it was installed once.
 std::optional<Package> loser_of(const Scene& scene, const Complaint& complaint) {
   for (const loader::Attempt& attempt : loader::trace_search(scene.map, complaint.needer, complaint.first().request)) {
-    const bool may_be_listed = attempt.outcome == loader::Outcome::absent;
-    if (std::optional<Package> owner = may_be_listed ? scene.owned(attempt.path).package : std::nullopt) {
-      return owner;
+    OwnedFile file = attempt.outcome == loader::Outcome::absent ? scene.owned(attempt.path) : OwnedFile();
+    if (file.package && is_in(scene.request.records.files_of(*file.package), file.path)) {
+      return std::move(file.package);
     }
   }
   return std::nullopt;

@@ -12,8 +12,8 @@ namespace symdoctor::diagnosis {
 namespace {
 
 std::string why_it_lost(const Scene& scene, const loader::Place& winner, const loader::Place& loser) {
-  const std::string first = source_of(scene, winner);
-  const std::string second = source_of(scene, loser);
+  const std::string first = loader::describe(scene.map, winner);
+  const std::string second = loader::describe(scene.map, loser);
   if (first == second) {
     return fmt::format("The loader goes through {} in order and keeps the first file of that name.", first);
   }
@@ -69,7 +69,7 @@ std::optional<Account> shadowed(const Scene& scene, const Complaint& complaint) 
   }
   const loader::Place& place = rival->attempt.place;
   return account_of(scene, rival->loaded, rival->cured, join_path(scene.map.launch->cwd, rival->attempt.path),
-                    "later in line, through " + source_of(scene, place),
+                    "later in line, through " + loader::describe(scene.map, place),
                     why_it_lost(scene, scene.object(rival->loaded).place, place));
 }
 

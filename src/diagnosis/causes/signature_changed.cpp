@@ -30,7 +30,10 @@ const char* how_it_differs(Difference difference) {
 std::optional<Account> signature_changed(const Scene& scene, const Complaint& complaint) {
   std::vector<Twin> twins = twins_of(scene, complaint);
   std::erase_if(twins, [](const Twin& twin) {
-    return twin.near_miss.difference == Difference::c_linkage || twin.near_miss.difference == Difference::no_rtti;
+    // Where a version names the provider, another number at the end is another function, which it may have as well.
+    const bool is_numbered = twin.near_miss.difference == Difference::version_suffix && twin.fault->provider;
+    return is_numbered || twin.near_miss.difference == Difference::c_linkage ||
+           twin.near_miss.difference == Difference::no_rtti;
   });
   if (twins.empty()) {
     return std::nullopt;

@@ -1,0 +1,11 @@
+# The linters. clang-format's output differs between releases, so its release is fixed.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang =22
+  - clang-format =22
+  - clang-tools =22
+  - mypy
+  - ruff
+  - shellcheck

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symdoctor/intake/target.h"
+#include "symdoctor/model/report.h"
+
+namespace symdoctor::survey {
+
+// A place where the loader looks for a name, and what comes of it.
+struct Look {
+  std::string path;
+  std::string source;  // "the RUNPATH of libfoo.so"
+  std::string outcome;
+};
+
+// One need, or one open. A file's own needs hang below the need that loads it first.
+struct Node {
+  std::string name;
+  std::string path;  // Empty when it is not found.
+  std::optional<FoundBy> found_by;
+  std::string found_through;
+  std::string reason;  // For an open: who asks.
+  bool is_repeated = false;
+  bool is_unused = false;   // Nothing that its parent refers to is bound to it.
+  std::vector<Look> tried;  // For one that is not found.
+  std::vector<Look> lost;   // Other copies that the search would have come to.
+  std::vector<Node> needs;
+};
+
+struct Forest {
+  Report report;
+  std::vector<std::vector<Node>> trees;  // For each target: its program, and each library that is opened.
+};
+
+struct TreeOptions {
+  bool finds_unused = false;
+  bool is_whole = false;  // With the copies that lost, and the files that are only checked in case they are opened.
+  bool lists_objects = false;
+};
+
+[[nodiscard]] Forest grow_trees(const intake::Request& request, const std::vector<intake::Target>& targets,
+                                TreeOptions options);
+
+}  // namespace symdoctor::survey

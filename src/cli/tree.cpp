@@ -1,0 +1,42 @@
+#include "symdoctor/report/tree.h"
+
+#include "commands.h"
+#include "launch_options.h"
+#include "output.h"
+
+namespace symdoctor::cli {
+namespace {
+
+Result<int> tree(const Arguments& arguments) {
+  const Result<intake::Request> request = make_request(arguments);
+  const Result<std::vector<intake::Target>> targets =
+      request ? intake::find_targets(*request, arguments.value("TARGET")) : pass_on(request);
+  if (!targets) {
+    return pass_on(targets);
+  }
+  const bool is_json = format_of(arguments) == "json";
+  const survey::Forest forest = survey::grow_trees(*request, *targets,
+                                                   {.finds_unused = arguments.has("--unused") || is_json,
+                                                    .is_whole = arguments.has("--verbose") || is_json,
+                                                    .lists_objects = is_json});
+  const std::string text = is_json ? report::render_json(forest) : report::render_text(forest, style_of(arguments));
+  return write_output(arguments, text).map([&] { return status_of(arguments, forest.report); });
+}
+
+}  // namespace
+
+Command tree_command() {
+  return {.name = "tree",
+          .summary = "Which file does each need resolve to, and by which rule?",
+          .examples = {"symdoctor tree ./app", "symdoctor tree libtorch_cpu.so -v", "symdoctor tree ./app --unused"},
+          .options = combined({{{.name = "TARGET",
+                                 .help = "as for `diagnose`; with -v the copies that lost are shown too",
+                                 .is_required = true},
+                                {.name = "--unused", .help = "mark the needs from which nothing binds"}},
+                               launch_options(),
+                               output_options(),
+                               {fail_on_option()}}),
+          .run = tree};
+}
+
+}  // namespace symdoctor::cli
