@@ -16,7 +16,6 @@ namespace symdoctor::intake {
 namespace {
 
 using namespace std::string_view_literals;
-constexpr std::size_t npos = std::string_view::npos;
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
   const bool is_there = text.starts_with(prefix);
@@ -162,7 +161,7 @@ class Follower {
   // `NAME [0];  EVENT`. Other numbers are the namespaces of dlmopen.
   void read_file_line(std::string_view line) {
     const std::size_t end = line.find(" [0];  ");
-    if (end == npos) {
+    if (end == std::string_view::npos) {
       return;
     }
     const std::string name(line.substr(0, end));

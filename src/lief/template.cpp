@@ -16,7 +16,7 @@ constexpr std::uint32_t k_function_size = 32;
 // The largest page of these machines.
 constexpr std::uint32_t k_page = 0x10000;
 constexpr char k_section_names[] = "\0.hash\0.dynsym\0.dynstr\0.dynamic\0.text\0.shstrtab";
-enum Section : std::uint16_t { none, hash, symbols, strings, dynamic, text, names, section_count };
+enum SectionIndex : std::uint16_t { none, hash, symbols, strings, dynamic, text, names, section_count };
 
 template <typename... Values>
 void put(FileBytes& bytes, const Values&... values) {

@@ -16,7 +16,7 @@ struct Entry {
   Bytes paragraph;
 };
 
-Package package_of(const Entry& entry) {
+Package package_of_entry(const Entry& entry) {
   return {.manager = Manager::dpkg,
           .name = std::string(entry.name),
           .version = std::string(header_value(entry.paragraph, "Version"))};
@@ -67,7 +67,7 @@ class Dpkg final : public SystemPackages {
 
   std::vector<Package> installed() override {
     std::vector<Package> packages(m_entries.size());
-    std::transform(m_entries.begin(), m_entries.end(), packages.begin(), package_of);
+    std::transform(m_entries.begin(), m_entries.end(), packages.begin(), package_of_entry);
     return packages;
   }
 
@@ -97,7 +97,7 @@ class Dpkg final : public SystemPackages {
   std::optional<Package> among_lists(const std::vector<std::string>& spellings, std::size_t first_list) {
     for (const std::string& spelling : spellings) {
       if (const std::vector<FileLists::Mention> mentions = m_lists.find(spelling, first_list); !mentions.empty()) {
-        return package_of(m_entries[mentions.front().list]);
+        return package_of_entry(m_entries[mentions.front().list]);
       }
     }
     return std::nullopt;

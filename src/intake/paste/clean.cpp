@@ -12,7 +12,6 @@ namespace symdoctor::intake::paste {
 namespace {
 
 using namespace std::string_view_literals;
-constexpr std::size_t npos = std::string_view::npos;
 
 // What to write for the first `length` bytes of a text. A length of 0 leaves the first byte as it is.
 struct Swap {
@@ -23,7 +22,7 @@ struct Swap {
 // Offers `swap` the text from each place where one of the `starters` stands.
 template <typename Swapper>
 void rewrite(std::string& line, std::string_view starters, Swapper swap) {
-  if (std::none_of(starters.begin(), starters.end(), [&](char c) { return line.find(c) != npos; })) {
+  if (std::none_of(starters.begin(), starters.end(), [&](char c) { return line.find(c) != std::string_view::npos; })) {
     return;
   }
   std::string result;
@@ -65,7 +64,7 @@ std::string utf8(unsigned code) {
 // A run of backslashes counts as one, because a message is often escaped twice.
 Swap backslash_escape(std::string_view text) {
   const std::size_t at = text.find_first_not_of('\\');
-  if (at == npos) {
+  if (at == std::string_view::npos) {
     return {text.size(), ""};
   }
   const char letter = text[at];
@@ -87,7 +86,8 @@ Swap backslash_escape(std::string_view text) {
 }
 
 void decode_url(std::string& line) {
-  if (line.find('%') == npos || !(contains(line, "%20") || contains(line, "%3A") || contains(line, "%3a"))) {
+  if (line.find('%') == std::string_view::npos ||
+      !(contains(line, "%20") || contains(line, "%3A") || contains(line, "%3a"))) {
     return;
   }
   if (contains(line, "%3A+")) {
@@ -111,7 +111,7 @@ Swap html_tag(std::string_view text) {
     return {};
   }
   const std::size_t end = text.substr(0, 400).find('>');
-  return end == npos ? Swap{} : Swap{end + 1, is_in(k_blocks, name) ? "\n" : ""};
+  return end == std::string_view::npos ? Swap{} : Swap{end + 1, is_in(k_blocks, name) ? "\n" : ""};
 }
 
 Swap html_entity(std::string_view text) {
@@ -126,7 +126,7 @@ Swap html_entity(std::string_view text) {
                                                                                              {"ldquo", "\""},
                                                                                              {"rdquo", "\""}}};
   const std::size_t end = text.substr(0, 10).find(';');
-  if (end == npos) {
+  if (end == std::string_view::npos) {
     return {};
   }
   const std::string_view name = text.substr(1, end - 1);
@@ -184,11 +184,11 @@ Swap terminal_code(std::string_view text) {
   const std::string_view near = text.substr(0, 400);
   if (near.starts_with("\033[")) {
     const std::size_t last = near.find_first_not_of("0123456789;:?", 2);
-    return {last == npos ? near.size() : last + 1, ""};
+    return {last == std::string_view::npos ? near.size() : last + 1, ""};
   }
   if (near.starts_with("\033]")) {  // A title or a link, which ends with BEL or with ESC and a backslash.
     const std::size_t end = near.find_first_of("\a\033", 1);
-    return {end == npos ? 2 : end + 1, ""};
+    return {end == std::string_view::npos ? 2 : end + 1, ""};
   }
   return {near.starts_with("\033(") ? std::min<std::size_t>(3, text.size()) : 1, ""};
 }
@@ -197,16 +197,16 @@ Swap terminal_code(std::string_view text) {
 Swap stray_colour(std::string_view text) {
   const std::size_t start = text.starts_with("^[[") ? 3 : text.starts_with("#033[") ? 5 : text[0] == '[' ? 1 : 0;
   const std::size_t last = text.substr(0, 24).find_first_not_of("0123456789;", start);
-  const bool is_code = start > 0 && last != npos && text[last] == 'm' && (last > start || start > 1);
+  const bool is_code = start > 0 && last != std::string_view::npos && text[last] == 'm' && (last > start || start > 1);
   return is_code ? Swap{last + 1, ""} : Swap{};
 }
 
 // The same without even the bracket: `1;32m`.
 void drop_bare_colours(std::string& line) {
-  for (std::size_t at = line.find(';'); at != npos; at = line.find(';', at + 1)) {
+  for (std::size_t at = line.find(';'); at != std::string_view::npos; at = line.find(';', at + 1)) {
     const std::size_t last = std::string_view(line).substr(0, at + 16).find_first_not_of("0123456789;", at);
-    if (at > 0 && contains("01", std::string_view(&line[at - 1], 1)) && last != npos && last > at + 1 &&
-        line[last] == 'm') {
+    if (at > 0 && contains("01", std::string_view(&line[at - 1], 1)) && last != std::string_view::npos &&
+        last > at + 1 && line[last] == 'm') {
       line.erase(at - 1, last - at + 2);
       --at;
     }
@@ -215,11 +215,12 @@ void drop_bare_colours(std::string& line) {
 
 Swap markdown_link(std::string_view text) {
   const std::size_t close = text.substr(0, 400).find_first_of("[]", 1);
-  if (close == npos || !text.substr(close).starts_with("](")) {
+  if (close == std::string_view::npos || !text.substr(close).starts_with("](")) {
     return {};
   }
   const std::size_t end = text.substr(0, close + 400).find_first_of(") ", close);
-  return end != npos && text[end] == ')' ? Swap{end + 1, std::string(text.substr(1, close - 1))} : Swap{};
+  return end != std::string_view::npos && text[end] == ')' ? Swap{end + 1, std::string(text.substr(1, close - 1))}
+                                                           : Swap{};
 }
 
 // Other runs of stars hide a user's name, and `char**)` is a type.
@@ -239,7 +240,7 @@ std::string cleaned(std::string_view line) {
   rewrite(text, "&", html_entity);
   rewrite(text, "\xc2\xe2\xe3\xef", typography);
   rewrite(text, "\033", terminal_code);
-  if (text.find('[') != npos) {
+  if (text.find('[') != std::string_view::npos) {
     rewrite(text, "[^#", stray_colour);
   }
   drop_bare_colours(text);

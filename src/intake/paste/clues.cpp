@@ -9,8 +9,6 @@
 namespace symdoctor::intake {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 // A path cut at its site directory.
 struct InSite {
   std::string_view site;
@@ -19,7 +17,7 @@ struct InSite {
 
 std::optional<InSite> in_site(std::string_view path) {
   for (const std::string_view name : {"site-packages/", "dist-packages/"}) {
-    if (const std::size_t at = path.rfind(name); at != npos) {
+    if (const std::size_t at = path.rfind(name); at != std::string_view::npos) {
       return InSite{path.substr(0, at + name.size() - 1), path.substr(at + name.size())};
     }
   }

@@ -7,8 +7,6 @@
 namespace symdoctor::intake::paste {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 // ``ld: O: undefined reference to `S@V'``
 std::optional<Reading> undefined_reference(const Page& page, Span words, const Form& /*form*/) {
   const std::string_view text = page.text();
@@ -17,9 +15,11 @@ std::optional<Reading> undefined_reference(const Page& page, Span words, const F
     return std::nullopt;
   }
   const std::string_view rest = text.substr(open + 1, 4096);
-  const std::size_t close = contains("`'\"", text.substr(open, 1)) ? rest.find_first_of("'`\"\n") : npos;
-  const std::optional<Field> bare = close == npos ? symbol_after(page, open, words.begin) : std::nullopt;
-  if (close == 0 || (close == npos && !(bare && looks_like_code(bare->text)))) {
+  const std::size_t close =
+      contains("`'\"", text.substr(open, 1)) ? rest.find_first_of("'`\"\n") : std::string_view::npos;
+  const std::optional<Field> bare =
+      close == std::string_view::npos ? symbol_after(page, open, words.begin) : std::nullopt;
+  if (close == 0 || (close == std::string_view::npos && !(bare && looks_like_code(bare->text)))) {
     return std::nullopt;
   }
   const std::string_view name = bare ? bare->text : rest.substr(0, close);
@@ -151,7 +151,7 @@ std::optional<Reading> not_on_java_path(const Page& page, Span words, const Form
 std::optional<Reading> unknown_words(const Page& page, Span words, const Form& /*form*/) {
   const std::string_view text = page.text();
   const std::size_t colon = text.substr(0, words.end + 20).find_first_not_of("0123456789.", words.end - 1);
-  if (colon == npos || !text.substr(colon).starts_with(": ")) {
+  if (colon == std::string_view::npos || !text.substr(colon).starts_with(": ")) {
     return std::nullopt;
   }
   const std::string_view rest = text.substr(colon + 2, std::min<std::size_t>(page.line_end(colon) - colon - 2, 200));

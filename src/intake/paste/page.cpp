@@ -7,7 +7,6 @@
 namespace symdoctor::intake::paste {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t k_longest_prefix = 200;
 
 bool may_be_prefix(std::string_view text) {
@@ -17,20 +16,23 @@ bool may_be_prefix(std::string_view text) {
 // The length of one piece that a logger or a quoting person puts before a line, or 0.
 std::size_t stamp_length(std::string_view line) {
   const std::string_view word = line.substr(0, std::min(line.find(' '), k_longest_prefix));
-  if (word == "E" || word == "|" || (word.starts_with('>') && word.find_first_not_of('>') == npos) ||
+  if (word == "E" || word == "|" || (word.starts_with('>') && word.find_first_not_of('>') == std::string_view::npos) ||
       (word.size() > 1 && word[0] == '#' && to_number(word.substr(1)))) {
     return word.size();
   }
   // `[rank0]:`, `(Worker pid=7)`, `[1,1]<stderr>:`
-  const std::size_t close = line.starts_with('[') ? line.find(']') : line.starts_with('(') ? line.find(')') : npos;
+  const std::size_t close = line.starts_with('[')   ? line.find(']')
+                            : line.starts_with('(') ? line.find(')')
+                                                    : std::string_view::npos;
   if (close < k_longest_prefix && may_be_prefix(line.substr(0, close)) &&
       (line[0] == '[' ? !line.starts_with("['") && !line.starts_with("[\"")
                       : contains(line.substr(0, close), "pid="))) {
     const std::size_t end = close + 1 + (line.substr(close + 1).starts_with("<std") ? 8 : 0);
     return std::min(line.size(), end < line.size() && line[end] == ':' ? end + 1 : end);
   }
-  const bool is_time = word.size() >= 8 && is_digit(word[0]) && word.find_first_not_of("0123456789-:.,+TZ") == npos &&
-                       word.find_first_of("-:") != npos && word.size() < line.size();
+  const bool is_time = word.size() >= 8 && is_digit(word[0]) &&
+                       word.find_first_not_of("0123456789-:.,+TZ") == std::string_view::npos &&
+                       word.find_first_of("-:") != std::string_view::npos && word.size() < line.size();
   if (is_time) {
     return word.size();
   }

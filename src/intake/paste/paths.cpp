@@ -9,7 +9,6 @@
 namespace symdoctor::intake::paste {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t k_longest_path = 1024;
 constexpr std::string_view k_quotes = "'\"`";
 
@@ -18,7 +17,7 @@ bool is_high(char c) {
 }
 
 bool is_path_byte(char c) {
-  return is_word(c) || is_high(c) || std::string_view("/.-+~@$%#<>*").find(c) != npos;
+  return is_word(c) || is_high(c) || std::string_view("/.-+~@$%#<>*").find(c) != std::string_view::npos;
 }
 
 std::size_t word_begin(std::string_view text, std::size_t end) {
@@ -100,7 +99,7 @@ bool is_loadable_name(std::string_view path) {
 std::optional<Field> path_before(const Page& page, std::size_t end) {
   const std::string_view text = page.text();
   end = skip_spaces_back(text, end);
-  while (end > 0 && k_quotes.find(text[end - 1]) != npos) {
+  while (end > 0 && k_quotes.find(text[end - 1]) != std::string_view::npos) {
     --end;
   }
   // The word may be missing here and end on the line above.
@@ -124,14 +123,14 @@ std::optional<Field> file_and_colon_before(const Page& page, std::size_t end) {
 std::optional<Field> path_after(const Page& page, std::size_t at, std::string_view closers) {
   const std::string_view text = page.text();
   std::size_t begin = skip_spaces(text, at);
-  while (begin < text.size() && k_quotes.find(text[begin]) != npos) {
+  while (begin < text.size() && k_quotes.find(text[begin]) != std::string_view::npos) {
     begin = skip_spaces(text, begin + 1);
   }
   const std::string_view near = text.substr(begin, k_longest_path);
   std::size_t length = near.find_first_of(closers);
   std::string path = replace_all(trim(near.substr(0, length), " \n'\"`"), "\n", "");
   // Only a folder's name has spaces, and a colon would have begun another message.
-  if (length == npos || contains(base_name(path), " ") || contains(path, ":") ||
+  if (length == std::string_view::npos || contains(base_name(path), " ") || contains(path, ":") ||
       (contains(path, " ") && !path.starts_with('/'))) {
     length = static_cast<std::size_t>(std::find_if_not(near.begin(), near.end(), is_path_byte) - near.begin());
     path = near.substr(0, length);

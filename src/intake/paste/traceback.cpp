@@ -10,7 +10,6 @@
 namespace symdoctor::intake::paste {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t k_reach = 16000;
 constexpr std::size_t k_most_frames = 100;
 
@@ -84,8 +83,9 @@ Traceback traceback_above(const Page& page, std::size_t at) {
   for (std::size_t index = 0; index < lines.size() && traceback.imports.empty(); ++index) {
     const bool is_marked =
         (lines[index].starts_with('-') && contains(lines[index], "> ")) || lines[index].starts_with("❱");
-    const bool follows_frame = index > 0 && lines[index].find_first_of("0123456789") != 0 &&
-                               (lines[index - 1].find(", line ") != npos || contains(lines[index - 1], ".py:"));
+    const bool follows_frame =
+        index > 0 && lines[index].find_first_of("0123456789") != 0 &&
+        (lines[index - 1].find(", line ") != std::string_view::npos || contains(lines[index - 1], ".py:"));
     if (is_marked || follows_frame) {
       traceback.imports = modules_in(lines[index]);
     }

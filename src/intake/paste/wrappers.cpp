@@ -10,8 +10,6 @@
 namespace symdoctor::intake::paste {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) { return contains(text, part); });
 }
@@ -29,12 +27,12 @@ std::string lead_of(const Page& page, std::size_t at, std::size_t from) {
 
 // `P: symbol lookup error: …`, and `P: L: version …`, where nothing stands between the program and the message.
 std::string program_in(std::string_view lead, const Miss& miss) {
-  std::size_t end = npos;
+  std::size_t end = std::string_view::npos;
   for (const std::string_view words :
        {"error while loading shared libraries", "symbol lookup error", "relocation error"}) {
     end = std::min(end, lead.rfind(words));
   }
-  const bool is_announced = end != npos;
+  const bool is_announced = end != std::string_view::npos;
   lead = trim(lead.substr(0, end));
   if (!lead.ends_with(':') || (!is_announced && miss.kind != MissKind::version)) {
     return {};
