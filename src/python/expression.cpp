@@ -7,21 +7,19 @@
 namespace symdoctor::python {
 namespace {
 
-using Kind = Value::Kind;
-
 // Longer expressions are unknown. This bounds the recursion too.
 constexpr std::size_t k_max_tokens = 120;
 
 Value number(std::uint64_t value) {
-  return {Kind::number, value, {}, {}, false};
+  return {Value::Kind::number, value, {}, {}, false};
 }
 
 Value text(std::string value) {
-  return {Kind::text, 0, std::move(value), {}, false};
+  return {Value::Kind::text, 0, std::move(value), {}, false};
 }
 
 Value tuple(std::vector<Value> items) {
-  return {Kind::tuple, 0, {}, std::move(items), false};
+  return {Value::Kind::tuple, 0, {}, std::move(items), false};
 }
 
 Value boolean(std::optional<bool> value) {
@@ -29,12 +27,12 @@ Value boolean(std::optional<bool> value) {
 }
 
 Value none() {
-  return {Kind::none, 0, {}, {}, false};
+  return {Value::Kind::none, 0, {}, {}, false};
 }
 
 // Negative, zero or positive.
 std::optional<int> order(const Value& a, const Value& b) {
-  if (a.kind == Kind::unknown || b.kind == Kind::unknown) {
+  if (a.kind == Value::Kind::unknown || b.kind == Value::Kind::unknown) {
     return std::nullopt;
   }
   if (a.kind != b.kind) {
@@ -51,10 +49,10 @@ std::optional<int> order(const Value& a, const Value& b) {
 }
 
 std::optional<bool> holds(const Value& whole, const Value& part) {
-  if (whole.kind == Kind::text && part.kind == Kind::text) {
+  if (whole.kind == Value::Kind::text && part.kind == Value::Kind::text) {
     return contains(whole.text, part.text);
   }
-  std::optional<bool> found = whole.kind == Kind::tuple ? std::optional(false) : std::nullopt;
+  std::optional<bool> found = whole.kind == Value::Kind::tuple ? std::optional(false) : std::nullopt;
   for (const Value& item : whole.items) {
     const std::optional<int> compared = order(item, part);
     if (compared == 0) {
@@ -71,15 +69,15 @@ Value negated(const Value& value) {
 }
 
 Value call_method(const Value& self, std::string_view method, const std::vector<Value>& given) {
-  if (self.kind == Kind::text && method == "lower") {
+  if (self.kind == Value::Kind::text && method == "lower") {
     return text(lower(self.text));
   }
-  if (self.kind != Kind::text || method != "startswith" || given.size() != 1) {
+  if (self.kind != Value::Kind::text || method != "startswith" || given.size() != 1) {
     return {};
   }
-  for (const Value& start : given[0].kind == Kind::tuple ? given[0].items : given) {
-    if (start.kind != Kind::text || self.text.starts_with(start.text)) {
-      return start.kind == Kind::text ? boolean(true) : Value();
+  for (const Value& start : given[0].kind == Value::Kind::tuple ? given[0].items : given) {
+    if (start.kind != Value::Kind::text || self.text.starts_with(start.text)) {
+      return start.kind == Value::Kind::text ? boolean(true) : Value();
     }
   }
   return boolean(false);
@@ -150,7 +148,7 @@ class Evaluator {
  private:
   Value comparison(Tokens tokens) {
     Value left = primary(tokens);
-    if (tokens.empty() || left.kind == Kind::unknown) {
+    if (tokens.empty() || left.kind == Value::Kind::unknown) {
       return left;
     }
     const bool is_negated = tokens.size() > 1 && (tokens[0].is("not") || tokens[1].is("not"));
@@ -184,7 +182,7 @@ class Evaluator {
 
   Value primary(Tokens& tokens) {
     Value value = tokens.empty() ? Value() : atom(tokens);
-    while (value.kind != Kind::unknown && !tokens.empty()) {
+    while (value.kind != Value::Kind::unknown && !tokens.empty()) {
       if (tokens[0].is("[") && tokens.size() > 2) {
         const std::size_t length = bracket_length(tokens);
         value = subscript(value, tokens.subspan(1, length - 2));
@@ -214,7 +212,7 @@ class Evaluator {
       return may_be_group && items.size() == 1 ? items[0] : tuple(std::move(items));
     }
     if (first.kind == Token::Kind::name) {
-      if (Value known = fact(tokens); known.kind != Kind::unknown) {
+      if (Value known = fact(tokens); known.kind != Value::Kind::unknown) {
         m_has_used_fact = true;
         return known;
       }
@@ -277,7 +275,7 @@ class Evaluator {
       return {};
     }
     const std::vector<Value> given = take_arguments(tokens);
-    if (given.empty() || given[0].kind != Kind::text) {
+    if (given.empty() || given[0].kind != Value::Kind::text) {
       return {};
     }
     const auto set = m_scope.environment->find(given[0].text);
@@ -296,12 +294,12 @@ class Evaluator {
 Value evaluate(Tokens tokens, const Scope& scope) {
   Evaluator evaluator(scope);
   Value value = tokens.size() <= k_max_tokens ? evaluator.expression(tokens) : Value();
-  value.is_fact = value.kind != Kind::unknown && evaluator.has_used_fact();
+  value.is_fact = value.kind != Value::Kind::unknown && evaluator.has_used_fact();
   return value;
 }
 
 std::optional<bool> truth_of(const Value& value) {
-  if (value.kind == Kind::unknown) {
+  if (value.kind == Value::Kind::unknown) {
     return std::nullopt;
   }
   return value.number != 0 || !value.text.empty() || !value.items.empty();

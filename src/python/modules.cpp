@@ -10,7 +10,6 @@
 namespace symdoctor::python {
 namespace {
 
-using Kind = Module::Kind;
 using Entries = std::span<const files::Entry>;
 
 constexpr int k_max_folder_depth = 24;
@@ -37,7 +36,7 @@ Entries starting_with(Entries entries, std::string_view start) {
 // The file that is the module `stem` in this folder.
 std::optional<Module> file_in(const Interpreter& python, const std::string& folder, std::string_view stem) {
   const Entries entries = starting_with(python.sources->list(folder), std::string(stem) + ".");
-  const auto with = [&](std::string_view suffix, Kind kind) -> std::optional<Module> {
+  const auto with = [&](std::string_view suffix, Module::Kind kind) -> std::optional<Module> {
     for (const files::Entry& entry : entries) {
       if (std::string_view(entry.name).substr(stem.size()) == suffix && entry.type != files::FileType::directory) {
         return Module{{}, kind, join_path(folder, entry.name), {}};
@@ -46,17 +45,19 @@ std::optional<Module> file_in(const Interpreter& python, const std::string& fold
     return std::nullopt;
   };
   for (const std::string& suffix : python.extension_suffixes) {
-    if (std::optional<Module> found = with(suffix, Kind::extension)) {
+    if (std::optional<Module> found = with(suffix, Module::Kind::extension)) {
       return found;
     }
   }
-  for (const auto& [suffix, kind] : {std::pair(".py", Kind::source), std::pair(".pyc", Kind::bytecode)}) {
+  for (const auto& [suffix, kind] :
+       {std::pair(".py", Module::Kind::source), std::pair(".pyc", Module::Kind::bytecode)}) {
     if (std::optional<Module> found = with(suffix, kind)) {
       return found;
     }
   }
   const files::Entry* foreign = first_where(entries, [](const auto& entry) { return !tag_of(entry.name).empty(); });
-  return foreign ? std::optional(Module{{}, Kind::foreign, join_path(folder, foreign->name), {}}) : std::nullopt;
+  return foreign ? std::optional(Module{{}, Module::Kind::foreign, join_path(folder, foreign->name), {}})
+                 : std::nullopt;
 }
 
 bool has_folder(const Interpreter& python, const std::string& folder, std::string_view name) {
@@ -68,7 +69,7 @@ bool has_folder(const Interpreter& python, const std::string& folder, std::strin
 
 std::optional<Module> package_at(const Interpreter& python, const std::string& folder) {
   std::optional<Module> package = file_in(python, folder, "__init__");
-  if (!package || package->kind == Kind::foreign) {
+  if (!package || package->kind == Module::Kind::foreign) {
     return std::nullopt;
   }
   package->folders = {folder};
@@ -84,7 +85,7 @@ std::optional<Module> find_editable(const Interpreter& python, const std::string
   const std::string& path = mapped->second;
   const std::string folder(dir_name(path));
   if (python.sources->files().is_folder(path)) {
-    return package_at(python, path).value_or(Module{{}, Kind::namespace_package, {}, {path}});
+    return package_at(python, path).value_or(Module{{}, Module::Kind::namespace_package, {}, {path}});
   }
   const std::string_view stem = base_name(path).substr(0, base_name(path).find('.'));
   return stem == "__init__" ? package_at(python, folder) : file_in(python, folder, stem);
@@ -126,7 +127,7 @@ std::optional<Module> search(const Interpreter& python, const Module* parent, st
       found = found ? found : package_at(python, join_path(folder, name));
     }
     if (std::optional<Module> file = found ? std::nullopt : file_in(python, folder, name)) {
-      (file->kind == Kind::foreign ? foreign : found) = std::move(file);
+      (file->kind == Module::Kind::foreign ? foreign : found) = std::move(file);
     }
   };
   if (parent == nullptr && !first_folder.empty()) {
@@ -140,11 +141,11 @@ std::optional<Module> search(const Interpreter& python, const Module* parent, st
   // A folder of type stubs often has the name of the extension beside it.
   found = found ? found : foreign;
   if (!found && !portions.empty()) {
-    found = Module{{}, Kind::namespace_package, {}, portions};
+    found = Module{{}, Module::Kind::namespace_package, {}, portions};
   }
   if (found) {
     found->name = full_name;
-    if (portions.size() > 1 && !found->folders.empty() && found->kind == Kind::source &&
+    if (portions.size() > 1 && !found->folders.empty() && found->kind == Module::Kind::source &&
         python.sources->source(*found).outline.extends_path) {
       found->folders = portions;
     }

@@ -12,8 +12,6 @@
 namespace symdoctor::python {
 namespace {
 
-using Kind = Statement::Kind;
-
 constexpr int k_max_depth = 40;
 constexpr int k_max_calls = 200;
 // Longer statements are tables and documentation.
@@ -23,7 +21,7 @@ void move_into(Block& out, Block more) {
   out.insert(out.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
 
-void add_wrapped(Block& out, Kind kind, Block body) {
+void add_wrapped(Block& out, Statement::Kind kind, Block body) {
   if (!body.empty()) {
     out.push_back(statement_of(kind));
     out.back().body = std::move(body);
@@ -113,7 +111,7 @@ class Reader {
     } else if (word == "with") {
       with(lines, out);
     } else if (word == "for" || word == "while" || word == "else") {
-      add_wrapped(out, Kind::maybe, suite(lines, take_clause(lines), false));
+      add_wrapped(out, Statement::Kind::maybe, suite(lines, take_clause(lines), false));
     } else {
       const std::string_view line = lines.take();
       const bool is_wanted = word == "from" || word == "import" || word == "raise" || word == "return" ||
@@ -151,17 +149,17 @@ class Reader {
       std::erase_if(branches, always_raises);
     }
     if (is_settled && branches.size() <= 1) {
-      move_into(out, branches.empty() ? Block{statement_of(Kind::raise)} : std::move(branches[0]));
+      move_into(out, branches.empty() ? Block{statement_of(Statement::Kind::raise)} : std::move(branches[0]));
       return;
     }
     for (Block& branch : branches) {
-      add_wrapped(out, Kind::maybe, std::move(branch));
+      add_wrapped(out, Statement::Kind::maybe, std::move(branch));
     }
   }
 
   void attempt(Lines& lines, Block& out) {
     const std::size_t indent = lines.indent();
-    Statement attempt = statement_of(Kind::attempt);
+    Statement attempt = statement_of(Statement::Kind::attempt);
     attempt.body = suite(lines, take_clause(lines), false);
     while (goes_on_with(lines, indent, "except")) {
       const Clause clause = take_clause(lines);
@@ -179,9 +177,9 @@ class Reader {
     if (attempt.body.empty()) {
       // What it tries is not understood, so either way may be taken.
       for (Handler& handler : attempt.handlers) {
-        add_wrapped(out, Kind::maybe, std::move(handler.body));
+        add_wrapped(out, Statement::Kind::maybe, std::move(handler.body));
       }
-      add_wrapped(out, Kind::maybe, std::move(attempt.otherwise));
+      add_wrapped(out, Statement::Kind::maybe, std::move(attempt.otherwise));
     } else {
       out.push_back(std::move(attempt));
     }
@@ -197,7 +195,7 @@ class Reader {
     if (!suppresses) {
       move_into(out, std::move(body));
     } else if (!body.empty()) {
-      add_wrapped(out, Kind::attempt, std::move(body));
+      add_wrapped(out, Statement::Kind::attempt, std::move(body));
       out.back().handlers.push_back(handler_for(clause.subject()));
     }
   }
@@ -217,7 +215,7 @@ class Reader {
       read_import(tokens, m_scope, out);
     } else if (tokens[0].is("raise") || (tokens.size() > 2 && tokens[0].is("sys") && tokens[2].is("exit"))) {
       calls(tokens, out);  // As in `sys.exit(main())`.
-      out.push_back(statement_of(Kind::raise));
+      out.push_back(statement_of(Statement::Kind::raise));
     } else if (tokens[0].is("__all__")) {
       for (const Token& token : tokens) {
         if (token.kind == Token::Kind::string) {
@@ -227,7 +225,7 @@ class Reader {
     } else {
       calls(tokens, out);
       if (tokens[0].is("return")) {
-        out.push_back(statement_of(Kind::leave));
+        out.push_back(statement_of(Statement::Kind::leave));
       } else if (tokens.size() > 2 && tokens[0].kind == Token::Kind::name) {
         assignment(tokens);
       }
@@ -269,13 +267,13 @@ class Reader {
       if (std::optional<Statement> call = read_call(tokens.subspan(at), m_scope, m_libraries)) {
         made.push_back(std::move(*call));
       } else if (at == 0 || !tokens[at - 1].is(".")) {
-        add_wrapped(made, Kind::call, body_of(token.text));
+        add_wrapped(made, Statement::Kind::call, body_of(token.text));
       }
     }
     if (is_sure) {
       move_into(out, std::move(made));
     } else {
-      add_wrapped(out, Kind::maybe, std::move(made));
+      add_wrapped(out, Statement::Kind::maybe, std::move(made));
     }
   }
 
@@ -304,9 +302,9 @@ class Reader {
 
   static bool loads_something(const Block& block) {
     return std::any_of(block.begin(), block.end(), [](const Statement& statement) {
-      const bool is_compound = statement.kind == Kind::maybe || statement.kind == Kind::attempt;
+      const bool is_compound = statement.kind == Statement::Kind::maybe || statement.kind == Statement::Kind::attempt;
       return is_compound ? loads_something(statement.body)
-                         : statement.kind != Kind::raise && statement.kind != Kind::leave;
+                         : statement.kind != Statement::Kind::raise && statement.kind != Statement::Kind::leave;
     });
   }
 
@@ -329,11 +327,11 @@ Outline outline_of(std::string_view source, Scope scope) {
 bool always_raises(const Block& block) {
   for (const Statement& statement : block) {
     const bool may_leave = std::any_of(statement.body.begin(), statement.body.end(),
-                                       [](const Statement& inner) { return inner.kind == Kind::leave; });
-    if (statement.kind == Kind::leave || (may_leave && statement.kind != Kind::call)) {
+                                       [](const Statement& inner) { return inner.kind == Statement::Kind::leave; });
+    if (statement.kind == Statement::Kind::leave || (may_leave && statement.kind != Statement::Kind::call)) {
       return false;
     }
-    if (statement.kind == Kind::raise) {
+    if (statement.kind == Statement::Kind::raise) {
       return true;
     }
   }

@@ -13,8 +13,6 @@
 namespace symdoctor::python {
 namespace {
 
-using Kind = rules::ImportStep::Kind;
-
 constexpr std::string_view k_search_path = "{sys.path}/";
 
 // A nightly such as 2.6.0.dev20241112 or 2.6.0a0+git has the code of the release that it leads to.
@@ -100,11 +98,11 @@ bool InstalledRule::holds(const rules::When& when) const {
 }
 
 std::vector<std::string> InstalledRule::modules_of(const rules::ImportStep& step) const {
-  if (step.kind == Kind::import) {
+  if (step.kind == rules::ImportStep::Kind::import) {
     return {step.subject};
   }
   std::vector<std::string> modules;
-  if (step.kind != Kind::entry_points) {
+  if (step.kind != rules::ImportStep::Kind::entry_points) {
     return modules;
   }
   for (const std::string& folder : m_python.search_path) {
@@ -120,21 +118,22 @@ std::vector<std::string> InstalledRule::modules_of(const rules::ImportStep& step
 
 std::vector<loader::Open> InstalledRule::opens_of(const rules::ImportStep& step) const {
   std::vector<std::string> paths;
-  if (step.kind == Kind::extension) {
+  if (step.kind == rules::ImportStep::Kind::extension) {
     for (const std::string& suffix : m_python.extension_suffixes) {
       append(paths, matches(step.subject + suffix));
     }
     if (paths.empty()) {
       paths = matches(step.subject + ".*.so");  // For another Python, as the caller will see.
     }
-  } else if (step.kind == Kind::open || step.kind == Kind::open_each) {
+  } else if (step.kind == rules::ImportStep::Kind::open || step.kind == rules::ImportStep::Kind::open_each) {
     paths = matches(step.subject);
   }
   if (paths.empty() && step.is_required &&
       contains(m_python.sources->files().read_or_empty(m_module.file).bytes, library_stem(base_name(step.subject)))) {
     paths = {join_path(m_folder, step.subject)};
   }
-  std::vector<loader::Open> opens(step.kind == Kind::open_each ? paths.size() : std::min<std::size_t>(paths.size(), 1));
+  std::vector<loader::Open> opens(
+      step.kind == rules::ImportStep::Kind::open_each ? paths.size() : std::min<std::size_t>(paths.size(), 1));
   for (std::size_t at = 0; at < opens.size(); ++at) {
     opens[at].name = paths[at];
     opens[at].is_global = step.is_global;

@@ -12,7 +12,7 @@
 namespace symdoctor::report {
 namespace {
 
-constexpr std::size_t k_shown = 3;
+constexpr std::size_t k_rows_shown = 3;
 
 // The label goes on the first row alone.
 void add_folded(std::vector<Evidence>& rows, const char* label, std::vector<Evidence> items, std::size_t most) {
@@ -60,7 +60,7 @@ std::vector<Evidence> missed_rows(const std::vector<Miss>& misses, std::size_t m
 }  // namespace
 
 std::vector<Evidence> rows_of(const Finding& finding, bool is_whole) {
-  const std::size_t most = is_whole ? SIZE_MAX : k_shown;
+  const std::size_t most = is_whole ? SIZE_MAX : k_rows_shown;
   std::vector<Evidence> rows;
   std::vector<Evidence> objects;
   for (std::size_t i = 0; i < finding.objects.size(); ++i) {
@@ -81,7 +81,7 @@ std::vector<Evidence> rows_of(const Finding& finding, bool is_whole) {
 
   if (!finding.breaks.empty()) {
     std::vector<std::string> named = finding.breaks;
-    named.resize(std::min(named.size(), is_whole ? SIZE_MAX : 2 * k_shown));
+    named.resize(std::min(named.size(), is_whole ? SIZE_MAX : 2 * k_rows_shown));
     const std::size_t left_out = finding.breaks.size() - named.size();
     rows.push_back({"breaks", join(named, ", ") + (left_out == 0 ? "" : fmt::format(" and {} more", left_out))});
   }

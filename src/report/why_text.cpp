@@ -14,7 +14,7 @@ namespace {
 using Kind = survey::Query::Kind;
 using survey::Holder;
 
-constexpr std::size_t k_shown = 6;
+constexpr std::size_t k_holders_shown = 6;
 
 std::string what_it_is(const survey::Query& query) {
   switch (query.kind) {
@@ -47,7 +47,8 @@ std::string details_of(const Holder& holder, Kind kind, bool lacks) {
   if (lacks && kind == Kind::library) {
     details.push_back("its soname is " + holder.soname);
   }
-  if (!holder.versions.empty() && holder.versions.size() <= k_shown && holder.versions.front() != holder.soname) {
+  if (!holder.versions.empty() && holder.versions.size() <= k_holders_shown &&
+      holder.versions.front() != holder.soname) {
     details.push_back((!lacks                  ? "version "
                        : kind == Kind::version ? "its newest is "
                                                : "has it only in version ") +
@@ -61,7 +62,7 @@ std::string details_of(const Holder& holder, Kind kind, bool lacks) {
 
 // The label goes on the first row alone, and the end of a long list is counted.
 std::string section(const char* label, std::vector<std::vector<Evidence>> items, const Style& style) {
-  const std::size_t left_out = style.is_verbose() ? 0 : items.size() - std::min(items.size(), k_shown);
+  const std::size_t left_out = style.is_verbose() ? 0 : items.size() - std::min(items.size(), k_holders_shown);
   items.resize(items.size() - left_out);
   if (left_out != 0) {
     items.push_back({{.subject = fmt::format("and {} more (-v lists them)", left_out)}});

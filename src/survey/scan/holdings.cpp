@@ -12,12 +12,12 @@
 namespace symdoctor::survey {
 namespace {
 
-struct Probe {
+struct Glance {
   files::Outcome<const loader::Image*> image = nullptr;  // Null for a file that is of no interest.
   bool is_link = false;
 };
 
-Probe probe(const intake::Request& request, const std::string& path, bool is_asked_for) {
+Glance probe(const intake::Request& request, const std::string& path, bool is_asked_for) {
   if (!is_library_name(base_name(path)) && !is_asked_for) {
     const files::Outcome<files::Status> status = request.files().status(path);
     if (!status || status->type != files::FileType::regular || (status->mode & 0111U) == 0) {
@@ -72,7 +72,7 @@ void add(const std::string& path, const loader::Image& image, Holdings& holdings
 
 Holdings take_stock(const intake::Request& request, const ScanOptions& options, const Territory& territory) {
   const std::vector<std::string>& paths = territory.files;
-  std::vector<Probe> probes(paths.size());
+  std::vector<Glance> probes(paths.size());
   parallel_for(
       paths.size(), [&](std::size_t i) { probes[i] = probe(request, paths[i], paths[i] == territory.root); },
       options.threads);
