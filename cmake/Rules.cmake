@@ -14,4 +14,5 @@ function(symdoctor_embed_rules target)
     COMMENT "Embedding the rule files"
     VERBATIM)
   target_sources(${target} PRIVATE ${output})
+  set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

@@ -22,7 +22,7 @@ def broken(s):
 
 def test_it_starts_with_a_corrupt_libc_on_the_path(s):
     for name in ("libc.so.6", "libstdc++.so.6", "libm.so.6", "libgcc_s.so.1"):
-        s.file(f"bad/{name}").write_bytes(b"\x7fELF" + bytes(range(256)))
+        s.file(f"bad/{name}").write_bytes(bytes(range(256)))
     s.program()
     env = {"LD_LIBRARY_PATH": s.path("bad"), "LD_PRELOAD": s.path("bad/libstdc++.so.6")}
     if ask("diagnose", SYMDOCTOR)["targets"][0]["objects"][1:]:

@@ -32,7 +32,7 @@ bool is_same_symbol(const PastedError& error, const std::string& symbol) {
   return is_in(intake::spellings_of(pasted), symbol) || (contains(pasted, "::") && names::demangle(symbol) == pasted);
 }
 
-bool is_same_miss(const PastedError& error, const Miss& miss) {
+bool is_as_pasted(const PastedError& error, const Miss& miss) {
   const Miss& pasted = error.miss;
   const bool is_same_library = !pasted.library.empty() && base_name(pasted.library) == base_name(miss.library);
   switch (pasted.kind) {
@@ -206,7 +206,7 @@ bool reproduces(const Finding& finding, const Incident& incident) {
   if (error.occasion == Occasion::hint) {
     return finding.rule == incident.finding.rule && finding.severity == Severity::error;
   }
-  const auto is_pasted = [&](const Miss& miss) { return is_same_miss(error, miss); };
+  const auto is_pasted = [&](const Miss& miss) { return is_as_pasted(error, miss); };
   return first_where(finding.misses, is_pasted) != nullptr || first_where(finding.fallout, is_pasted) != nullptr;
 }
 
