@@ -20,6 +20,10 @@ symdoctor_room(repair USES diagnosis)
 symdoctor_room(report USES survey LIBRARIES nlohmann_json::nlohmann_json)
 symdoctor_room(cli USES survey repair report LIBRARIES CLI11::CLI11)
 target_compile_definitions(symdoctor_cli PRIVATE SYMDOCTOR_VERSION="${PROJECT_VERSION}")
+# No time is spent in these, and optimising them fully would add minutes to a build.
+foreach(room journal repair report cli)
+  target_compile_options(symdoctor_${room} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 add_executable(symdoctor cli/main.cpp)
 target_link_libraries(symdoctor PRIVATE symdoctor_cli)

@@ -80,9 +80,6 @@ std::string fold_key_of(const Scene& scene, const Account& account, Severity sev
   // The files of one package were built together, so what is wrong with one is wrong with the others.
   const bool blames_build = fault.needer && culprit.package && culprit.path == scene.path(*fault.needer);
   const std::string who = blames_build ? key_of(*culprit.package) : culprit.path;
-  if (account.cause == Cause::mixed_releases) {
-    return "mixed " + (culprit.package ? key_of(*culprit.package) : std::string(dir_name(who)));
-  }
   if (advice && leaves_the_story_to_rules(account.cause)) {
     return fmt::format("{} {} {}", advice->rule, who, advice->title);
   }

@@ -4,6 +4,7 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
+#include "symdoctor/diagnosis/diagnose.h"
 #include "wording.h"
 
 namespace symdoctor::diagnosis {

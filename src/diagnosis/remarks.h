@@ -14,7 +14,6 @@ namespace symdoctor::diagnosis {
 [[nodiscard]] std::optional<Finding> beyond_the_model(const intake::Target& target, const loader::LinkMap& map);
 // These faults are for the absent host to answer.
 [[nodiscard]] Finding host_needed(const Scene& scene, const Faults& faults);
-[[nodiscard]] std::vector<Finding> damaged_records(const packages::Records& records);
 // Adds what another sighting of the same thing shows.
 void widen(Finding& finding, const Finding& other);
 

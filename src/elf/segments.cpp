@@ -79,7 +79,7 @@ void note_segment(Bytes bytes, const Segment& segment, File& file) {
   switch (segment.type) {
     case PT_LOAD:
       file.loaded_size = std::max(file.loaded_size, contents.empty() ? 0 : segment.offset + contents.size());
-      file.has_skewed_segment |= (segment.address - segment.offset) % k_page_size != 0;
+      file.has_segment_past_end |= segment.offset > bytes.size();
       file.has_small_alignment |= segment.alignment % k_page_size != 0;
       break;
     case PT_INTERP:
@@ -125,6 +125,9 @@ Parsed<Layout> read_segments(Bytes bytes, File& file) {
   }
   // Backwards, so that a cut-off file is told its whole size.
   for (auto segment = segments->rbegin(); segment != segments->rend(); ++segment) {
+    if (segment->type == PT_LOAD && (segment->address - segment->offset) % k_page_size != 0) {
+      return tl::unexpected(Defect{Defect::Kind::skewed, "a segment's address and offset do not agree"});
+    }
     if (segment->type == PT_LOAD && segment->file_size != 0 && !slice(bytes, segment->offset, segment->file_size)) {
       return truncated(bytes, segment->offset, segment->file_size);
     }

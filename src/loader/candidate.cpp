@@ -14,6 +14,8 @@ namespace {
 
 using elf::Defect;
 
+constexpr const char* k_past_the_end = "ELF load command past end of file";
+
 void decide(Attempt& attempt, Outcome outcome, std::string reason, int error_number = 0) {
   attempt.outcome = outcome;
   attempt.reason = std::move(reason);
@@ -57,8 +59,8 @@ const char* mapping_fault(const Runtime& runtime, const elf::File& file) {
   if (file.has_small_alignment && runtime.refuses_small_alignment) {
     return "ELF load command alignment not page-aligned";
   }
-  if (file.has_skewed_segment) {
-    return "ELF load command address/offset not page-aligned";
+  if (file.has_segment_past_end && runtime.checks_file_length) {
+    return k_past_the_end;
   }
   if (file.header.type == ET_EXEC) {
     return "cannot dynamically load executable";
@@ -70,7 +72,7 @@ const char* mapping_fault(const Runtime& runtime, const elf::File& file) {
 }
 
 // Empty where the loader has no words: it maps the file, and crashes on touching it.
-const char* defect_fault(const Defect& defect) {
+const char* defect_fault(const Runtime& runtime, const Defect& defect) {
   switch (defect.kind) {
     case Defect::Kind::header:
       return "only ET_DYN and ET_EXEC can be loaded";
@@ -80,6 +82,11 @@ const char* defect_fault(const Defect& defect) {
       return "cannot read file data";
     case Defect::Kind::no_segments:
       return "object file has no loadable segments";
+    case Defect::Kind::skewed:
+      return runtime.refuses_small_alignment ? "ELF load command address/offset not properly aligned"
+                                             : "ELF load command address/offset not page-aligned";
+    case Defect::Kind::truncated:
+      return runtime.checks_file_length ? k_past_the_end : "";
     default:
       return "";
   }
@@ -102,13 +109,13 @@ void judge_as_glibc(const LinkMap& map, Attempt& attempt) {
   } else if (header->machine != own.machine) {
     decide(attempt, Outcome::skipped, "built for " + elf::machine_name(*header), ENOENT);
   } else if (!file) {
-    decide(attempt, Outcome::refused, defect_fault(file.error()));
-    attempt.error_names_path = file.error().kind != Defect::Kind::no_segments;
+    decide(attempt, Outcome::refused, defect_fault(map.runtime, file.error()));
+    attempt.error_names_path = file.error().kind < Defect::Kind::no_segments;
   } else if (kernel != 0 && file->least_kernel > kernel) {
     decide(attempt, Outcome::skipped, "built for a newer kernel", ENOENT);
   } else if (const char* late_fault = mapping_fault(map.runtime, *file)) {
     decide(attempt, Outcome::refused, late_fault);
-    attempt.error_names_path = false;
+    attempt.error_names_path = header->type == ET_EXEC && map.runtime.release < 28;
   } else {
     attempt.outcome = Outcome::usable;
   }

@@ -62,6 +62,12 @@ class Relocator {
         m_object(map.objects[id]),
         m_is_musl(map.runtime.libc == Libc::musl),
         m_scope(std::move(scope)) {
+    const auto has_no_versions = [&map](const elf::VersionNeed& need) {
+      const auto named = map.by_name.find(need.library);
+      return named != map.by_name.end() && map.objects[named->second].file->versions.empty();
+    };
+    const std::vector<elf::VersionNeed>& needs = m_object.file->version_needs;
+    m_can_stop_early = map.runtime.stops_at_named_file || std::any_of(needs.begin(), needs.end(), has_no_versions);
     if (m_object.file->is_symbolic && !m_is_musl) {
       m_scope.insert(m_scope.begin(), id);
     }
@@ -94,9 +100,22 @@ class Relocator {
            m_object.file->symbols.hash != elf::Symbols::Hash::none;
   }
 
+  [[nodiscard]] bool only_existence_matters(const elf::Version& version, Use use) const {
+    return !m_map.keeps_bindings && (use == Use::address || use == Use::call) &&
+           (version.library.empty() || !m_can_stop_early);
+  }
+
   void bind_symbol(const elf::Reference& reference, const Symbol& symbol) {
     const elf::Version& version = elf::version_of(*m_object.file, symbol);
+    // Any definition shows that it binds, and an object takes its thousands of symbols from a few libraries.
+    if (only_existence_matters(version, reference.use) &&
+        look_up(m_map, m_providers, symbol, version, reference.use).result == Lookup::Result::found) {
+      return;
+    }
     Lookup lookup = look_up(m_map, m_scope, symbol, version, reference.use);
+    if (lookup.result == Lookup::Result::found) {
+      add_once(m_providers, lookup.provider);
+    }
     if (lookup.is_unique) {
       // The first definition that was ever bound serves the whole process. A copy takes over from its original.
       const bool is_copy = reference.use == Use::copy;
@@ -206,7 +225,9 @@ class Relocator {
   ObjectId m_id;
   const Object& m_object;
   bool m_is_musl;
+  bool m_can_stop_early = false;  // A versioned lookup may fail at the named file, though a later one has the symbol.
   std::vector<ObjectId> m_scope;
+  std::vector<ObjectId> m_providers;                        // Those of the scope that have answered so far.
   std::unordered_map<std::uint32_t, std::size_t> m_missed;  // From a symbol's index to its fault's.
   std::vector<ObjectId> m_refused;
 };

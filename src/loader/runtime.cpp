@@ -118,7 +118,8 @@ Runtime read_glibc(const Disk& disk, const std::string& interpreter, const Image
   runtime.checks_isa_level = holds(bytes, "CPU ISA level is lower than required");
   runtime.knows_relr = holds(bytes, "DT_RELR without");
   runtime.stops_at_named_file = holds(bytes, "with link time reference");
-  runtime.aborts_without_version_tables = runtime.release < 41;
+  runtime.aborts_without_version_tables = holds(bytes, "version->filename ==");  // Not without assertions.
+  runtime.checks_file_length = holds(bytes, "ELF load command past end of file");
   return runtime;
 }
 

@@ -96,7 +96,11 @@ std::string render_text(const Report& report, const Style& style) {
   for (const TargetReport& target : report.targets) {
     out += target.bindings ? bindings_text(target, style) : "";
   }
-  out += render_findings(report.findings, style);
+  std::vector<Finding> findings = report.findings;
+  for (Finding& finding : findings) {
+    finding.breaks.resize(report.targets.size() == 1 ? 0 : finding.breaks.size());  // The last line says as much.
+  }
+  out += render_findings(findings, style);
   if (style.verbosity == Verbosity::quiet) {
     return out;
   }

@@ -152,17 +152,6 @@ void add_unmet_requirements(const Request& request, const Python& python, const 
   }
 }
 
-void add_damaged_records(const Request& request, std::vector<Finding>& findings) {
-  for (const packages::DamagedRecord& record : request.records.damaged()) {
-    findings.push_back({.rule = "general/damaged-record",
-                        .cause = Cause::bad_file,
-                        .severity = Severity::note,
-                        .title = fmt::format("the package record `{}` is damaged: {}", record.path, record.reason),
-                        .explanation = "The table may lack this package, or some of what is known of it.",
-                        .objects = {{record.path}}});
-  }
-}
-
 // How this copy figures in the imports that were resolved.
 std::string use_of(const Copy& copy, const Report& imports) {
   for (const TargetReport& target : imports.targets) {
@@ -241,7 +230,7 @@ Result<EnvReport> survey_env(const Request& request) {
       findings.push_back(std::move(suspicion));
     }
   }
-  add_damaged_records(request, findings);
+  append(findings, diagnosis::damaged_records(request.records));
   rank(findings);
 
   for (const rules::ComponentPlan& plan : plans) {

@@ -85,7 +85,7 @@ class Gardener {
     node.found_by = loader::found_by(m_map, *id);
     const bool is_searched = node.found_by > FoundBy::path;
     node.found_through = is_searched ? loader::describe(m_map, object.place) : std::string(name_of(*node.found_by));
-    const bool is_first_asker = depth == 0 || object.requester == asker;
+    const bool is_first_asker = depth == 0 || !object.requester || object.requester == asker;
     if (is_first_asker && depth == k_deepest) {
       m_overflow.push_back(*id);
     }

@@ -56,7 +56,10 @@ def check_bindings(truth, target):
         version = None if truth["abi"].startswith("musl") else binding["version"]
         return binding["object"], binding["symbol"], version, binding["provider"]
 
-    assert set(map(key, truth["bindings"])) <= set(map(key, target["bindings"]))
+    # Under musl the oracle sees addresses, and in a program those are of its own copies and PLT entries.
+    program = target["objects"][0]["realpath"] if truth["abi"].startswith("musl") else None
+    observed = [one for one in truth["bindings"] if not one["object"] == one["provider"] == program]
+    assert set(map(key, observed)) <= set(map(key, target["bindings"]))
 
 
 def check_misses(truth, findings):

@@ -44,6 +44,9 @@ class Inquiry {
 [[nodiscard]] Report diagnose(const intake::Request& request, const std::vector<intake::Target>& targets,
                               Detail detail = {});
 
+// A note for each, among the records read so far.
+[[nodiscard]] std::vector<Finding> damaged_records(const packages::Records& records);
+
 // The launch's part of a report, for commands that have no target. `python` may be null.
 [[nodiscard]] LaunchSummary summarize_launch(const intake::Request& request, const python::Interpreter* python);
 

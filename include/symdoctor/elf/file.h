@@ -67,10 +67,10 @@ struct File {
   bool refuses_dlopen = false;
   bool has_relr = false;
 
-  bool has_skewed_segment = false;   // An address and its offset differ modulo the page size.
-  bool has_small_alignment = false;  // A p_align that is no multiple of the page size.
-  int isa_level = 0;                 // The x86-64 level that it asks for: 1 to 4, or 0.
-  std::uint32_t least_kernel = 0;    // From the ABI tag, as 0xMMmmpp.
+  bool has_segment_past_end = false;  // An empty one, as separate debug information has.
+  bool has_small_alignment = false;   // A p_align that is no multiple of the page size.
+  int isa_level = 0;                  // The x86-64 level that it asks for: 1 to 4, or 0.
+  std::uint32_t least_kernel = 0;     // From the ABI tag, as 0xMMmmpp.
   std::optional<ThreadStorage> thread_storage;
 
   std::vector<VersionNeed> version_needs;
@@ -102,7 +102,9 @@ struct Defect {
     header,       // Not a little-endian program or library: header_of() and identify() tell more.
     header_size,  // e_phentsize is wrong.
     headers_cut,  // The program headers end past the end of the file.
+    // The loader finds the rest only as it maps the file.
     no_segments,  // No PT_LOAD.
+    skewed,       // An address and its offset differ modulo the page size.
     truncated,    // A segment ends past the end of the file.
     corrupt,
   };
