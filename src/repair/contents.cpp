@@ -40,8 +40,7 @@ auto comparable(const elf::Links& links) {
 auto traits_of(const elf::File& file) {
   return std::tuple(file.header.machine, file.header.type, file.interpreter, file.soname, file.binds_now,
                     file.is_symbolic, file.is_pie, file.skips_default_folders, file.refuses_dlopen, file.has_relr,
-                    file.has_skewed_segment, file.has_small_alignment, file.isa_level,
-                    file.thread_storage.value_or(elf::ThreadStorage{}).size);
+                    file.has_small_alignment, file.isa_level, file.thread_storage.value_or(elf::ThreadStorage{}).size);
 }
 
 auto comparable(const elf::File& file, const std::vector<elf::Symbol>& symbols) {

@@ -5,6 +5,7 @@ fifth as many for each other one) and SYMDOCTOR_SEED make the run longer or diff
 releases: sysroots, separated by colons, each with its release in its path.
 """
 
+import itertools
 import os
 import re
 
@@ -105,8 +106,7 @@ def test_named_scenario(s, name):
     check(s, observe(s))
 
 
-@pytest.mark.parametrize("abi", OTHER_GLIBCS)
-@pytest.mark.parametrize("name", PORTABLE)
+@pytest.mark.parametrize(("name", "abi"), list(itertools.product(PORTABLE, OTHER_GLIBCS)))
 def test_named_scenario_on_another_glibc(s, name, abi):
     s.sysroot(abi)
     NAMED[name](s)

@@ -162,7 +162,9 @@ def test_the_readme_shows_what_the_demo_prints(tmp_path):
         [PROJECT / "fixtures/demo/run.sh", SYMDOCTOR, tmp_path], env=PLAIN_ENVIRONMENT, capture_output=True, text=True
     )
     assert done.returncode == 0
-    assert done.stdout.strip().replace(str(tmp_path.resolve()), "/demo") in (PROJECT / "README.md").read_text()
+    printed = done.stdout.replace(str(tmp_path.resolve()), "/demo")
+    # Where lines break depends on the length of the directory's name.
+    assert " ".join(printed.split()) in " ".join((PROJECT / "README.md").read_text().split())
 
 
 def test_the_schema_turns_down_a_wrong_document(broken):
