@@ -19,7 +19,7 @@ std::size_t distinct_misses(const Faults& faults) {
 // A title has no room for parameters; the rows below it have the whole name.
 std::string short_name(const std::string& symbol) {
   constexpr std::size_t k_longest = 60;
-  const std::string name = names::readable(symbol);
+  std::string name = names::readable(symbol);
   if (name.size() <= k_longest || name == symbol) {
     return name;
   }

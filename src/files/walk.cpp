@@ -25,7 +25,7 @@ Outcome<std::string> walk(const std::string& path,
     // Asking about `.` fails for a plain file, as going through it would.
     const bool is_dots = part == "." || part == "..";
     const std::string next = join_path(real, is_dots ? "." : part);
-    const Outcome<std::string> link = read_link(next);
+    Outcome<std::string> link = read_link(next);
     if (link) {
       if (++links > k_most_links) {
         return tl::unexpected(std::errc::too_many_symbolic_link_levels);

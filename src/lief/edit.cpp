@@ -77,7 +77,8 @@ Result<void> edit(FileBytes file, const Words& words) {
   Binary& binary = **parsed;
   const LIEF::ELF::Header& header = binary.header();
   headers.resize(std::min<std::uint64_t>(
-      headers.size(), header.program_headers_offset() + std::uint64_t{header.numberof_segments()} * header.program_header_size()));
+      headers.size(),
+      header.program_headers_offset() + std::uint64_t{header.numberof_segments()} * header.program_header_size()));
   const Segment* landmark = last_load(binary);
   if (landmark == nullptr) {
     return failure("it has no loadable segment");

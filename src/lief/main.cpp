@@ -40,7 +40,8 @@ void limit_resources([[maybe_unused]] std::uint64_t file_size) {
 FileBytes buffer_for(std::uint64_t size) {
   FileBytes buffer;
   buffer.reserve(size);
-  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(buffer.data()) % static_cast<std::size_t>(getpagesize());
+  const std::size_t into_page =
+      reinterpret_cast<std::uintptr_t>(buffer.data()) % static_cast<std::size_t>(getpagesize());
   madvise(buffer.data() - into_page, size, MADV_HUGEPAGE);
   buffer.resize(size);
   return buffer;

@@ -12,10 +12,12 @@
 #include "symdoctor/rules/advice.h"
 
 namespace symdoctor::survey {
+
+using Python = std::shared_ptr<const python::Interpreter>;
+
 namespace {
 
 using intake::Request;
-using Python = std::shared_ptr<const python::Interpreter>;
 
 bool is_in_a_site(const Request& request, const Python& python, const Copy& copy) {
   return std::any_of(python->site_folders.begin(), python->site_folders.end(),

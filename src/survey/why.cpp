@@ -15,10 +15,12 @@
 #include "why_query.h"
 
 namespace symdoctor::survey {
+
+using Python = std::shared_ptr<const python::Interpreter>;
+
 namespace {
 
 using Kind = Query::Kind;
-using Python = std::shared_ptr<const python::Interpreter>;
 
 struct Searched {
   std::string path;
@@ -63,7 +65,7 @@ std::vector<Searched> open_all(const loader::Disk& disk, const std::vector<std::
 }
 
 // A version such as CURL_OPENSSL_4 looks like any symbol, until a file is seen to define it.
-Query settled(Query query, const std::vector<Searched>& files) {
+Query settled(const Query& query, const std::vector<Searched>& files) {
   const Query as_version{Kind::version, query.name};
   const auto knows_it = [&](const Searched& one) {
     const Hit hit = match(as_version, *one.file, "");

@@ -54,6 +54,7 @@ void compare(const std::string& path) {
   REQUIRE(theirs);
 
   std::vector<std::string> needs;
+  needs.reserve(ours.links.needs.size());
   for (const elf::Need& need : ours.links.needs) {
     needs.emplace_back(need.name);
   }
