@@ -9,6 +9,7 @@
 #include "hazards.h"
 #include "remarks.h"
 #include "summary.h"
+#include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/parallel.h"
 
@@ -29,11 +30,13 @@ struct Examination {
 };
 
 // The host has the symbol, or knows where the library is. A named version or a bad file is wrong under any host.
-bool is_for_the_host(const Account& account) {
+bool is_for_the_host(const Account& account, const intake::AbsentHost& host) {
   const Fault& fault = *account.faults.front();
-  return (fault.miss.kind == MissKind::symbol && !fault.provider && !account.proves_mismatch &&
-          account.cause != Cause::wrong_libc) ||
-         account.cause == Cause::not_on_the_path;
+  if (fault.miss.kind == MissKind::library) {
+    return any_glob_matches(host.libraries, fault.request);
+  }
+  return fault.miss.kind == MissKind::symbol && !fault.provider && !account.proves_mismatch &&
+         account.cause != Cause::wrong_libc;
 }
 
 void worsen(TargetReport& report, Verdict verdict, const std::string& loader_error) {
@@ -63,7 +66,7 @@ void examine_load(const Scene& scene, Examination& examination) {
   std::vector<Case> cases;
   Faults for_the_host;
   for (Account& account : account_for(scene)) {
-    if (scene.target.absent_host && is_for_the_host(account)) {
+    if (scene.target.absent_host && is_for_the_host(account, *scene.target.absent_host)) {
       append(for_the_host, account.faults);
       continue;
     }

@@ -79,12 +79,15 @@ std::optional<Finding> beyond_the_model(const intake::Target& target, const load
 }
 
 Finding host_needed(const Scene& scene, const Faults& faults) {
-  const auto& [host, program] = *scene.target.absent_host;
+  const auto& [host, program, libraries] = *scene.target.absent_host;
   Finding finding = remark(
       Cause::unexplained, Severity::warning,
       fmt::format("`{}` is a plug-in for {}, and cannot be judged without it", base_name(scene.target.path), host),
       "A plug-in takes symbols and libraries from the program that opens it, so what it misses alone proves nothing.");
   finding.rule = "general/host-needed";
+  if (faults.front()->miss.kind == MissKind::library) {
+    finding.explanation += " Where the host opens that library itself, pass its path as --open-global too.";
+  }
   finding.objects = {scene.owned(scene.target.path)};
   for (const Fault* fault : faults) {
     finding.misses.push_back(fault->miss);

@@ -86,12 +86,13 @@ std::string program_of(const Request& request, const rules::HostRule& host) {
 
 // The host that would supply the most of what the library lacks.
 std::optional<AbsentHost> absent_host(const Request& request, const Target& target) {
-  const std::vector<std::string> symbols = missed(target, MissKind::symbol);
+  std::vector<std::string> names = missed(target, MissKind::symbol);
+  append(names, missed(target, MissKind::library));
   const rules::HostRule* best = nullptr;
   std::ptrdiff_t most = 0;
   for (const rules::HostRule& host : request.rules.loading().hosts) {
-    const std::ptrdiff_t count = std::count_if(symbols.begin(), symbols.end(), [&](const std::string& symbol) {
-      return any_glob_matches(host.symbols, symbol);
+    const std::ptrdiff_t count = std::count_if(names.begin(), names.end(), [&](const std::string& name) {
+      return any_glob_matches(is_library_name(name) ? host.libraries : host.symbols, name);
     });
     const bool is_there = python::is_interpreter_name(host.programs[0]) && !target.launch.executable.empty();
     if (count > most && !is_there) {
@@ -99,7 +100,7 @@ std::optional<AbsentHost> absent_host(const Request& request, const Target& targ
       most = count;
     }
   }
-  return best ? std::optional(AbsentHost{best->name, program_of(request, *best)}) : std::nullopt;
+  return best ? std::optional(AbsentHost{best->name, program_of(request, *best), best->libraries}) : std::nullopt;
 }
 
 // A library that was built against a package, such as a custom operator, and that has no path to it.

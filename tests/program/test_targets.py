@@ -164,6 +164,13 @@ class TestHosts:
         assert diagnose(shared(tmp_path / "a.node", calls=["napi_old"]), "--host", node)["verdict"] == "loads"
         assert diagnose(shared(tmp_path / "b.node", calls=["napi_new"]), "--host", node)["verdict"] == "fails"
 
+    @pytest.mark.parametrize("library", ["libjvm.so", "libR.so"])
+    def test_a_library_that_the_host_has_open_is_not_missing(self, tmp_path, library):
+        runtime = shared(tmp_path / "far" / library)
+        plugin = shared(tmp_path / "plugin.so", needs=[runtime])
+        assert diagnose(plugin)["verdict"] == "unknown"
+        assert diagnose(plugin, "--host", "none", "--open-global", runtime)["verdict"] == "loads"
+
     def test_a_missing_library_fails_whatever_the_host(self, tmp_path):
         plugin = shared(tmp_path / "a.node", calls=["napi_x"], needs=[shared(tmp_path / "far/libfar.so")])
         assert diagnose(plugin)["verdict"] == "fails"

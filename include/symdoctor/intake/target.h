@@ -16,8 +16,9 @@ namespace symdoctor::intake {
 
 // A plug-in's host that the rules know of, and that was not given.
 struct AbsentHost {
-  std::string name;     // "Node.js"
-  std::string program;  // What to pass to --host: its path where it is on PATH, else its usual name.
+  std::string name;                    // "Node.js"
+  std::string program;                 // What to pass to --host: its path where it is on PATH, else its usual name.
+  std::vector<std::string> libraries;  // Globs for those that it has open.
 };
 
 // Something to diagnose, with the launch that loads it as in life.

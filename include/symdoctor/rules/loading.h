@@ -90,7 +90,8 @@ struct OpensRule {
 struct HostRule {
   std::string name;
   std::vector<std::string> programs;
-  std::vector<std::string> symbols;  // Globs for mangled names.
+  std::vector<std::string> symbols;    // Globs for mangled names.
+  std::vector<std::string> libraries;  // Globs for those that it has open, and that plug-ins list without a path.
 };
 
 // In each list the user's rules come first.
