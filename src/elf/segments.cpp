@@ -105,13 +105,24 @@ void note_segment(Bytes bytes, const Segment& segment, File& file) {
 }  // namespace
 
 std::optional<Bytes> Layout::from(std::uint64_t address) const {
+  const Segment* first = nullptr;
+  std::uint64_t end = 0;
   for (const Segment& segment : segments) {
-    if (segment.type == PT_LOAD && address >= segment.address && address - segment.address < segment.file_size) {
-      const std::uint64_t skipped = address - segment.address;
-      return slice(bytes, segment.offset + skipped, segment.file_size - skipped);
+    if (segment.type != PT_LOAD || segment.file_size == 0) {
+      continue;
+    }
+    if (first == nullptr && address >= segment.address && address - segment.address < segment.file_size) {
+      first = &segment;
+    }
+    // patchelf leaves tables that run on into the next segment, which follows in memory as it does in the file.
+    const bool continues = first != nullptr && segment.address - segment.offset == first->address - first->offset &&
+                           segment.offset <= aligned(end, k_page_size);
+    if (first == &segment || continues) {
+      end = std::max(end, segment.offset + segment.file_size);
     }
   }
-  return std::nullopt;
+  const std::uint64_t start = first != nullptr ? first->offset + (address - first->address) : 0;
+  return first != nullptr ? slice(bytes, start, end - start) : std::nullopt;
 }
 
 Parsed<Layout> read_segments(Bytes bytes, File& file) {

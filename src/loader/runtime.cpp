@@ -116,6 +116,7 @@ Runtime read_glibc(const Disk& disk, const std::string& interpreter, const Image
   runtime.refuses_small_alignment = holds(bytes, "ELF load command alignment not page-aligned");
   runtime.refuses_executable_stack = runtime.release >= 41;
   runtime.checks_isa_level = holds(bytes, "CPU ISA level is lower than required");
+  runtime.has_tls_tunables = holds(bytes, "glibc.rtld.optional_static_tls");
   runtime.knows_relr = holds(bytes, "DT_RELR without");
   runtime.stops_at_named_file = holds(bytes, "with link time reference");
   runtime.aborts_without_version_tables = holds(bytes, "version->filename ==");  // Not without assertions.

@@ -121,7 +121,7 @@ void read_tunables(std::string_view tunables, const Runtime& runtime, Setting& s
   constexpr std::uint64_t k_optional = 512;
   constexpr std::uint64_t k_namespaces = 4;
   constexpr std::uint64_t k_per_namespace = 288;
-  if (runtime.release < 32) {
+  if (!runtime.has_tls_tunables) {
     setting.tls_surplus = setting.optional_tls = k_surplus;
     return;
   }

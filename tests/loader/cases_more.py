@@ -1,5 +1,7 @@
 """Scenarios for rules that are otherwise known only from glibc's source. Each function is one scenario."""
 
+import struct
+
 from builder import poke
 
 A = {"liba.so": "a"}
@@ -67,6 +69,19 @@ def segment_small_alignment(s):
 def no_section_table(s):
     _first_of_two(s, 40, "<Q", 0)
     poke(s.file("bad/liba.so"), 60, "<HH", 0, 0)
+
+
+def tables_span_two_segments(s):
+    """patchelf leaves that in programs. Here the first PT_LOAD is split within the string table."""
+    library = s.library("lib/liba.so", " ".join(["a@@V1", *(f"f{i}_{'x' * 400}" for i in range(20))]))
+    data = library.read_bytes()
+    (count,) = struct.unpack_from("<H", data, 56)
+    first, *others, _ = struct.iter_unpack("<IIQQQQQQ", data[64 : 64 + 56 * count])
+    size = first[5] - 4096
+    halves = [(*first[:5], 4096, 4096, first[7]), (*first[:2], 4096, 4096, 4096, size, size, first[7])]
+    for index, header in enumerate(halves + others):
+        poke(library, 64 + 56 * index, "<IIQQQQQQ", *header)
+    s.program(needs={"liba.so": "a@V1"}, rpath="$ORIGIN/lib")
 
 
 def search_relative_entry_is_a_file(s):

@@ -29,6 +29,7 @@ struct Runtime {
   bool refuses_executable_stack = false;
   bool checks_file_length = false;  // Red Hat's do; the others map a truncated file, and crash.
   bool checks_isa_level = false;
+  bool has_tls_tunables = false;
   bool knows_relr = false;
   bool stops_at_named_file = false;  // A versioned lookup never gets past the file that its need names.
   bool aborts_without_version_tables = false;

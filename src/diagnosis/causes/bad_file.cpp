@@ -54,6 +54,9 @@ std::string what_it_is(const Scene& scene, const std::string& path, const Fault&
 std::optional<elf::Header> foreign_header(const Scene& scene, const std::string& path) {
   const auto image = scene.disk().image(join_path(scene.map.launch->cwd, path));
   const std::optional<elf::Header> header = image ? elf::header_of((*image)->contents.bytes) : std::nullopt;
+  if (header && scene.map.runtime.header.machine == 0) {  // The program itself, so there is no process to compare with.
+    return elf::is_modelled(*header) ? std::nullopt : header;
+  }
   return header && !elf::same_machine(*header, scene.map.runtime.header) ? header : std::nullopt;
 }
 
