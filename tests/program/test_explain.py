@@ -9,7 +9,7 @@ from late_loads import PYTHON, order_problem, shadowed_program
 from program import PLAIN_ENVIRONMENT, SYMDOCTOR, ask, symdoctor
 
 ABSENT = "cannot open shared object file: No such file or directory"
-SITE = "/home/ada/miniconda3/envs/work/lib/python3.11/site-packages"
+SITE = "/home/user/miniconda3/envs/work/lib/python3.11/site-packages"
 
 
 def from_text(text, *words):
@@ -66,7 +66,7 @@ ImportError: libgeo.so.2: {ABSENT}
     first, second = from_text(text)["findings"]
     assert "Python 3.11, a conda environment" in all_it_says(first)
     assert (
-        first["fixes"][-1]["command"] == "symdoctor diagnose geo --import other --python /home/ada/miniconda3/envs/work"
+        first["fixes"][-1]["command"] == "symdoctor diagnose geo --import other --python /home/user/miniconda3/envs/work"
     )
     assert second["fixes"][-1]["command"] == "symdoctor diagnose ./app"
 

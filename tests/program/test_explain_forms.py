@@ -299,7 +299,7 @@ def test_a_wrapper_gives_way_to_the_loaders_own_words():
     assert read(text) == [library()]
 
 
-SITE = "/home/ada/miniconda3/envs/work/lib/python3.11/site-packages"
+SITE = "/home/user/miniconda3/envs/work/lib/python3.11/site-packages"
 EXTENSION = f"{SITE}/pkg/_C.cpython-311-x86_64-linux-gnu.so"
 MESSAGES = [
     (f"ImportError: {EXTENSION}: undefined symbol: {LONG}", symbol(LONG, EXTENSION)),
