@@ -1,5 +1,5 @@
 import pytest
-from builder import Scenario, Unavailable
+from builder import Scenario
 
 
 @pytest.fixture(scope="session")
@@ -14,11 +14,3 @@ def s(tmp_path, build_cache):
     directory = tmp_path.resolve() / "case"
     directory.mkdir()
     return Scenario(directory, build_cache)
-
-
-@pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_call():
-    """A test that needs a tool or a permission that is lacking is skipped, with the reason."""
-    outcome = yield
-    if outcome.excinfo and issubclass(outcome.excinfo[0], Unavailable):
-        pytest.skip(str(outcome.excinfo[1]))
