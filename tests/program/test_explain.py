@@ -66,7 +66,8 @@ ImportError: libgeo.so.2: {ABSENT}
     first, second = from_text(text)["findings"]
     assert "Python 3.11, a conda environment" in all_it_says(first)
     assert (
-        first["fixes"][-1]["command"] == "symdoctor diagnose geo --import other --python /home/user/miniconda3/envs/work"
+        first["fixes"][-1]["command"]
+        == "symdoctor diagnose geo --import other --python /home/user/miniconda3/envs/work"
     )
     assert second["fixes"][-1]["command"] == "symdoctor diagnose ./app"
 
