@@ -29,7 +29,7 @@ Result<int> diagnose(const Arguments& arguments) {
   if (const Result<void> accepted = accept_findings(arguments, report); !accepted) {
     return pass_on(accepted);
   }
-  std::optional<std::string> text = render_for_ci(arguments, report);
+  std::optional<std::string> text = render_in_other_format(arguments, report);
   if (!text) {
     text = is_json ? report::render_json(report) : report::render_text(report, style_of(arguments));
   }

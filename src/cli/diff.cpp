@@ -1,7 +1,7 @@
 #include "symdoctor/report/diff.h"
 
 #include "commands.h"
-#include "gate.h"
+#include "input.h"
 #include "output.h"
 
 namespace symdoctor::cli {

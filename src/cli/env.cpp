@@ -26,7 +26,7 @@ Command env_command() {
   return {.name = "env",
           .summary = "Which Python, torch, CUDA and libstdc++ are here, and do they agree?",
           .examples = {"symdoctor env", "symdoctor env --python .venv", "symdoctor env --format markdown"},
-          .options = combined({launch_options(), output_options({"text", "json", "markdown"}), {fail_on_option()}}),
+          .options = combined({launch_options(), output_options({"markdown"}), {fail_on_option()}}),
           .run = show_env};
 }
 

@@ -1,46 +1,28 @@
 #include "symdoctor/survey/explain.h"
 
-#include <fcntl.h>
-
-#include <array>
-#include <cerrno>
-#include <tuple>
-
 #include "commands.h"
+#include "input.h"
 #include "launch_options.h"
 #include "output.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/process/descriptor.h"
 #include "symdoctor/report/explain.h"
 #include "symdoctor/rules/messages.h"
 
 namespace symdoctor::cli {
 namespace {
 
-Result<void> feed_from(int descriptor, std::string_view name, intake::PasteReader& reader) {
-  std::array<char, 1 << 16> buffer;
-  while (const ssize_t count = descriptor < 0 ? -1 : read(descriptor, buffer.data(), buffer.size())) {
-    if (count > 0) {
-      reader.feed({buffer.data(), static_cast<std::size_t>(count)});
-    } else if (errno != EINTR) {
-      return failure("cannot read {}: {}", name, files::describe(static_cast<std::errc>(errno)));
-    }
-  }
-  return {};
-}
-
 Result<void> feed_file(const std::string& path, intake::PasteReader& reader) {
-  if (path != "-") {
-    const std::string name = "`" + path + "`";
-    const process::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    return feed_from(file.number(), name, reader);
+  if (path == "-" && isatty(STDIN_FILENO) != 0) {
+    tell("symdoctor: waiting for a paste; end it with Ctrl-D on an empty line\n");
   }
-  if (isatty(STDIN_FILENO) != 0) {
-    std::ignore =
-        write_output({}, "symdoctor: waiting for a paste; end it with Ctrl-D on an empty line\n", STDERR_FILENO);
-  }
-  return feed_from(STDIN_FILENO, "the standard input", reader);
+  const Result<void> fed = read_in_pieces(path, [&reader](std::string_view piece) {
+    reader.feed(piece);
+    return Result<void>();
+  });
+  return fed ? fed
+             : failure("cannot read {}: {}", path == "-" ? "the standard input" : "`" + path + "`",
+                       fed.error().message);
 }
 
 Result<intake::Paste> read_paste(const Arguments& arguments, const rules::RuleSet& rules) {

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include "commands.h"
 #include "launch_options.h"
@@ -12,10 +11,6 @@
 
 namespace symdoctor::cli {
 namespace {
-
-void tell(std::string_view text) {
-  std::ignore = write_output({}, text, STDERR_FILENO);
-}
 
 void say_waiting() {
   tell("symdoctor: waiting for another `symdoctor fix` in this environment\n");

@@ -1,18 +1,10 @@
 #include "gate.h"
 
-#include <fcntl.h>
-
-#include <algorithm>
-#include <array>
-#include <cerrno>
-
-#include "launch_options.h"
+#include "input.h"
 #include "output.h"
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/process/descriptor.h"
-#include "symdoctor/report/ci.h"
-#include "symdoctor/report/markdown.h"
+#include "symdoctor/report/formats.h"
 #include "symdoctor/report/stored.h"
 
 namespace symdoctor::cli {
@@ -60,8 +52,7 @@ std::vector<Option> gate_options() {
   for (Option& option : options) {
     option.group = "CI";
   }
-  return combined(
-      {output_options({"text", "json", "sarif", "junit", "github", "markdown"}), {fail_on_option()}, options});
+  return combined({output_options(report::format_names()), {fail_on_option()}, options});
 }
 
 Result<void> accept_findings(const Arguments& arguments, Report& report) {
@@ -78,48 +69,6 @@ Result<void> accept_findings(const Arguments& arguments, Report& report) {
   }
   const std::string path = arguments.value("--baseline");
   return arguments.has("--baseline") ? drop_known(path, read_input(path), report) : Result<void>();
-}
-
-std::optional<std::string> render_for_ci(const Arguments& arguments, const Report& report) {
-  const std::string format = format_of(arguments);
-  const report::Checkout checkout{own_folder(), arguments.value("--annotate")};
-  if (format == "sarif") {
-    return report::render_sarif(report, checkout, SYMDOCTOR_VERSION,
-                                rules::catalog(load_rules(arguments).value_or(rules::RuleSet())));
-  }
-  if (format == "junit") {
-    return report::render_junit(report,
-                                arguments.value("--fail-on") == "warning" ? Severity::warning : Severity::error);
-  }
-  if (format == "github") {
-    return report::render_github(report, checkout);
-  }
-  return format == "markdown" ? std::optional(report::render_markdown(report, style_of(arguments))) : std::nullopt;
-}
-
-std::string render_error_for_ci(const Arguments& arguments, const Error& error) {
-  const std::string format = format_of(arguments);
-  return format == "sarif"    ? report::render_sarif_error(error.message, SYMDOCTOR_VERSION)
-         : format == "junit"  ? report::render_junit_error(error.message)
-         : format == "github" ? report::render_github_error(error.message)
-                              : "";
-}
-
-Result<std::string> read_input(const std::string& path) {
-  constexpr std::size_t k_largest = std::size_t{256} << 20;
-  const process::Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  std::array<char, 1 << 16> buffer;
-  while (const ssize_t count = file ? read(file.number(), buffer.data(), buffer.size()) : -1) {
-    if (count < 0 && errno != EINTR) {
-      return failure("{}", files::describe(static_cast<std::errc>(errno)));
-    }
-    text.append(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    if (text.size() > k_largest) {
-      return failure("it is larger than the limit of {} MiB", k_largest >> 20);
-    }
-  }
-  return text;
 }
 
 }  // namespace symdoctor::cli

@@ -7,9 +7,10 @@
 #include <cerrno>
 #include <tuple>
 
-#include "gate.h"
 #include "launch_options.h"
 #include "symdoctor/base/escape.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/report/formats.h"
 #include "symdoctor/report/json.h"
 
 namespace symdoctor::cli {
@@ -52,9 +53,24 @@ bool goes_to_file(const Arguments& arguments) {
   return arguments.has("--output") && arguments.value("--output") != "-";
 }
 
+Severity least_failing(const Arguments& arguments) {
+  return arguments.value("--fail-on") == "warning" ? Severity::warning : Severity::error;
+}
+
+report::Context context_of(const Arguments& arguments) {
+  return {.style = style_of(arguments),
+          .checkout = own_folder(),
+          .annotated = arguments.value("--annotate"),
+          .least_failing = least_failing(arguments),
+          .version = SYMDOCTOR_VERSION,
+          .rule_cards = [&arguments] { return rules::catalog(load_rules(arguments).value_or(rules::RuleSet())); }};
+}
+
 }  // namespace
 
-std::vector<Option> output_options(std::vector<std::string> formats) {
+std::vector<Option> output_options(const std::vector<std::string>& more_formats) {
+  std::vector<std::string> formats = {"text", "json"};
+  append(formats, more_formats);
   std::vector<Option> options = {
       {.name = "--format", .value = "FORMAT", .help = "the form of the report", .choices = std::move(formats)},
       {.name = "--json", .help = "short for --format json"},
@@ -106,6 +122,11 @@ report::Style style_of(const Arguments& arguments, int stream) {
   return style;
 }
 
+std::optional<std::string> render_in_other_format(const Arguments& arguments, const Report& report) {
+  const report::Format* format = report::format_named(format_of(arguments));
+  return format != nullptr ? std::optional(format->render(report, context_of(arguments))) : std::nullopt;
+}
+
 Result<void> write_output(const Arguments& arguments, std::string_view text, int stream) {
   const std::string path = arguments.value("--output");
   if (const int error = goes_to_file(arguments) ? write_file(path, text) : write_all(stream, text); error != 0) {
@@ -115,11 +136,13 @@ Result<void> write_output(const Arguments& arguments, std::string_view text, int
   return {};
 }
 
+void tell(std::string_view text) {
+  write_all(STDERR_FILENO, text);
+}
+
 int status_of(const Arguments& arguments, const std::vector<Finding>& findings) {
-  const std::string level = arguments.value("--fail-on");
-  const Severity least = level == "warning" ? Severity::warning : Severity::error;
-  const auto counts = [least](const Finding& finding) { return finding.severity <= least; };
-  return level != "never" && std::any_of(findings.begin(), findings.end(), counts) ? 1 : 0;
+  const auto counts = [least = least_failing(arguments)](const Finding& finding) { return finding.severity <= least; };
+  return arguments.value("--fail-on") != "never" && std::any_of(findings.begin(), findings.end(), counts) ? 1 : 0;
 }
 
 int status_of(const Arguments& arguments, const Report& report) {
@@ -129,13 +152,14 @@ int status_of(const Arguments& arguments, const Report& report) {
 
 void report_error(const Arguments& arguments, const Error& error, int stream) {
   const bool is_json = format_of(arguments) == "json";
+  const report::Format* other = report::format_named(format_of(arguments));
   if (is_json) {
     std::ignore = write_output(arguments, report::render_json_error(error.message), stream);
-  } else if (const std::string text = render_error_for_ci(arguments, error); !text.empty()) {
-    std::ignore = write_output(arguments, text, stream);
+  } else if (other != nullptr && other->render_error != nullptr) {
+    std::ignore = write_output(arguments, other->render_error(error.message, context_of(arguments)), stream);
   }
   if (!is_json || stream != STDERR_FILENO || goes_to_file(arguments)) {
-    write_all(STDERR_FILENO, fmt::format("symdoctor: {}\n", escaped(error.message)));
+    tell(fmt::format("symdoctor: {}\n", escaped(error.message)));
   }
 }
 

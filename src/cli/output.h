@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,23 +13,28 @@
 
 namespace symdoctor::cli {
 
-// --format with these choices, --json, -o, --color, -v and -q.
-[[nodiscard]] std::vector<Option> output_options(std::vector<std::string> formats = {"text", "json"});
+// --format, whose choices are text, json and these; --json, -o, --color, -v and -q.
+[[nodiscard]] std::vector<Option> output_options(const std::vector<std::string>& more_formats = {});
 [[nodiscard]] Option fail_on_option();
 
 // "text" unless another was asked for.
 [[nodiscard]] std::string format_of(const Arguments& arguments);
 // `stream` is where the output goes when there is no -o.
 [[nodiscard]] report::Style style_of(const Arguments& arguments, int stream = STDOUT_FILENO);
+// Nothing for text and JSON, where each command has more to say.
+[[nodiscard]] std::optional<std::string> render_in_other_format(const Arguments& arguments, const Report& report);
+
 // A reader that has gone away is no error.
 [[nodiscard]] Result<void> write_output(const Arguments& arguments, std::string_view text, int stream = STDOUT_FILENO);
+// On stderr, whatever the options say.
+void tell(std::string_view text);
 
 // 1 when a finding is at or above --fail-on, else 0.
 [[nodiscard]] int status_of(const Arguments& arguments, const std::vector<Finding>& findings);
 // The same, and 3 for an unknown verdict.
 [[nodiscard]] int status_of(const Arguments& arguments, const Report& report);
 
-// On stderr, and as the JSON document when that is the format.
+// On stderr, and as the report itself in a format that can say it.
 void report_error(const Arguments& arguments, const Error& error, int stream = STDOUT_FILENO);
 
 }  // namespace symdoctor::cli

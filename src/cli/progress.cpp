@@ -1,7 +1,6 @@
 #include "progress.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "launch_options.h"
 #include "output.h"
@@ -14,10 +13,6 @@ constexpr std::chrono::milliseconds k_frame{80};
 constexpr std::size_t k_width = 20;
 constexpr std::string_view k_erase = "\r\033[K";
 
-void draw(std::string_view text) {
-  std::ignore = write_output({}, text, STDERR_FILENO);
-}
-
 }  // namespace
 
 Progress::Progress(bool is_wanted)
@@ -26,7 +21,7 @@ Progress::Progress(bool is_wanted)
 
 Progress::~Progress() {
   if (m_is_drawn) {
-    draw(k_erase);
+    tell(k_erase);
   }
 }
 
@@ -37,7 +32,7 @@ void Progress::advance(std::size_t done, std::size_t found) {
   const auto now = std::chrono::steady_clock::now();
   if (m_is_on && now >= m_next_draw && m_total > 0) {
     const std::size_t filled = std::min(k_width, k_width * m_done / m_total);
-    draw(fmt::format("{}scanning [{:<{}}] {}/{}", k_erase, std::string(filled, '='), k_width, m_done, m_total));
+    tell(fmt::format("{}scanning [{:<{}}] {}/{}", k_erase, std::string(filled, '='), k_width, m_done, m_total));
     m_is_drawn = true;
     m_next_draw = now + k_frame;
   }

@@ -45,7 +45,7 @@ Result<int> scan(const Arguments& arguments) {
   if (const Result<void> accepted = accept_findings(arguments, scan->report); !accepted) {
     return pass_on(accepted);
   }
-  std::optional<std::string> text = render_for_ci(arguments, scan->report);
+  std::optional<std::string> text = render_in_other_format(arguments, scan->report);
   if (!text) {
     text = is_json ? report::render_json(*scan) : report::render_text(*scan, style_of(arguments));
   }

@@ -1,6 +1,7 @@
 #include "accounts.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <tuple>
 #include <unordered_set>
@@ -15,6 +16,21 @@
 
 namespace symdoctor::diagnosis {
 namespace {
+
+// In the order of their turns: the first to claim a fault has it. The last claims whatever is left.
+constexpr std::array k_explainers = [] {
+  struct Entry {
+    int turn;
+    Explainer* explain;
+  };
+#define SYMDOCTOR_SKIP(id, name)
+#define SYMDOCTOR_ENTRY(id, name, turn) Entry{turn, id},
+  std::array entries = {SYMDOCTOR_CAUSES(SYMDOCTOR_ENTRY, SYMDOCTOR_SKIP)};
+#undef SYMDOCTOR_ENTRY
+#undef SYMDOCTOR_SKIP
+  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.turn < b.turn; });
+  return entries;
+}();
 
 // The loaded library that a rule expects to define this symbol.
 std::optional<ObjectId> expected_provider(const Scene& scene, const Fault& fault,
@@ -106,7 +122,7 @@ std::vector<Account> account_for(const Scene& scene) {
   constexpr int k_most_rounds = 8;
   std::vector<Account> accounts;
   for (Complaint& complaint : complaints_of(scene)) {
-    for (Explainer* explain : k_explainers) {
+    for (const auto& [turn, explain] : k_explainers) {
       for (int round = 0; !complaint.faults.empty() && round < k_most_rounds; ++round) {
         complaint.needer = complaint.first().needer.value_or(0);
         std::optional<Account> account = explain(scene, complaint);

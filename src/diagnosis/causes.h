@@ -2,7 +2,6 @@
 
 // A cause looks at a complaint and claims the faults that the disk proves to be its own. Each has a file in causes/.
 
-#include <array>
 #include <optional>
 
 #include "scene.h"
@@ -11,17 +10,13 @@ namespace symdoctor::diagnosis {
 
 using Explainer = std::optional<Account>(const Scene& scene, const Complaint& complaint);
 
-Explainer wrong_libc, bad_file, refused, wrong_interpreter, loaded_first, shadowed, not_on_the_path, other_soname,
-    not_installed, clobbered, mixed_releases, string_abi, signature_changed, provider_too_old, linkage,
-    provider_lacks_it, underlinked, unmet_requirement, unexplained;
+#define SYMDOCTOR_DECLARE(id, name, turn) Explainer id;
+#define SYMDOCTOR_SKIP(id, name)
+SYMDOCTOR_CAUSES(SYMDOCTOR_DECLARE, SYMDOCTOR_SKIP)
+#undef SYMDOCTOR_DECLARE
+#undef SYMDOCTOR_SKIP
 
 // The account of a provider that lacks what is missed, however it came to be suspected.
 [[nodiscard]] Account lacking(const Scene& scene, const Faults& faults, ObjectId provider);
-
-// Evidence before patterns: the first to claim a fault has it. The last claims whatever is left.
-inline constexpr std::array k_explainers = {
-    wrong_libc,   bad_file,          refused,     wrong_interpreter, loaded_first, shadowed,          not_on_the_path,
-    other_soname, not_installed,     clobbered,   mixed_releases,    string_abi,   signature_changed, provider_too_old,
-    linkage,      provider_lacks_it, underlinked, unmet_requirement, unexplained};
 
 }  // namespace symdoctor::diagnosis

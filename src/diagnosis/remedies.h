@@ -33,6 +33,5 @@ namespace symdoctor::diagnosis {
 // `how` ends the summary: "against the installed `libfoo.so.1`".
 [[nodiscard]] Fix rebuild_fix(const Scene& scene, ObjectId id, const std::string& how,
                               const Environment& variables = {});
-[[nodiscard]] Fix advice(std::string id, std::string summary, std::string command = "");
 
 }  // namespace symdoctor::diagnosis

@@ -9,10 +9,6 @@ namespace {
 
 using packages::Order;
 
-bool is_python_package(const Package& package) {
-  return package.manager == Manager::pip || package.manager == Manager::uv;
-}
-
 std::string command_for(const Scene& scene, const Package& package, const Order& order) {
   const packages::Whereabouts where = intake::whereabouts(scene.request, scene.target.python.get());
   return packages::spell(packages::installer_of(scene.request.files(), where, package), order);
@@ -22,7 +18,7 @@ std::string pinned(const Package& package) {
   if (package.place.empty() || package.version.empty()) {
     return package.name;
   }
-  return is_python_package(package)
+  return package.is_from_python_installer()
              ? package.name + "==" + package.version
              : package.name + "=" + package.version + (package.build.empty() ? "" : "=" + package.build);
 }
@@ -30,12 +26,12 @@ std::string pinned(const Package& package) {
 }  // namespace
 
 std::vector<Fix> ways_to_reinstall(const Scene& scene, const std::optional<Package>& package) {
-  if (!package || package->is_self_built || package->is_editable) {
+  if (!package || package->is_irreplaceable()) {
     return {};
   }
   const Order order{.action = Order::Action::reinstall,
                     .specs = {pinned(*package)},
-                    .without_dependencies = is_python_package(*package)};
+                    .without_dependencies = package->is_from_python_installer()};
   return {{.id = "reinstall",
            .kind = FixKind::package,
            .summary = fmt::format("reinstall `{}`", package->name),
@@ -45,7 +41,7 @@ std::vector<Fix> ways_to_reinstall(const Scene& scene, const std::optional<Packa
 
 std::vector<Fix> ways_to_meet(const Scene& scene, const Package& requirer, const Requirement& requirement) {
   const std::optional<Package> present = scene.installed(requirement.name);
-  if (present && (present->is_self_built || present->is_editable)) {
+  if (present && present->is_irreplaceable()) {
     return {};
   }
   const bool is_bare = !requirement.constraint.empty() && requirement.constraint.find_first_of("<>=!~") != 0;
@@ -59,7 +55,7 @@ std::vector<Fix> ways_to_meet(const Scene& scene, const Package& requirer, const
 
 Fix rebuild_fix(const Scene& scene, ObjectId id, const std::string& how, const Environment& variables) {
   Fix fix{.id = "rebuild", .kind = FixKind::rebuild, .summary = fmt::format("rebuild {} {}", known_as(scene, id), how)};
-  if (const std::optional<Package> package = scene.package(id); package && is_python_package(*package)) {
+  if (const std::optional<Package> package = scene.package(id); package && package->is_from_python_installer()) {
     fix.command = command_for(scene, *package,
                               {.action = Order::Action::rebuild,
                                .specs = {package->source.empty() ? pinned(*package) : package->source},
@@ -67,10 +63,6 @@ Fix rebuild_fix(const Scene& scene, ObjectId id, const std::string& how, const E
                                .variables = variables});
   }
   return fix;
-}
-
-Fix advice(std::string id, std::string summary, std::string command) {
-  return {.id = std::move(id), .summary = std::move(summary), .command = std::move(command)};
 }
 
 }  // namespace symdoctor::diagnosis

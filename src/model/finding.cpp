@@ -27,6 +27,18 @@ std::string general_rule(Cause cause) {
   return fmt::format("general/{}", name_of(cause));
 }
 
+Finding general_finding(Cause cause, Severity severity, std::string title, std::string explanation) {
+  return {.rule = general_rule(cause),
+          .cause = cause,
+          .severity = severity,
+          .title = std::move(title),
+          .explanation = std::move(explanation)};
+}
+
+bool has_error(const std::vector<Finding>& findings) {
+  return std::any_of(findings.begin(), findings.end(), [](const Finding& finding) { return finding.is_error(); });
+}
+
 std::string fingerprint(const Finding& finding) {
   std::vector<std::string> parts;
   parts.reserve(finding.objects.size() + finding.misses.size() + 1);

@@ -19,4 +19,8 @@ std::string normal_package_name(std::string_view name) {
   return normal;
 }
 
+std::string_view name_in_spec(std::string_view spec) {
+  return spec.substr(0, spec.find_first_of("<>=!~[( @;"));
+}
+
 }  // namespace symdoctor

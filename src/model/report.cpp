@@ -5,8 +5,7 @@
 namespace symdoctor {
 
 Verdict verdict_of(const Report& report) {
-  const auto is_error = [](const Finding& finding) { return finding.severity == Severity::error; };
-  if (report.targets.empty() && std::any_of(report.findings.begin(), report.findings.end(), is_error)) {
+  if (report.targets.empty() && has_error(report.findings)) {
     return Verdict::fails;
   }
   Verdict worst = Verdict::loads;

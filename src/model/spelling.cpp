@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "symdoctor/model/plan.h"
 #include "symdoctor/model/report.h"
 
 namespace symdoctor {
@@ -10,13 +11,9 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::array k_causes = {
-    "bad-file"sv,          "wrong-libc"sv,        "wrong-interpreter"sv, "refused"sv,           "shadowed"sv,
-    "loaded-first"sv,      "not-on-the-path"sv,   "other-soname"sv,      "clobbered"sv,         "mixed-releases"sv,
-    "string-abi"sv,        "signature-changed"sv, "provider-too-old"sv,  "provider-lacks-it"sv, "linkage"sv,
-    "underlinked"sv,       "unmet-requirement"sv, "not-installed"sv,     "unexplained"sv,       "replaced-on-disk"sv,
-    "duplicate-runtime"sv, "fragile-path"sv};
-static_assert(k_causes.size() == static_cast<std::size_t>(Cause::fragile_path) + 1);
+#define SYMDOCTOR_NAME(id, name, ...) std::string_view(name),
+constexpr std::array k_causes = {SYMDOCTOR_CAUSES(SYMDOCTOR_NAME, SYMDOCTOR_NAME)};
+#undef SYMDOCTOR_NAME
 
 constexpr std::array k_fix_kinds = {"environment"sv, "edit"sv,    "stub"sv,  "link"sv,
                                     "package"sv,     "rebuild"sv, "advice"sv};
@@ -54,10 +51,6 @@ std::string_view name_of(FixStatus status) {
   return spell(status, std::array{"verified"sv, "likely"sv, "manual"sv});
 }
 
-std::string_view name_of(Manager manager) {
-  return spell(manager, std::array{"pip"sv, "uv"sv, "conda"sv, "dpkg"sv, "rpm"sv, "apk"sv});
-}
-
 std::string_view name_of(MissKind kind) {
   return spell(kind,
                std::array{"missing-library"sv, "missing-version"sv, "undefined-symbol"sv, "bad-file"sv, "other"sv});
@@ -78,6 +71,10 @@ std::string_view name_of(Verdict verdict) {
 std::string_view name_of(FoundBy found_by) {
   return spell(found_by, std::array{"program"sv, "interpreter"sv, "open"sv, "preload"sv, "path"sv, "RPATH"sv,
                                     "LD_LIBRARY_PATH"sv, "RUNPATH"sv, "cache"sv, "default"sv});
+}
+
+std::string_view name_of(RepairState state) {
+  return spell(state, std::array{"applied"sv, "incomplete"sv, "changed"sv, "undone"sv});
 }
 
 }  // namespace symdoctor

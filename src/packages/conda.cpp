@@ -75,7 +75,7 @@ std::string without_long_arrays(Bytes text, Bytes file_list) {
 // "mkl >=2023.2,<2024", "python_abi 3.10.* *_cp310", "pytorch * cpu*"
 Requirement requirement_in(std::string_view spec) {
   spec = trim(spec.substr(0, spec.find('[')));
-  const std::string_view name = spec.substr(0, spec.find_first_of(" <>=!~"));
+  const std::string_view name = name_in_spec(spec);
   const std::vector<std::string_view> rest = fields(spec.substr(name.size()));
   return {std::string(name), rest.empty() || rest.front() == "*" ? "" : std::string(rest.front())};
 }

@@ -1,20 +1,11 @@
 #include "file_lists.h"
 
 #include <algorithm>
-#include <cstring>
 #include <iterator>
 
 #include "symdoctor/base/text.h"
 
 namespace symdoctor::packages {
-
-std::size_t find_bytes(Bytes text, Bytes part, std::size_t from) {
-  if (from >= text.size()) {
-    return Bytes::npos;
-  }
-  const void* found = memmem(text.data() + from, text.size() - from, part.data(), part.size());
-  return found == nullptr ? Bytes::npos : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
-}
 
 const FileLists::Index& FileLists::index_of(std::string_view mark) {
   Index& index = m_indexes[mark];

@@ -11,9 +11,6 @@
 
 namespace symdoctor::packages {
 
-// Like string_view::find, and many times faster on megabytes.
-[[nodiscard]] std::size_t find_bytes(Bytes text, Bytes part, std::size_t from = 0);
-
 // The file lists of many packages, searched as they lie on the disk. Libraries and metadata folders are asked for again
 // and again, so one pass indexes each of those kinds; any other name costs a pass of its own.
 class FileLists {

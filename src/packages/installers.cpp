@@ -3,7 +3,7 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/packages/commands.h"
-#include "symdoctor/packages/records.h"
+#include "tools.h"
 
 namespace symdoctor::packages {
 namespace {
@@ -81,7 +81,7 @@ std::string uv_project_of(const FileSystem& files, const Whereabouts& where) {
 std::vector<std::string> names_quoted_in(std::string_view manifest) {
   std::vector<std::string> names;
   for (const std::string_view piece : fields(manifest, "\"'")) {
-    names.push_back(normal_package_name(piece.substr(0, piece.find_first_of("<>=!~[ @;"))));
+    names.push_back(normal_package_name(name_in_spec(piece)));
   }
   return names;
 }
@@ -113,10 +113,10 @@ Installer python_at(const FileSystem& files, const Whereabouts& where) {
 }
 
 Installer system_installer(const FileSystem& files, const Whereabouts& where, Manager manager) {
-  const bool has_only_yum = manager == Manager::rpm && !files.is_file("/usr/bin/dnf") && files.is_file("/usr/bin/yum");
+  const auto program_on = tool_of(manager).program_on;
   Installer installer = python_at(files, where);
   installer.manager = manager;
-  installer.program = has_only_yum ? "yum" : "";
+  installer.program = program_on != nullptr ? program_on(files) : "";
   return installer;
 }
 
@@ -172,16 +172,16 @@ Installer installer_of(const FileSystem& files, const Whereabouts& where, const 
     }
     return installer;
   }
-  if (package.manager != Manager::pip && package.manager != Manager::uv) {
+  if (realm_of(package.manager) == Realm::system) {
     return system_installer(files, where, package.manager);
   }
   const bool is_user_site = is_same_place(files, package.place, where.user_site);
   Installer installer = python_at(files, is_user_site ? where : around_site(files, where, package.place));
   installer.is_user_site = is_user_site;
-  if (is_user_site) {  // uv does not install there.
+  if (is_user_site) {  // Only pip installs there.
     installer.manager = Manager::pip;
-  } else if (package.manager == Manager::uv) {
-    installer.manager = Manager::uv;
+  } else if (package.manager != Manager::pip) {
+    installer.manager = package.manager;
   }
   return installer;
 }

@@ -35,7 +35,7 @@ void add_requirement(Package& package, std::string_view line, std::string_view w
   if (spec.empty() || (contains(line, ";") && !surely_holds(line.substr(line.find(';') + 1), wheel))) {
     return;
   }
-  const std::string_view name = spec.substr(0, spec.find_first_of(" <>=!~[(@"));
+  const std::string_view name = name_in_spec(spec);
   const std::string_view constraint = spec.substr(std::min(spec.find_first_of("<>=!~"), spec.size()));
   package.requirements.push_back(
       {std::string(name), contains(spec, "@") ? "" : replace_all(trim(constraint, " ()"), " ", "")});
@@ -132,9 +132,7 @@ void read_python_metadata(const files::FileSystem& files, const std::string& rec
   }
 
   const files::Contents installer = files.read_or_empty(record + "/INSTALLER");
-  for (const Manager manager : {Manager::uv, Manager::conda, Manager::rpm}) {
-    package.manager = trim(installer.bytes) == name_of(manager) ? manager : package.manager;
-  }
+  package.manager = manager_named(trim(installer.bytes)).value_or(package.manager);
   package.is_self_built = package.is_self_built || names_a_commit(package.version);
   if (const files::Outcome<files::Contents> text = files.read(record + "/direct_url.json")) {
     if (const std::optional<JsonFields> origin = JsonFields::parse(text->bytes)) {

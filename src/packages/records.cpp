@@ -12,14 +12,10 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "system.h"
+#include "tools.h"
 
 namespace symdoctor::packages {
 namespace {
-
-bool is_python_installer(Manager manager) {
-  return manager == Manager::pip || manager == Manager::uv;
-}
 
 // The nearest first, without the root.
 std::vector<std::string> folders_above(std::string_view path) {
@@ -85,9 +81,8 @@ struct Records::Memory {
   SystemPackages* system() {
     if (!system_packages) {
       const std::optional<Manager> manager = system_manager(*files);
-      system_packages = manager == Manager::dpkg  ? read_dpkg(*files, damage)
-                        : manager == Manager::apk ? read_apk(*files, damage)
-                                                  : nullptr;
+      const auto read = manager ? tool_of(*manager).read : nullptr;
+      system_packages = read != nullptr ? read(*files, damage) : nullptr;
     }
     return system_packages->get();
   }
@@ -136,7 +131,7 @@ struct Records::Memory {
     std::vector<Claim> claims = conda != nullptr ? conda->claims(path, with_sizes) : std::vector<Claim>();
     for (const std::string& site : sites_around(path)) {
       for (Claim& claim : site_at(site).claims(path)) {
-        if (is_python_installer(claim.package.manager)) {
+        if (claim.package.is_from_python_installer()) {
           claims.push_back(std::move(claim));
         }
       }
@@ -257,20 +252,6 @@ std::vector<DamagedRecord> Records::damaged() const {
     records.push_back({path, reason});
   }
   return records;
-}
-
-std::optional<Manager> system_manager(const files::FileSystem& files) {
-  // Either family can install the other's tool, which then keeps an empty database.
-  if (files.status(k_dpkg_status).value_or(files::Status()).size > 0) {
-    return Manager::dpkg;
-  }
-  if (files.is_file(k_apk_database)) {
-    return Manager::apk;
-  }
-  if (files.is_folder("/var/lib/rpm") || files.is_folder("/usr/lib/sysimage/rpm")) {
-    return Manager::rpm;
-  }
-  return std::nullopt;
 }
 
 }  // namespace symdoctor::packages

@@ -11,15 +11,6 @@
 namespace symdoctor::packages {
 namespace {
 
-// As RECORD spells it. Wheels such as MKL's put their libraries above the site directory.
-std::string relative_to(std::string_view folder, std::string_view path) {
-  std::string up;
-  for (; !is_under(path, folder) && folder.size() > 1; folder = dir_name(folder)) {
-    up += "../";
-  }
-  return up.append(trim(path.substr(std::min(folder.size(), path.size())), "/"));
-}
-
 std::string absolute_from(std::string_view folder, std::string_view path) {
   for (; path.starts_with("../"); path.remove_prefix(3)) {
     folder = dir_name(folder);
@@ -100,11 +91,11 @@ const Package& Site::package_of(Distribution& distribution) {
     return package;
   }
   read_python_metadata(m_files, distribution.record, package, m_damage);
-  if (package.manager == Manager::pip || package.manager == Manager::uv) {
+  if (package.is_from_python_installer()) {
     package.manager = m_wrapper(distribution.record).value_or(package.manager);
   }
   // A packager's own build folder is no concern of the user's.
-  if (package.manager != Manager::pip && package.manager != Manager::uv) {
+  if (!package.is_from_python_installer()) {
     package.source.clear();
     package.is_editable = package.is_self_built = false;
   }
@@ -199,7 +190,8 @@ std::vector<std::string> Site::files_of(const Package& package) {
 std::vector<Claim> Site::claims(const std::string& path) {
   read_file_lists();
   std::vector<Claim> claims;
-  for (const FileLists::Mention& mention : m_lists.find(csv_field(relative_to(m_folder, path)))) {
+  // Wheels such as MKL's put their libraries above the site directory.
+  for (const FileLists::Mention& mention : m_lists.find(csv_field(relative_path(m_folder, path)))) {
     claims.push_back({package_of(m_distributions[mention.list]), size_after_name(mention.rest)});
   }
   for (Distribution& distribution : m_distributions) {

@@ -18,10 +18,6 @@ namespace {
 
 using Kind = journal::Change::Kind;
 
-bool is_of_the_system(const Package& package) {
-  return package.manager == Manager::dpkg || package.manager == Manager::rpm || package.manager == Manager::apk;
-}
-
 // Not every system's records can be read, and a new file has none.
 bool is_in_a_system_folder(const std::string& path) {
   constexpr std::array folders{"/bin",     "/sbin",      "/lib",       "/lib32",       "/lib64",   "/usr/bin",
@@ -52,7 +48,7 @@ std::string obstacle_to_writing_in(std::string folder) {
 }
 
 std::string foreign_owner(const std::string& path, const intake::Request& request, const Site& site) {
-  if (const auto package = request.records.owner(path); package && is_of_the_system(*package)) {
+  if (const auto package = request.records.owner(path); package && realm_of(package->manager) == Realm::system) {
     return fmt::format("{} belongs to the system's package manager ({})", path, describe(*package));
   }
   const std::string around = environment_around(request.files(), path);

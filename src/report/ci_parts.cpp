@@ -6,7 +6,7 @@
 
 namespace symdoctor::report {
 
-std::string place_of(const Finding& finding, const Report& report, const Checkout& checkout) {
+std::string place_of(const Finding& finding, const Report& report, const Context& context) {
   std::string path = !finding.objects.empty()        ? finding.objects.front().path
                      : !finding.culprit.path.empty() ? finding.culprit.path
                      : !report.targets.empty()       ? report.targets.front().path
@@ -15,13 +15,13 @@ std::string place_of(const Finding& finding, const Report& report, const Checkou
     path = row.label == "wheel" ? row.subject : path;  // Its files are nowhere on the disk.
   }
   path = finding.culprit.path.ends_with(".whl") ? finding.culprit.path : path;
-  if (!checkout.annotated.empty()) {
-    path = checkout.annotated;
+  if (!context.annotated.empty()) {
+    path = context.annotated;
   } else if (!report.launch.root.empty()) {
     path = join_path(report.launch.root, trim(path, "/"));
   }
-  if (path != checkout.folder && checkout.folder != "/" && is_under(path, checkout.folder)) {
-    path.erase(0, checkout.folder.size() + 1);
+  if (path != context.checkout && context.checkout != "/" && is_under(path, context.checkout)) {
+    path.erase(0, context.checkout.size() + 1);
   }
   return path.substr(path.starts_with("./") ? 2 : 0);
 }

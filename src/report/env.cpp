@@ -6,11 +6,11 @@
 #include <array>
 #include <map>
 
+#include "markdown_parts.h"
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
-#include "symdoctor/report/markdown.h"
 #include "symdoctor/report/text.h"
 
 namespace symdoctor::report {

@@ -41,7 +41,12 @@ struct Row {
   Named<std::string> cells;  // A table without columns has the one column "".
 };
 
-// A package command for one manager; pip's serves uv too.
+// pip's recipes serve all of Python's installers.
+[[nodiscard]] inline Manager recipe_manager(Manager manager) {
+  return realm_of(manager) == Realm::python ? Manager::pip : manager;
+}
+
+// A package command for one manager.
 struct Recipe {
   Manager manager = Manager::pip;
   std::vector<std::string> specs;

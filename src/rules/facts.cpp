@@ -113,14 +113,14 @@ struct PackageFact {
 };
 
 constexpr auto k_package_facts = std::to_array<PackageFact>({
-    {"name", [](const Package& p) { return p.manager <= Manager::uv ? normal_package_name(p.name) : p.name; }},
+    {"name", [](const Package& p) { return p.is_from_python_installer() ? normal_package_name(p.name) : p.name; }},
     {"version", [](const Package& p) { return p.version; }},
     {"manager", [](const Package& p) { return Text(name_of(p.manager)); }},
     {"build", [](const Package& p) { return p.build; }},
     {"channel", [](const Package& p) { return p.channel; }},
     {"place", [](const Package& p) { return p.place; }},
     {"source", [](const Package& p) { return p.source; }},
-    {"self-built", [](const Package& p) { return flag(p.is_self_built || p.is_editable); }},
+    {"self-built", [](const Package& p) { return flag(p.is_irreplaceable()); }},
 });
 
 // `package.FIELD`, `provider-package.FIELD` or `installed.NAME.FIELD`, where FIELD may also be `unmet.NAME`.

@@ -16,16 +16,15 @@ std::optional<Package> installed(const Facts& facts, std::string_view name) {
 }
 
 bool is_irreplaceable(const std::optional<Package>& package) {
-  return package && (package->is_self_built || package->is_editable);
+  return package && package->is_irreplaceable();
 }
 
-// "mkl" of "mkl<2024.1".
 std::string name_in(std::string_view spec) {
-  return normal_package_name(spec.substr(0, spec.find_first_of("<>=!~[ ")));
+  return normal_package_name(name_in_spec(spec));
 }
 
 const Recipe* recipe_for(const FixPlan& plan, Manager manager) {
-  const Manager wanted = manager == Manager::uv ? Manager::pip : manager;
+  const Manager wanted = recipe_manager(manager);
   return first_where(plan.recipes, [wanted](const Recipe& recipe) { return recipe.manager == wanted; });
 }
 
@@ -119,10 +118,6 @@ bool is_needless(const Order& order, const Facts& facts) {
   return has_good_copy(facts) && std::none_of(order.specs.begin(), order.specs.end(), is_culprit);
 }
 
-std::string_view tool_of(Manager manager) {
-  return manager == Manager::dpkg ? "apt" : manager == Manager::rpm ? "dnf" : name_of(manager);
-}
-
 void add_package_fixes(const FixPlan& plan, const Fix& bare, Scope& scope, std::vector<Fix>& fixes) {
   const Facts& facts = scope.facts();
   const std::optional<Package> target = package_to_change(plan, scope);
@@ -150,8 +145,8 @@ void add_package_fixes(const FixPlan& plan, const Fix& bare, Scope& scope, std::
     fix.command = command;
     fix.status = FixStatus::likely;
     if (commands.size() > 1) {
-      fix.id += fmt::format("-{}", tool_of(manager));
-      fix.summary += fmt::format(" ({})", tool_of(manager));
+      fix.id += fmt::format("-{}", packages::tool_name(manager));
+      fix.summary += fmt::format(" ({})", packages::tool_name(manager));
     }
   }
 }

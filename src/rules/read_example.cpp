@@ -7,13 +7,12 @@
 namespace symdoctor::rules {
 namespace {
 
-std::optional<Manager> manager_named(std::string_view word) {
-  for (const Manager manager : {Manager::pip, Manager::uv, Manager::conda, Manager::dpkg, Manager::rpm, Manager::apk}) {
-    if (name_of(manager) == word) {
-      return manager;
-    }
+std::string manager_names() {
+  std::vector<std::string> names;
+  for (const Manager manager : all_managers()) {
+    names.emplace_back(name_of(manager));
   }
-  return std::nullopt;
+  return join(names, ", ");
 }
 
 // "pip torch 2.5.1", then any of `self-built`, `editable`, `source=DIR`, `build=TEXT` and `requires=torch==2.1`.
@@ -37,7 +36,7 @@ Package package_of(const TomlTable& table, std::string_view key, std::string_vie
     } else if (words[i].starts_with("build=")) {
       package.build = value;
     } else if (words[i].starts_with("requires=")) {
-      const std::string_view name = value.substr(0, value.find_first_of("<>=!~"));
+      const std::string_view name = name_in_spec(value);
       package.requirements.push_back({std::string(name), std::string(value.substr(name.size()))});
     } else {
       table.fail(key, fmt::format("`{}` says nothing about a package", words[i]));
@@ -77,7 +76,7 @@ void add_machine(const TomlTable& table, Facts& facts) {
   for (const std::string& word : table.texts("installers")) {
     const std::optional<Manager> manager = manager_named(word);
     if (!manager) {
-      table.fail("installers", "an installer is one of pip, uv, conda, dpkg, rpm, apk");
+      table.fail("installers", "an installer is one of " + manager_names());
     }
     facts.installers.push_back({.manager = manager.value_or(Manager::pip)});
   }

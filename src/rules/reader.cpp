@@ -1,7 +1,6 @@
 #include "reader.h"
 
 #include <algorithm>
-#include <array>
 
 #include "facts.h"
 #include "symdoctor/base/escape.h"
@@ -11,11 +10,12 @@
 namespace symdoctor::rules {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, Manager>, 5> k_recipe_keys = {{{"pip", Manager::pip},
-                                                                                {"conda", Manager::conda},
-                                                                                {"apt", Manager::dpkg},
-                                                                                {"dnf", Manager::rpm},
-                                                                                {"apk", Manager::apk}}};
+// Each is a key of a fix, by its tool's name.
+std::vector<Manager> managers_with_recipes() {
+  std::vector<Manager> managers = all_managers();
+  std::erase_if(managers, [](Manager manager) { return recipe_manager(manager) != manager; });
+  return managers;
+}
 
 void check_variable(const TomlTable& table, std::string_view key, std::string_view name) {
   if (name.empty() || is_digit(name.front()) || !std::all_of(name.begin(), name.end(), is_word)) {
@@ -186,8 +186,10 @@ FixPlan Reader::fix(const TomlTable& table, std::string_view id) const {
     m_mentions->push_back({.section = "fix", .name = table.text("use"), .line = table.line("use")});
     return {.id = table.text("use"), .is_borrowed = true, .guard = guard(table)};
   }
-  std::vector<std::string_view> keys = {"summary", "when",   "unless", "kind",  "command", "set", "unset",
-                                        "changes", "action", "pip",    "conda", "apt",     "dnf", "apk"};
+  std::vector<std::string_view> keys = {"summary", "when",  "unless",  "kind",  "command",
+                                        "set",     "unset", "changes", "action"};
+  const std::vector<Manager> managers = managers_with_recipes();
+  std::transform(managers.begin(), managers.end(), std::back_inserter(keys), packages::tool_name);
   if (id.empty()) {
     keys.emplace_back("id");
   }
@@ -209,8 +211,8 @@ FixPlan Reader::fix(const TomlTable& table, std::string_view id) const {
     check_variable(table, "unset", name);
   }
   for (const std::string& key : table.keys()) {
-    for (const auto& [tool, manager] : k_recipe_keys) {
-      if (key == tool) {
+    for (const Manager manager : managers) {
+      if (key == packages::tool_name(manager)) {
         plan.recipes.push_back(recipe(table, key, manager));
       }
     }

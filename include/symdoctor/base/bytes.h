@@ -41,4 +41,13 @@ template <typename T>
   return bytes.substr(offset, end - offset);
 }
 
+// Like string_view::find, and many times faster on megabytes.
+[[nodiscard]] inline std::size_t find_bytes(Bytes text, Bytes part, std::size_t from = 0) {
+  if (from >= text.size()) {
+    return Bytes::npos;
+  }
+  const void* found = memmem(text.data() + from, text.size() - from, part.data(), part.size());
+  return found == nullptr ? Bytes::npos : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
+}
+
 }  // namespace symdoctor

@@ -46,9 +46,15 @@ struct Finding {
   std::vector<std::string> avoid;  // Popular advice that fails or does harm, as whole sentences.
   std::vector<std::string> references;
   std::vector<std::string> breaks;  // The modules and programs that fail for this cause.
+
+  [[nodiscard]] bool is_error() const { return severity == Severity::error; }
 };
 
 [[nodiscard]] std::string general_rule(Cause cause);
+// A finding that no rule speaks for.
+[[nodiscard]] Finding general_finding(Cause cause, Severity severity, std::string title, std::string explanation);
+
+[[nodiscard]] bool has_error(const std::vector<Finding>& findings);
 
 // Survives another machine, another prefix and a better rule.
 [[nodiscard]] std::string fingerprint(const Finding& finding);

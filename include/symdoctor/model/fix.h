@@ -53,4 +53,9 @@ struct Fix {
   std::vector<Patch> patches;
 };
 
+// A fix that is carried out by hand, and that cannot be tried.
+[[nodiscard]] Fix advice(std::string id, std::string summary, std::string command = {}, FixKind kind = FixKind::advice);
+[[nodiscard]] Fix environment_fix(std::string id, std::string summary, const EnvironmentChange& change,
+                                  FixStatus status = FixStatus::manual);
+
 }  // namespace symdoctor

@@ -5,11 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "symdoctor/model/manager.h"
+
 namespace symdoctor {
-
-enum class Manager { pip, uv, conda, dpkg, rpm, apk };
-
-[[nodiscard]] std::string_view name_of(Manager manager);
 
 struct Requirement {
   std::string name;
@@ -27,6 +25,10 @@ struct Package {
   bool is_editable = false;               // It runs from its source folder.
   bool is_self_built = false;             // No index has this build, so an install must never replace it.
   std::vector<Requirement> requirements;  // Those that hold without an extra or a marker, and conda's constraints.
+
+  [[nodiscard]] bool is_from_python_installer() const { return realm_of(manager) == Realm::python; }
+  // Whether no index could give it back.
+  [[nodiscard]] bool is_irreplaceable() const { return is_self_built || is_editable; }
 };
 
 // "mkl 2024.1.0, conda"
@@ -34,6 +36,9 @@ struct Package {
 
 // Lower case, with each run of `-`, `_` and `.` as one `-`: the form in which names compare.
 [[nodiscard]] std::string normal_package_name(std::string_view name);
+
+// "mkl" of "mkl<2024.1" and of "mkl[extra] @ URL".
+[[nodiscard]] std::string_view name_in_spec(std::string_view spec);
 
 struct OwnedFile {
   std::string path;  // The real path; empty when only the package is known.

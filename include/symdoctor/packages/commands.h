@@ -35,10 +35,18 @@ struct Order {
   bool without_dependencies = false;
   std::vector<std::string> options;  // More words, as pip or conda takes them; those for pip are respelled for uv.
   Environment variables;             // Set for this command alone.
+
+  // A rebuild that took its dependencies along would replace the very library that it is built against.
+  [[nodiscard]] bool is_alone() const { return without_dependencies || action == Action::rebuild; }
 };
 
 // One line that is safe to paste.
 [[nodiscard]] std::string spell(const Installer& installer, const Order& order);
+
+// What people call the manager, and rule files too: "apt" for dpkg.
+[[nodiscard]] std::string_view tool_name(Manager manager);
+// The command that names the system's package with this library; empty when the system's manager is unknown.
+[[nodiscard]] std::string search_command(const files::FileSystem& files, const std::string& library);
 
 // What is known of a Python or conda environment when its installers are looked for.
 struct Whereabouts {

@@ -47,7 +47,7 @@ class Records {
   std::shared_ptr<Memory> m_memory;
 };
 
-// dpkg, rpm or apk, by what is on this disk.
+// By what is on this disk.
 [[nodiscard]] std::optional<Manager> system_manager(const files::FileSystem& files);
 
 }  // namespace symdoctor::packages

@@ -34,19 +34,6 @@ Account absent_interpreter(const Scene& scene, const Complaint& complaint) {
   return account;
 }
 
-std::vector<Fix> ways_to_look_it_up(const Scene& scene, const std::string& name) {
-  const std::optional<Manager> manager = packages::system_manager(scene.request.files());
-  const std::string summary = "find the package that has it, and install that";
-  if (manager == Manager::dpkg) {
-    return {advice("find-package", summary, shell_command({"apt-file", "search", "/" + name}))};
-  }
-  if (manager == Manager::rpm) {
-    return {advice("find-package", summary, shell_command({"dnf", "provides", "*/" + name}))};
-  }
-  return {
-      advice("find-package", summary, manager == Manager::apk ? shell_command({"apk", "search", "so:" + name}) : "")};
-}
-
 // A record that lists the file shows that it was installed once.
 std::optional<Package> loser_of(const Scene& scene, const Complaint& complaint) {
   for (const loader::Attempt& attempt : loader::trace_search(scene.map, complaint.needer, complaint.first().request)) {
@@ -62,7 +49,7 @@ std::optional<Package> loser_of(const Scene& scene, const Complaint& complaint) 
 void add_absent_requirements(const Scene& scene, const Complaint& complaint, Account& account) {
   constexpr std::size_t k_shown = 3;
   const std::optional<Package> requirer = scene.package(complaint.needer);
-  if (!requirer || !scene.target.python || (requirer->manager != Manager::pip && requirer->manager != Manager::uv)) {
+  if (!requirer || !scene.target.python || !requirer->is_from_python_installer()) {
     return;
   }
   const std::string hint =
@@ -102,7 +89,8 @@ std::optional<Account> not_installed(const Scene& scene, const Complaint& compla
     account.explanation = fmt::format(
         "No copy for {} is on the loader's path, near the file that needs it{} or in the usual toolkit directories.",
         elf::machine_name(scene.map.runtime.header), scene.target.python ? ", in this environment" : "");
-    account.fallbacks = ways_to_look_it_up(scene, name);
+    account.fallbacks = {advice("find-package", "find the package that has it, and install that",
+                                packages::search_command(scene.request.files(), name))};
     add_absent_requirements(scene, complaint, account);
   }
   return account;

@@ -178,10 +178,6 @@ Finding answer(Cause cause, Confidence confidence, std::string title, std::strin
           .explanation = std::move(explanation)};
 }
 
-Fix advice(std::string id, std::string summary, std::string command, FixKind kind) {
-  return {.id = std::move(id), .kind = kind, .summary = std::move(summary), .command = std::move(command)};
-}
-
 std::string file_name(const std::string& path, std::string_view otherwise) {
   return path.empty() ? std::string(otherwise) : fmt::format("`{}`", base_name(path));
 }

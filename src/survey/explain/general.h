@@ -17,7 +17,6 @@ namespace symdoctor::survey {
 [[nodiscard]] Finding refusal_answer(const intake::PastedError& error, const intake::Clues& clues);
 
 [[nodiscard]] Finding answer(Cause cause, Confidence confidence, std::string title, std::string explanation);
-[[nodiscard]] Fix advice(std::string id, std::string summary, std::string command = {}, FixKind kind = FixKind::advice);
 // The base name in backticks, or `otherwise` when the text names no file.
 [[nodiscard]] std::string file_name(const std::string& path, std::string_view otherwise);
 // To get the file's own package again, built against what is installed.

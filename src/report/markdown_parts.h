@@ -1,6 +1,6 @@
 #pragma once
 
-// GitHub's Markdown, for a bug report. Everything here takes raw bytes, and shows the home directory as `~`.
+// Pieces of GitHub's Markdown. Everything here takes raw bytes, and shows the home directory as `~`.
 
 #include <string>
 #include <string_view>
@@ -11,7 +11,6 @@
 
 namespace symdoctor::report {
 
-[[nodiscard]] std::string render_markdown(const Report& report, const Style& style);
 [[nodiscard]] std::string render_markdown_findings(const std::vector<Finding>& findings, const Style& style);
 
 // Only what stands between backticks is markup.

@@ -28,9 +28,7 @@ std::string property(std::string_view bytes) {
   return replace_all(replace_all(encoded(escaped(bytes)), ":", "%3A"), ",", "%2C");
 }
 
-}  // namespace
-
-std::string render_github(const Report& report, const Checkout& checkout) {
+std::string render_github(const Report& report, const Context& context) {
   std::string out;
   std::map<Severity, int> counts;
   for (const Finding& finding : report.findings) {
@@ -40,14 +38,18 @@ std::string render_github(const Report& report, const Checkout& checkout) {
     }
     out += fmt::format("::{} file={},line=1,title={}::{}\n",
                        finding.severity == Severity::note ? "notice" : name_of(finding.severity),
-                       property(place_of(finding, report, checkout)), property(finding.rule),
+                       property(place_of(finding, report, context)), property(finding.rule),
                        encoded(escaped(finding.title) + "\n" + body_of(finding)));
   }
   return out + fmt::format("symdoctor: {}\n", report.findings.empty() ? "no findings" : tally(report.findings));
 }
 
-std::string render_github_error(std::string_view message) {
+std::string render_github_error(std::string_view message, const Context& /*context*/) {
   return fmt::format("::error title=symdoctor could not check::{}\n", encoded(escaped(message)));
 }
+
+}  // namespace
+
+const Format k_github = {.name = "github", .render = render_github, .render_error = render_github_error};
 
 }  // namespace symdoctor::report

@@ -43,9 +43,9 @@ Json rule_of(const Finding& finding, const std::vector<rules::RuleCard>& cards) 
           {"help", message_of(escaped(help))}};
 }
 
-Json result_of(const Finding& finding, const Report& report, const Checkout& checkout) {
+Json result_of(const Finding& finding, const Report& report, const Context& context) {
   const Json region = {{"startLine", 1}, {"startColumn", 1}, {"endLine", 1}, {"endColumn", 2}};
-  const Json location = {{"artifactLocation", {{"uri", uri_of(place_of(finding, report, checkout))}}},
+  const Json location = {{"artifactLocation", {{"uri", uri_of(place_of(finding, report, context))}}},
                          {"region", region}};
   return {{"ruleId", escaped(finding.rule)},
           {"level", name_of(finding.severity)},
@@ -65,10 +65,8 @@ std::string document_of(std::string_view version, Json descriptions, Json invoca
                {"runs", Json::array({run})}});
 }
 
-}  // namespace
-
-std::string render_sarif(const Report& report, const Checkout& checkout, std::string_view version,
-                         const std::vector<rules::RuleCard>& cards) {
+std::string render_sarif(const Report& report, const Context& context) {
+  const std::vector<rules::RuleCard> cards = context.rule_cards();
   std::vector<std::string_view> ids;
   Json descriptions = Json::array();
   Json results = Json::array();
@@ -77,16 +75,20 @@ std::string render_sarif(const Report& report, const Checkout& checkout, std::st
       ids.emplace_back(finding.rule);
       descriptions.push_back(rule_of(finding, cards));
     }
-    results.push_back(result_of(finding, report, checkout));
+    results.push_back(result_of(finding, report, context));
   }
-  return document_of(version, std::move(descriptions), {{"executionSuccessful", true}}, std::move(results));
+  return document_of(context.version, std::move(descriptions), {{"executionSuccessful", true}}, std::move(results));
 }
 
-std::string render_sarif_error(std::string_view message, std::string_view version) {
+std::string render_sarif_error(std::string_view message, const Context& context) {
   const Json notification = {{"level", "error"}, {"message", message_of(escaped(message))}};
-  return document_of(version, Json::array(),
+  return document_of(context.version, Json::array(),
                      {{"executionSuccessful", false}, {"toolExecutionNotifications", Json::array({notification})}},
                      Json::array());
 }
+
+}  // namespace
+
+const Format k_sarif = {.name = "sarif", .render = render_sarif, .render_error = render_sarif_error};
 
 }  // namespace symdoctor::report

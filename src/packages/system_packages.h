@@ -20,13 +20,12 @@ class SystemPackages {
   [[nodiscard]] virtual std::vector<std::string> files_of(const std::string& name) = 0;
 };
 
-inline constexpr const char* k_dpkg_status = "/var/lib/dpkg/status";
-inline constexpr const char* k_apk_database = "/lib/apk/db/installed";
+template <typename Database>
+[[nodiscard]] std::unique_ptr<SystemPackages> read_as(const files::FileSystem& files, Damage& damage) {
+  return std::make_unique<Database>(files, damage);
+}
 
-[[nodiscard]] std::unique_ptr<SystemPackages> read_dpkg(const files::FileSystem& files, Damage& damage);
-[[nodiscard]] std::unique_ptr<SystemPackages> read_apk(const files::FileSystem& files, Damage& damage);
-
-// Both databases give each package a run of lines, with an empty line after it.
+// A database may give each package a run of lines, with an empty line after it.
 [[nodiscard]] inline std::vector<Bytes> paragraphs_of(Bytes text) {
   std::vector<Bytes> paragraphs;
   for (std::size_t start = 0; (start = text.find_first_not_of('\n', start)) != Bytes::npos;) {

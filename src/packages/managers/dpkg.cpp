@@ -6,10 +6,12 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "system.h"
+#include "tools.h"
 
 namespace symdoctor::packages {
 namespace {
+
+constexpr const char* k_dpkg_status = "/var/lib/dpkg/status";
 
 struct Entry {
   std::string_view name;
@@ -110,10 +112,23 @@ class Dpkg final : public SystemPackages {
   FileLists m_lists{'\n', '\n'};
 };
 
+Words apt_words(const Installer& /*installer*/, const Order& order) {
+  Words words = {"apt", order.action == Order::Action::remove ? "remove" : "install"};
+  add_if(words, order.action == Order::Action::reinstall, "--reinstall");
+  return words;
+}
+
+// Another family's system may have dpkg installed, which then keeps an empty database.
+bool has_dpkg(const files::FileSystem& files) {
+  return files.status(k_dpkg_status).value_or(files::Status()).size > 0;
+}
+
 }  // namespace
 
-std::unique_ptr<SystemPackages> read_dpkg(const files::FileSystem& files, Damage& damage) {
-  return std::make_unique<Dpkg>(files, damage);
-}
+const Tool k_dpkg = {.name = "apt",
+                     .words = apt_words,
+                     .is_on = has_dpkg,
+                     .search = [](const std::string& library) { return Words{"apt-file", "search", "/" + library}; },
+                     .read = read_as<Dpkg>};
 
 }  // namespace symdoctor::packages

@@ -50,13 +50,11 @@ class Suite {
   int m_total = 0;
 };
 
-}  // namespace
-
-std::string render_junit(const Report& report, Severity least_failing) {
+std::string render_junit(const Report& report, const Context& context) {
   Suite suite;
   for (const Finding& finding : report.findings) {
     suite.add("findings", fmt::format("{} {}", finding.rule, fingerprint(finding)),
-              finding.severity <= least_failing ? "failure" : "skipped",
+              finding.severity <= context.least_failing ? "failure" : "skipped",
               fmt::format("{}: {}", name_of(finding.severity), finding.title), body_of(finding));
   }
   for (const TargetReport& target : report.targets) {
@@ -70,10 +68,14 @@ std::string render_junit(const Report& report, Severity least_failing) {
   return suite.text();
 }
 
-std::string render_junit_error(std::string_view message) {
+std::string render_junit_error(std::string_view message, const Context& /*context*/) {
   Suite suite;
   suite.add("run", "symdoctor", "error", message);
   return suite.text();
 }
+
+}  // namespace
+
+const Format k_junit = {.name = "junit", .render = render_junit, .render_error = render_junit_error};
 
 }  // namespace symdoctor::report

@@ -6,10 +6,12 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "system.h"
+#include "tools.h"
 
 namespace symdoctor::packages {
 namespace {
+
+constexpr const char* k_apk_database = "/lib/apk/db/installed";
 
 Package package_of(Bytes paragraph) {
   return {.manager = Manager::apk,
@@ -69,10 +71,18 @@ class Apk final : public SystemPackages {
   std::vector<Bytes> m_paragraphs;
 };
 
+Words apk_words(const Installer& /*installer*/, const Order& order) {
+  return {"apk", order.action == Order::Action::remove      ? "del"
+                 : order.action == Order::Action::reinstall ? "fix"
+                                                            : "add"};
+}
+
 }  // namespace
 
-std::unique_ptr<SystemPackages> read_apk(const files::FileSystem& files, Damage& damage) {
-  return std::make_unique<Apk>(files, damage);
-}
+const Tool k_apk = {.name = "apk",
+                    .words = apk_words,
+                    .is_on = [](const files::FileSystem& files) { return files.is_file(k_apk_database); },
+                    .search = [](const std::string& library) { return Words{"apk", "search", "so:" + library}; },
+                    .read = read_as<Apk>};
 
 }  // namespace symdoctor::packages

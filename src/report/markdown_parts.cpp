@@ -1,4 +1,4 @@
-#include "symdoctor/report/markdown.h"
+#include "markdown_parts.h"
 
 #include <fmt/format.h>
 
@@ -119,30 +119,6 @@ std::string render_markdown_findings(const std::vector<Finding>& findings, const
     out += section_of(finding, style);
   }
   return out;
-}
-
-std::string render_markdown(const Report& report, const Style& style) {
-  constexpr std::size_t k_most_targets = 20;
-  std::string out =
-      fmt::format("## symdoctor: {}\n\n", report.findings.empty() ? "no findings" : tally(report.findings));
-  for (const TargetReport& target : report.targets) {
-    if (target.verdict != Verdict::loads || report.targets.size() <= k_most_targets) {
-      out += fmt::format("- {}: **{}**\n",
-                         markdown_code(style, target.module.empty() ? target.path : "import " + target.module),
-                         name_of(target.verdict));
-      out += target.loader_error.empty() ? "" : "  - " + markdown_code(style, target.loader_error) + "\n";
-    }
-  }
-  if (!report.launch.python.empty()) {
-    out += "- Python: " + markdown_code(style, report.launch.python) + "\n";
-  }
-  for (const auto& [name, value] : report.launch.environment) {
-    out += "- " + markdown_code(style, name + "=" + value) + "\n";
-  }
-  for (const std::string& assumption : report.assumptions) {
-    out += "- assumed: " + markdown_prose(style, assumption) + "\n";
-  }
-  return out + "\n" + render_markdown_findings(report.findings, style);
 }
 
 }  // namespace symdoctor::report

@@ -1,0 +1,18 @@
+#pragma once
+
+// What the user hands in: a file of this machine, a pipe, or `-` for the standard input.
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "symdoctor/base/result.h"
+
+namespace symdoctor::cli {
+
+// Hands over the bytes as they come, until `take` fails. An error is the reason alone.
+[[nodiscard]] Result<void> read_in_pieces(const std::string& path,
+                                          const std::function<Result<void>(std::string_view piece)>& take);
+[[nodiscard]] Result<std::string> read_input(const std::string& path);
+
+}  // namespace symdoctor::cli

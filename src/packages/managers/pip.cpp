@@ -1,0 +1,32 @@
+#include "symdoctor/base/lists.h"
+#include "tools.h"
+
+namespace symdoctor::packages {
+namespace {
+
+Words pip_words(const Installer& installer, const Order& order) {
+  const bool removes = order.action == Order::Action::remove;
+  // Without root, a system's Python takes packages only in the user site, which it searches first.
+  const bool is_closed = installer.is_externally_managed && installer.needs_sudo && !installer.is_user_site;
+  Words words;
+  add_if(words, removes && is_closed, "sudo");
+  append(words,
+         {installer.python.empty() ? "python" : installer.python, "-m", "pip", removes ? "uninstall" : "install"});
+  add_if(words, !removes && (installer.is_user_site || is_closed), "--user");
+  add_if(words, installer.is_externally_managed, "--break-system-packages");
+  add_if(words, order.action == Order::Action::reinstall || order.action == Order::Action::rebuild,
+         "--force-reinstall");
+  add_if(words, !removes && order.is_alone(), "--no-deps");
+  if (order.action == Order::Action::rebuild) {
+    append(words, {"--no-build-isolation", "--no-cache-dir"});
+    add_for_each_name(words, "--no-binary", order);
+  }
+  append(words, order.options);
+  return words;
+}
+
+}  // namespace
+
+const Tool k_pip = {.name = "pip", .words = pip_words};
+
+}  // namespace symdoctor::packages
