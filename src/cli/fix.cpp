@@ -103,6 +103,22 @@ const Repair* blocked_repair(const Plan& plan, const std::string& choice) {
   });
 }
 
+// A user who was asked has seen the proposal already.
+std::string plan_text(const Plan& plan, const Arguments& arguments, bool has_asked) {
+  const report::Style style = style_of(arguments);
+  return (has_asked && !arguments.has("--output") ? "" : report::render_proposal(plan, style)) +
+         (plan.applied.empty() ? report::render_other_fixes(plan, style) : "") + report::render_outcome(plan, style);
+}
+
+int status_after(const Plan& plan, const Arguments& arguments) {
+  const bool has_failed_check =
+      std::any_of(plan.checks.begin(), plan.checks.end(), [](const LoadCheck& check) { return !check.loads; });
+  if (has_failed_check && arguments.value("--fail-on") != "never") {
+    return 1;
+  }
+  return status_of(arguments, (plan.applied.empty() ? plan.report : plan.outcome).findings);
+}
+
 Result<int> fix(const Arguments& arguments) {
   if (const Result<void> usage = check_usage(arguments); !usage) {
     return pass_on(usage);
@@ -130,27 +146,18 @@ Result<int> fix(const Arguments& arguments) {
   }
 
   const Repair* blocked = applies ? blocked_repair(*plan, job.choice) : nullptr;
-  const report::Style style = style_of(arguments);
-  std::string text;
-  if (format_of(arguments) == "text") {
-    text = has_asked && !arguments.has("--output") ? "" : report::render_proposal(*plan, style);
-    text +=
-        (plan->applied.empty() ? report::render_other_fixes(*plan, style) : "") + report::render_outcome(*plan, style);
-  } else if (blocked == nullptr) {
-    text = report::render_json(*plan);
-  }
+  // In JSON, the error below is the whole document.
+  const bool is_text = format_of(arguments) == "text";
+  const std::string text = is_text              ? plan_text(*plan, arguments, has_asked)
+                           : blocked == nullptr ? report::render_json(*plan)
+                                                : "";
   if (const Result<void> written = write_output(arguments, text); !written) {
     return pass_on(written);
   }
   if (blocked != nullptr) {
     return failure("cannot apply `{}`: {}", blocked->fix.id, blocked->obstacle);
   }
-  const bool has_failed_check =
-      std::any_of(plan->checks.begin(), plan->checks.end(), [](const LoadCheck& check) { return !check.loads; });
-  if (has_failed_check && arguments.value("--fail-on") != "never") {
-    return 1;
-  }
-  return status_of(arguments, (plan->applied.empty() ? plan->report : plan->outcome).findings);
+  return status_after(*plan, arguments);
 }
 
 }  // namespace

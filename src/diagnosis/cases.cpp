@@ -1,10 +1,10 @@
 #include "cases.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 
+#include "consult.h"
 #include "remedies.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -14,67 +14,11 @@
 namespace symdoctor::diagnosis {
 namespace {
 
-rules::Facts facts_of(const Scene& scene, const Account& account, bool has_verified_fix) {
-  const packages::Whereabouts where = intake::whereabouts(scene.request, scene.target.python.get());
-  return {.is_seen = true,
-          .cause = account.cause,
-          .has_verified_fix = has_verified_fix,
-          .provider = account.provider ? scene.path(*account.provider) : "",
-          .provider_package = account.provider ? scene.package(*account.provider) : std::nullopt,
-          .newest = account.newest,
-          .twin = account.twin,
-          .python = scene.target.python ? scene.target.python->version : "",
-          .machine = elf::machine_name(scene.map.runtime.header),
-          .installed = [&scene](std::string_view name) { return scene.installed(name); },
-          .exists = [&scene](const std::string& path) { return scene.request.files().status(path).has_value(); },
-          .installers = packages::installers_at(scene.request.files(), where),
-          .installer_of =
-              [&scene, where](const Package& package) {
-                return packages::installer_of(scene.request.files(), where, package);
-              }};
-}
-
-// The advice on the first of the faults that a rule knows.
-std::optional<rules::Advice> ask_rules(const Scene& scene, const Account& account, bool has_verified_fix) {
-  constexpr std::size_t k_most_asked = 16;
-  rules::Facts facts = facts_of(scene, account, has_verified_fix);
-  for (std::size_t i = 0; i < std::min(account.faults.size(), k_most_asked); ++i) {
-    const Fault& fault = *account.faults[i];
-    facts.miss = fault.miss;
-    facts.miss.object = fault.needer ? scene.path(*fault.needer) : "";
-    facts.package = scene.owned(facts.miss.object).package;
-    if (std::optional<rules::Advice> advice = rules::advise(scene.request.rules, facts)) {
-      return advice;
-    }
-  }
-  return std::nullopt;
-}
-
-OwnedFile culprit_of(const Scene& scene, const Account& account, const std::optional<rules::Advice>& advice) {
-  const std::optional<ObjectId> needer = account.faults.front()->needer;
-  // Where the disk shows a wrong or a damaged copy, that outranks whom a rule would blame.
-  const bool is_settled = account.cause <= Cause::mixed_releases && account.cause != Cause::other_soname;
-  return advice && advice->blames_object && needer && !is_settled ? scene.owned(scene.path(*needer)) : account.culprit;
-}
-
-// The causes for which the disk shows only that something is missed, and a rule may know why.
-bool leaves_the_story_to_rules(Cause cause) {
-  constexpr std::array k_causes = {Cause::provider_lacks_it, Cause::provider_too_old, Cause::signature_changed,
-                                   Cause::not_installed,     Cause::other_soname,     Cause::unexplained};
-  return is_in(k_causes, cause);
-}
-
 std::string key_of(const Package& package) {
   return package.place + "/" + package.name;
 }
 
-std::string fold_key_of(const Scene& scene, const Account& account, Severity severity) {
-  // A package's optional parts, each without its own back end, are one remark.
-  if (const std::optional<Package> owner =
-          severity == Severity::note ? scene.owned(scene.load.open.name).package : std::nullopt) {
-    return "optional " + key_of(*owner);
-  }
-  const std::optional<rules::Advice> advice = ask_rules(scene, account, false);
+std::string fold_key_of(const Scene& scene, const Account& account, const std::optional<rules::Advice>& advice) {
   const OwnedFile culprit = culprit_of(scene, account, advice);
   const Fault& fault = *account.faults.front();
   // The files of one package were built together, so what is wrong with one is wrong with the others.
@@ -143,26 +87,6 @@ std::vector<Fix> in_order(const Case& open, std::vector<Fix> trials, const std::
   return all;
 }
 
-void take_advice(Finding& finding, const rules::Advice& advice) {
-  finding.rule = advice.rule;
-  finding.references = advice.references;
-  finding.avoid = advice.avoid.empty() ? finding.avoid : advice.avoid;
-  if (!leaves_the_story_to_rules(finding.cause)) {
-    // For these the disk's own words are a general lesson, which the rule tells better.
-    const bool is_lesson = finding.cause == Cause::string_abi || finding.cause == Cause::mixed_releases ||
-                           finding.cause == Cause::refused || finding.cause == Cause::wrong_libc;
-    finding.explanation =
-        (is_lesson || finding.explanation.empty() ? "" : finding.explanation + " ") + advice.explanation;
-    return;
-  }
-  finding.title = advice.title;
-  finding.explanation = advice.explanation;
-  if (finding.cause == Cause::unexplained) {
-    finding.cause = advice.cause;
-    finding.confidence = std::max(advice.confidence, Confidence::likely);
-  }
-}
-
 // The module or the program that cannot do without this load.
 std::vector<std::string> broken_by(const Scene& scene) {
   const loader::Open& open = scene.load.open;
@@ -203,10 +127,15 @@ void add_what_it_breaks(const Case& open, Finding& finding) {
 }  // namespace
 
 Case open_case(const Scene& scene, Account account, Severity severity) {
-  std::string key = fold_key_of(scene, account, severity);
+  // A package's optional parts, each without its own back end, are one remark.
+  const std::optional<Package> owner =
+      severity == Severity::note ? scene.owned(scene.load.open.name).package : std::nullopt;
+  std::optional<rules::Advice> advice = owner ? std::nullopt : ask_rules(scene, account, false);
+  std::string key = owner ? "optional " + key_of(*owner) : fold_key_of(scene, account, advice);
   Faults faults = account.faults;
   return {.account = std::move(account),
           .severity = severity,
+          .advice = std::move(advice),
           .fold_key = std::move(key),
           .sightings = {{scene, std::move(faults)}},
           .breaks = severity == Severity::error ? broken_by(scene) : std::vector<std::string>()};
@@ -243,8 +172,10 @@ Finding conclude(const Case& open) {
   const Account& account = open.account;
   const Scene& scene = open.sightings.front().scene;
   std::vector<Fix> trials = open.severity == Severity::note ? std::vector<Fix>() : tried(open, account.trials);
+  // Rules may speak otherwise once a fix is verified.
+  const bool has_verified_fix = !trials.empty() && trials.front().status == FixStatus::verified;
   const std::optional<rules::Advice> advice =
-      ask_rules(scene, account, !trials.empty() && trials.front().status == FixStatus::verified);
+      has_verified_fix || open.severity == Severity::note ? ask_rules(scene, account, has_verified_fix) : open.advice;
   Finding finding{.rule = general_rule(account.cause),
                   .cause = account.cause,
                   .severity = open.severity,

@@ -2,9 +2,11 @@
 
 // From accounts to findings: the rules have their say, what shares a cause is folded, and the fixes are tried.
 
+#include <optional>
 #include <vector>
 
 #include "scene.h"
+#include "symdoctor/rules/advice.h"
 
 namespace symdoctor::diagnosis {
 
@@ -20,6 +22,7 @@ struct Sighting {
 struct Case {
   Account account;
   Severity severity = Severity::error;
+  std::optional<rules::Advice> advice;  // Before any fix is tried. A note may be folded without it.
   std::string fold_key;
   std::vector<Sighting> sightings;  // The account is of the first.
   std::vector<Miss> fallout;
@@ -28,7 +31,7 @@ struct Case {
 
 [[nodiscard]] Case open_case(const Scene& scene, Account account, Severity severity);
 
-// One case for each cause, in the order of their first sightings.
+// One case for each cause, the worst and the sharpest first.
 [[nodiscard]] std::vector<Case> fold(std::vector<Case> cases);
 
 [[nodiscard]] Finding conclude(const Case& open);

@@ -10,18 +10,11 @@
 namespace symdoctor::diagnosis {
 namespace {
 
-Finding remark(Cause cause, Severity severity, std::string title, std::string explanation) {
-  return {.rule = general_rule(cause),
-          .cause = cause,
-          .severity = severity,
-          .title = std::move(title),
-          .explanation = std::move(explanation)};
-}
-
 Finding ignored_preload(const Scene& scene, const Miss& miss) {
-  Finding finding = remark(miss.kind == MissKind::library ? Cause::not_installed : Cause::bad_file, Severity::warning,
-                           fmt::format("`{}` from {} cannot be preloaded: {}", miss.library, miss.object, miss.reason),
-                           "The loader prints an error each time a program starts, and goes on without it.");
+  Finding finding =
+      general_finding(miss.kind == MissKind::library ? Cause::not_installed : Cause::bad_file, Severity::warning,
+                      fmt::format("`{}` from {} cannot be preloaded: {}", miss.library, miss.object, miss.reason),
+                      "The loader prints an error each time a program starts, and goes on without it.");
   finding.misses = {miss};
   finding.culprit.path = miss.kind == MissKind::bad_file ? scene.owned(miss.library).path : "";
   finding.fixes = ways_to_unload(scene, miss.library);
@@ -32,10 +25,10 @@ Finding ignored_preload(const Scene& scene, const Miss& miss) {
 }
 
 Finding version_warning(const Scene& scene, const Miss& miss) {
-  Finding finding =
-      remark(Cause::provider_lacks_it, Severity::warning, fmt::format("`{}`: {}", base_name(miss.library), miss.reason),
-             "This is another build of the library than the one that was linked against. The loader only warns, and "
-             "the program starts.");
+  Finding finding = general_finding(
+      Cause::provider_lacks_it, Severity::warning, fmt::format("`{}`: {}", base_name(miss.library), miss.reason),
+      "This is another build of the library than the one that was linked against. The loader only warns, and "
+      "the program starts.");
   finding.objects = {scene.owned(miss.object)};
   finding.misses = {miss};
   finding.culprit = scene.owned(miss.library);
@@ -66,21 +59,22 @@ std::vector<Finding> loader_warnings(const Scene& scene) {
 std::optional<Finding> beyond_the_model(const intake::Target& target, const loader::LinkMap& map) {
   const std::string_view name = base_name(target.path);
   if (!map.unmodelled_machine.empty()) {
-    return remark(Cause::unexplained, Severity::warning,
-                  fmt::format("`{}` is for {}, whose loader symdoctor does not model", name, map.unmodelled_machine),
-                  "It models x86-64, i386 and aarch64.");
+    return general_finding(
+        Cause::unexplained, Severity::warning,
+        fmt::format("`{}` is for {}, whose loader symdoctor does not model", name, map.unmodelled_machine),
+        "It models x86-64, i386 and aarch64.");
   }
   if (map.lacks_a_loader) {
-    return remark(Cause::unexplained, Severity::warning,
-                  fmt::format("there is no loader in the usual places that could open `{}`", name),
-                  "Name the program that opens it with --host.");
+    return general_finding(Cause::unexplained, Severity::warning,
+                           fmt::format("there is no loader in the usual places that could open `{}`", name),
+                           "Name the program that opens it with --host.");
   }
   return std::nullopt;
 }
 
 Finding host_needed(const Scene& scene, const Faults& faults) {
   const auto& [host, program, libraries] = *scene.target.absent_host;
-  Finding finding = remark(
+  Finding finding = general_finding(
       Cause::unexplained, Severity::warning,
       fmt::format("`{}` is a plug-in for {}, and cannot be judged without it", base_name(scene.target.path), host),
       "A plug-in takes symbols and libraries from the program that opens it, so what it misses alone proves nothing.");
@@ -100,9 +94,9 @@ Finding host_needed(const Scene& scene, const Faults& faults) {
 std::vector<Finding> damaged_records(const packages::Records& records) {
   std::vector<Finding> findings;
   for (const auto& [path, reason] : records.damaged()) {
-    Finding& finding = findings.emplace_back(remark(Cause::bad_file, Severity::note,
-                                                    fmt::format("the package record `{}` is damaged: {}", path, reason),
-                                                    "The files of that package are shown without an owner."));
+    Finding& finding = findings.emplace_back(general_finding(
+        Cause::bad_file, Severity::note, fmt::format("the package record `{}` is damaged: {}", path, reason),
+        "The files of that package are shown without an owner."));
     finding.rule = "general/damaged-record";
     finding.objects = {{path}};
   }

@@ -1,13 +1,13 @@
+// Fixes that change a variable, and the choice among all the ways to get another copy of a library.
+
 #include "remedies.h"
 
 #include <algorithm>
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
-#include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/journal/journal.h"
-#include "symdoctor/model/start_line.h"
+#include "symdoctor/rules/loading.h"
 
 namespace symdoctor::diagnosis {
 namespace {
@@ -24,128 +24,57 @@ std::vector<std::string> entries_of(const Scene& scene, const char* variable) {
 Fix list_fix(std::string id, std::string summary, const char* variable, const std::vector<std::string>& entries) {
   // A lone empty entry means the working directory, but an empty value has no entries.
   const std::string value = entries.size() == 1 && entries.front().empty() ? "." : join(entries, ":");
-  const EnvironmentChange change = {{variable, entries.empty() ? std::nullopt : std::optional(value)}};
-  return {.id = std::move(id),
-          .kind = FixKind::environment,
-          .summary = std::move(summary),
-          .command = shell_command_for(change),
-          .environment = change};
+  return environment_fix(std::move(id), std::move(summary),
+                         {{variable, entries.empty() ? std::nullopt : std::optional(value)}});
 }
 
 Fix prepend_fix(const Scene& scene, std::string id, std::string summary, const char* variable,
-                const std::string& entry) {
-  std::vector<std::string> entries = entries_of(scene, variable);
-  std::erase(entries, entry);
-  entries.insert(entries.begin(), entry);
+                std::vector<std::string> entries) {
+  std::vector<std::string> rest = entries_of(scene, variable);
+  std::erase_if(rest, [&entries](const std::string& entry) { return is_in(entries, entry); });
+  append(entries, rest);
   return list_fix(std::move(id), std::move(summary), variable, entries);
 }
 
-bool is_system_file(const Scene& scene, ObjectId id) {
-  const std::optional<Package> package = scene.package(id);
-  return package && package->place.empty();
+std::vector<Fix> ways_to_load_first(const Scene& scene, const std::vector<std::string>& libraries,
+                                    const std::string& called) {
+  std::vector<Fix> fixes = {
+      prepend_fix(scene, "preload", fmt::format("load {} first, through LD_PRELOAD", called), k_preload, libraries)};
+  append(fixes, ways_to_open_at_start(scene, libraries, called));
+  return fixes;
 }
 
-// The objects behind these faults, if every one of them may be edited.
-std::vector<ObjectId> editable_needers(const Scene& scene, const Faults& faults) {
-  std::vector<ObjectId> needers;
-  for (const Fault* fault : faults) {
-    add_once(needers, fault->needer.value_or(0));
+// Whether one of the parts in the folder needs this one, and the search would give it another copy.
+bool is_taken_from_elsewhere(const Scene& scene, ObjectId needer, const std::string& folder,
+                             const std::vector<std::string>& parts, const std::string& name) {
+  const auto needs_it = [&](const std::string& part) {
+    const elf::File* file = scene.disk().elf_file(join_path(folder, part));
+    return file != nullptr &&
+           first_where(file->links.needs, [&](const elf::Need& need) { return need.name == name; }) != nullptr;
+  };
+  const elf::File* own = scene.disk().elf_file(join_path(folder, name));
+  const std::vector<loader::Attempt> attempts = loader::trace_search(scene.map, needer, name);
+  const loader::Attempt* found = loader::deciding_attempt(attempts);
+  return own != nullptr && found != nullptr && found->file != own && std::any_of(parts.begin(), parts.end(), needs_it);
+}
+
+// The load of one part does not show the parts that are opened on use, and those go wrong in the same way. This is the
+// library and all of them that would, each after those that it needs.
+std::vector<std::string> with_mixed_parts(const Scene& scene, ObjectId needer, const std::string& library) {
+  const std::string folder(dir_name(library));
+  const rules::OpensRule* rule = first_where(scene.request.rules.loading().opens, [&](const rules::OpensRule& one) {
+    return is_in(one.names, base_name(library));
+  });
+  if (rule == nullptr) {
+    return {library};
   }
-  const bool all_may = std::none_of(needers.begin(), needers.end(),
-                                    [&](ObjectId id) { return scene.path(id).empty() || is_system_file(scene, id); });
-  return all_may ? needers : std::vector<ObjectId>();
-}
-
-// conda and uv hard-link files into every environment, so the edit goes to a new file.
-std::string patchelf_command(const std::string& path, const std::string& options) {
-  return fmt::format("cp -p {0} {1} && patchelf {2} {1} && mv {1} {0}", shell_word(path), shell_word(path + ".new"),
-                     options);
-}
-
-void add_patch(Fix& fix, Patch patch, const std::string& command) {
-  fix.command += (fix.command.empty() ? "" : " && ") + command;
-  fix.patches.push_back(std::move(patch));
-}
-
-// Relative to $ORIGIN where the two lie in one tree, so that the tree can still be moved.
-std::string entry_for(const Scene& scene, ObjectId id, const std::string& folder) {
-  const std::string origin = scene.disk().real_path(join_path(scene.map.launch->cwd, scene.object(id).origin));
-  const std::string way = relative_path(origin, folder);
-  const std::vector<std::string_view> steps = fields(way, "/");
-  const auto ups = static_cast<std::size_t>(std::count(steps.begin(), steps.end(), ".."));
-  return fields(origin, "/").size() >= ups + 2 ? join_path("$ORIGIN", way) : folder;
-}
-
-void add_search_path(const Scene& scene, Fix& fix, ObjectId id, const std::string& folder, bool as_rpath) {
-  const elf::Links& links = scene.object(id).links;
-  const std::string_view old_list = links.runpath.value_or(links.rpath.value_or(""));
-  const std::string entry = entry_for(scene, id, folder);
-  std::vector<std::string> entries = {entry};
-  for (const std::string_view old_entry : split(old_list, ":")) {
-    add_once(entries, std::string(old_entry));
+  std::vector<std::string> parts;
+  for (const std::string& name : rule->names) {
+    if (name == base_name(library) || is_taken_from_elsewhere(scene, needer, folder, rule->names, name)) {
+      parts.push_back(join_path(folder, name));
+    }
   }
-  const std::string list = join(entries, ":");
-  add_patch(
-      fix, {as_rpath ? Patch::Kind::set_rpath : Patch::Kind::set_runpath, scene.path(id), list},
-      patchelf_command(scene.path(id), (as_rpath ? "--force-rpath --set-rpath " : "--set-rpath ") + shell_word(list)));
-}
-
-std::vector<Fix> ways_to_point_at(const Scene& scene, const Faults& faults, const std::string& folder) {
-  const std::vector<ObjectId> needers = editable_needers(scene, faults);
-  if (needers.empty()) {
-    return {};
-  }
-  // A RUNPATH would lose to LD_LIBRARY_PATH, and would switch off every RPATH that the file has or inherits.
-  const bool as_rpath = faults.front()->miss.kind != MissKind::library || !scene.object(needers.front()).links.runpath;
-  Fix fix{
-      .id = as_rpath ? "set-rpath" : "set-runpath",
-      .kind = FixKind::edit,
-      .summary = fmt::format(
-          "make {} look in `{}`",
-          needers.size() == 1 ? "`" + scene.name(needers.front()) + "`" : count_of(needers.size(), "file"), folder)};
-  for (const ObjectId id : needers) {
-    add_search_path(scene, fix, id, folder, as_rpath);
-  }
-  return {fix};
-}
-
-// Only an environment's own site directory: the system's belongs to its package manager.
-bool add_start_open(const Scene& scene, Fix& fix, const std::string& library) {
-  const python::Interpreter* python = scene.target.python.get();
-  const auto is_own = [python](const std::string& site) { return is_under(site, python->prefix); };
-  const std::string* site =
-      python != nullptr && python->prefix != "/usr" ? first_where(python->site_folders, is_own) : nullptr;
-  if (site == nullptr || scene.map.launch->executable != python->executable) {
-    return false;
-  }
-  const std::string path =
-      join_path(scene.disk().real_path(*site), fmt::format("symdoctor-{}.pth", library_stem(base_name(library))));
-  add_patch(fix, {Patch::Kind::open_at_start, path, library},
-            fmt::format("printf '%s\\n' {} > {}", shell_word(start_line(library, '"')), shell_word(path)));
-  return true;
-}
-
-// The soname survives an upgrade of the library, where a name with its full version would not.
-std::string name_to_ask_for(const Scene& scene, const std::string& library) {
-  const elf::File* file = scene.disk().elf_file(library);
-  const bool has_link =
-      file != nullptr && !file->soname.empty() &&
-      scene.disk().real_path(join_path(dir_name(library), file->soname)) == scene.disk().real_path(library);
-  return std::string(has_link ? file->soname : base_name(library));
-}
-
-// Beside the journal that will record it.
-std::string stub_home(const Scene& scene) {
-  if (const python::Interpreter* python = scene.target.python.get(); python != nullptr && python->prefix != "/usr") {
-    return journal::home_in(scene.disk().real_path(python->prefix));
-  }
-  const std::string home = journal::user_home(scene.map.launch->environment);
-  return home.empty() ? "" : journal::home_in(scene.disk().real_path(std::string(dir_name(home))));
-}
-
-void add_need(const Scene& scene, Fix& fix, ObjectId id, const std::string& name) {
-  add_patch(fix, {Patch::Kind::add_needed, scene.path(id), name},
-            patchelf_command(scene.path(id), "--add-needed " + shell_word(name)));
+  return parts;
 }
 
 }  // namespace
@@ -179,102 +108,43 @@ std::vector<Fix> ways_to_unload(const Scene& scene, std::string_view name_or_pat
       list_fix("drop-preload", fmt::format("drop `{}` from LD_PRELOAD", base_name(name_or_path)), k_preload, entries)};
 }
 
+std::vector<Fix> ways_to_be_rid_of(const Scene& scene, ObjectId id) {
+  const loader::Object& object = scene.object(id);
+  return object.is_preload ? ways_to_unload(scene, object.path) : ways_to_drop(scene, object.place);
+}
+
 std::vector<Fix> ways_to_preload(const Scene& scene, const std::string& library) {
-  const std::string_view name = base_name(library);
-  std::vector<Fix> fixes = {
-      prepend_fix(scene, "preload", fmt::format("load that `{}` first, through LD_PRELOAD", name), k_preload, library)};
-  Fix at_start{.id = "open-at-start",
-               .kind = FixKind::edit,
-               .summary = fmt::format("have this Python open that `{}` whenever it starts", name)};
-  if (add_start_open(scene, at_start, library)) {
-    fixes.push_back(std::move(at_start));
-  }
-  return fixes;
+  return ways_to_load_first(scene, {library}, fmt::format("that `{}`", base_name(library)));
+}
+
+EnvironmentChange with_preload(const Scene& scene, const std::string& library) {
+  return prepend_fix(scene, "", "", k_preload, {library}).environment;
 }
 
 std::vector<Fix> ways_to_reach(const Scene& scene, const Faults& faults, const std::string& library) {
   const std::string folder = scene.disk().real_path(std::string(dir_name(library)));
-  std::vector<Fix> fixes = ways_to_preload(scene, join_path(folder, base_name(library)));
+  const std::string copy = join_path(folder, base_name(library));
+  std::vector<Fix> fixes = ways_to_preload(scene, copy);
   append(fixes, ways_to_point_at(scene, faults, folder));
+  if (const std::vector<std::string> parts = with_mixed_parts(scene, faults.front()->needer.value_or(0), copy);
+      parts.size() > 1) {
+    for (Fix& fix : fixes) {
+      fix.summary += "; the other parts beside it need the same";
+    }
+    // These have the ids of the ways for one part, which stand in only where these do not help.
+    const std::vector<Fix> whole =
+        ways_to_load_first(scene, parts, fmt::format("those {} parts of one release", parts.size()));
+    fixes.insert(fixes.begin(), whole.begin(), whole.end());
+  }
   // An environment's `lib` holds hundreds of libraries, which would then win in every program of the shell.
   constexpr std::size_t k_crowd = 100;
   if (scene.request.files().list_or_empty(folder).size() < k_crowd || !scene.target.python ||
       !is_under(folder, scene.target.python->prefix)) {
-    fixes.insert(fixes.begin(), prepend_fix(scene, "prepend-path-entry",
-                                            fmt::format("put `{}` first on LD_LIBRARY_PATH", folder), k_path, folder));
+    fixes.insert(fixes.begin(),
+                 prepend_fix(scene, "prepend-path-entry", fmt::format("put `{}` first on LD_LIBRARY_PATH", folder),
+                             k_path, {folder}));
   }
   return fixes;
-}
-
-std::vector<Fix> ways_to_link_in(const Scene& scene, const Faults& faults, const std::string& library) {
-  const std::vector<ObjectId> needers = editable_needers(scene, faults);
-  const std::string name = name_to_ask_for(scene, library);
-  Fix fix{.id = "add-needed",
-          .kind = FixKind::edit,
-          .summary = fmt::format("add `{}` to the libraries that the file asks for", name)};
-  for (const ObjectId id : needers) {
-    add_need(scene, fix, id, name);
-    if (loader::deciding_attempt(loader::trace_search(scene.map, id, name)) == nullptr) {
-      add_search_path(scene, fix, id, scene.disk().real_path(std::string(dir_name(library))),
-                      !scene.object(id).links.runpath);
-    }
-  }
-  return needers.empty() ? std::vector<Fix>() : std::vector{fix};
-}
-
-std::vector<Fix> ways_to_clear_execstack(const Scene& scene, ObjectId id) {
-  Fix fix{.id = "clear-execstack",
-          .kind = FixKind::edit,
-          .summary = "clear the flag, which is nearly always set by accident"};
-  add_patch(fix, {Patch::Kind::clear_execstack, scene.path(id)}, patchelf_command(scene.path(id), "--clear-execstack"));
-  return is_system_file(scene, id) ? std::vector<Fix>() : std::vector{fix};
-}
-
-std::vector<Fix> ways_to_stub(const Scene& scene, const Faults& faults, const std::string& rule,
-                              const std::map<std::string, std::int64_t>& functions) {
-  const std::string home = stub_home(scene);
-  if (home.empty()) {
-    return {};
-  }
-  const std::string path = fmt::format("{}/stubs/lib{}.so", home, replace_all(rule, "/", "-"));
-  std::string source;
-  for (const auto& [name, result] : functions) {
-    source += fmt::format("{}long {}(void){{return {};}}", source.empty() ? "" : " ", name, result);
-  }
-  Fix stub{.kind = FixKind::stub};
-  add_patch(stub, {Patch::Kind::stub, path, "", functions},
-            fmt::format("mkdir -p {} && echo {} | cc -shared -fPIC -x c - -o {}", shell_word(dir_name(path)),
-                        shell_word(source), shell_word(path)));
-  const auto variant = [&](const char* id, const char* how) {
-    Fix fix = stub;
-    fix.id = id;
-    fix.summary = fmt::format("supply {} that {} nothing, {}", count_of(functions.size(), "stand-in"),
-                              functions.size() == 1 ? "does" : "do", how);
-    return fix;
-  };
-
-  std::vector<Fix> fixes;
-  if (Fix at_start = variant("stub", "which this Python opens when it starts"); add_start_open(scene, at_start, path)) {
-    fixes.push_back(std::move(at_start));
-  }
-  Fix& preloaded = fixes.emplace_back(variant("stub-preload", "through LD_PRELOAD"));
-  preloaded.environment = prepend_fix(scene, "", "", k_preload, path).environment;
-  preloaded.command += " && " + shell_command_for(preloaded.environment);
-  if (const std::vector<ObjectId> needers = editable_needers(scene, faults); !needers.empty()) {
-    Fix& linked = fixes.emplace_back(variant("stub-needed", "as one more library that the file asks for"));
-    for (const ObjectId id : needers) {
-      add_need(scene, linked, id, path);
-    }
-  }
-  return fixes;
-}
-
-Fix link_fix(const std::string& path, const std::string& destination) {
-  return {.id = "link-soname",
-          .kind = FixKind::link,
-          .summary = fmt::format("make the link `{}`, to the file that has that very soname", base_name(path)),
-          .command = shell_command({"ln", "-sfn", "--", destination, path}),
-          .patches = {{Patch::Kind::link, path, destination}}};
 }
 
 }  // namespace symdoctor::diagnosis

@@ -15,8 +15,17 @@ namespace symdoctor::diagnosis {
 [[nodiscard]] std::vector<Fix> ways_to_drop(const Scene& scene, const loader::Place& place);
 // Take what names this file out of LD_PRELOAD.
 [[nodiscard]] std::vector<Fix> ways_to_unload(const Scene& scene, std::string_view name_or_path);
+// One of those two, by how the object came to be loaded.
+[[nodiscard]] std::vector<Fix> ways_to_be_rid_of(const Scene& scene, ObjectId id);
 // Have a library open, globally, before anything needs it.
 [[nodiscard]] std::vector<Fix> ways_to_preload(const Scene& scene, const std::string& library);
+// The environment's change that preloads it.
+[[nodiscard]] EnvironmentChange with_preload(const Scene& scene, const std::string& library);
+// Have Python open these libraries, in this order, when it starts. `called` is what the summary calls them.
+[[nodiscard]] std::vector<Fix> ways_to_open_at_start(const Scene& scene, const std::vector<std::string>& libraries,
+                                                     std::string_view called);
+// Put a folder first in the needers' own search paths.
+[[nodiscard]] std::vector<Fix> ways_to_point_at(const Scene& scene, const Faults& faults, const std::string& folder);
 // Make the needers of these faults get this copy of a library: by the search, or by loading it first.
 [[nodiscard]] std::vector<Fix> ways_to_reach(const Scene& scene, const Faults& faults, const std::string& library);
 // Give the needers one more DT_NEEDED.

@@ -20,12 +20,15 @@ void add_pth_patches(loader::Launch& launch) {
   if (!python::is_interpreter_name(base_name(launch.executable))) {
     return;
   }
+  // A patch writes its file anew, and several patches are the lines of one file.
+  std::erase_if(launch.opens, [&](const Open& open) {
+    return first_where(launch.patches, [&](const Patch& patch) { return patch.path == open.reason; }) != nullptr;
+  });
   for (const Patch& patch : launch.patches) {
     if (patch.kind != Patch::Kind::open_at_start) {
       continue;
     }
     // Python reads the .pth files of a folder in the order of their names.
-    std::erase_if(launch.opens, [&](const Open& open) { return open.reason == patch.path; });
     const auto place = std::find_if(launch.opens.begin(), launch.opens.end(), [&](const Open& open) {
       return !open.reason.ends_with(".pth") || base_name(open.reason) > base_name(patch.path);
     });

@@ -55,15 +55,13 @@ std::string obstacle_to_fix(const Subject& subject, const Fix& fix, const std::v
 
 Result<void> check_choice(const Report& report, const std::string& choice) {
   std::vector<std::string> ids;
-  bool has_error = false;
   for (const Finding& finding : report.findings) {
-    has_error |= finding.severity == Severity::error;
     for (const Fix& fix : finding.fixes) {
       add_once(ids, fix.id);
     }
   }
   // Without an error there may be nothing to choose from because the fix is in place already.
-  if (choice.empty() || !has_error || is_in(ids, choice)) {
+  if (choice.empty() || !has_error(report.findings) || is_in(ids, choice)) {
     return {};
   }
   return failure("there is no fix `{}` here; {}", choice,

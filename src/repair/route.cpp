@@ -19,14 +19,10 @@ constexpr int k_most_diagnoses = 64;
 
 using Faults = std::set<std::tuple<std::string, std::string, std::string>>;
 
-bool is_error(const Finding& finding) {
-  return finding.severity == Severity::error;
-}
-
 Faults faults_in(const Report& report) {
   Faults faults;
   for (const Finding& finding : report.findings) {
-    for (const Miss& miss : is_error(finding) ? finding.misses : std::vector<Miss>()) {
+    for (const Miss& miss : finding.is_error() ? finding.misses : std::vector<Miss>()) {
       faults.emplace(miss.object, miss.kind == MissKind::symbol ? miss.symbol : miss.library, miss.version);
     }
   }
@@ -58,9 +54,7 @@ struct Path {
   Faults cured;
   std::set<std::string> brought;
 
-  [[nodiscard]] bool is_complete() const {
-    return std::none_of(route.outcome.findings.begin(), route.outcome.findings.end(), is_error);
-  }
+  [[nodiscard]] bool is_complete() const { return !has_error(route.outcome.findings); }
   [[nodiscard]] Cost cost() const {
     const std::vector<Repair>& all = route.repairs;
     return {std::any_of(all.begin(), all.end(), [](const Repair& one) { return one.needs_activation; }), all.size(),
@@ -78,8 +72,8 @@ class Search {
     std::vector<Repair> options;
     for (const Finding& finding : path.route.outcome.findings) {
       for (const Fix& fix : finding.fixes) {
-        const bool is_wanted = m_choice.empty() ? is_error(finding) && fix.status != FixStatus::manual
-                                                : fix.id == m_choice && (is_error(finding) || taken.empty());
+        const bool is_wanted = m_choice.empty() ? finding.is_error() && fix.status != FixStatus::manual
+                                                : fix.id == m_choice && (finding.is_error() || taken.empty());
         if (is_wanted && !is_among(taken, fix)) {
           options.push_back(repair_for(path.subject, finding, fix, path.subject.next_id() + taken.size(), m_means));
         }

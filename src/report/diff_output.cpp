@@ -63,33 +63,27 @@ Json json_of_value(const std::string& value) {
 }
 
 Json json_of_value(const Files& files) {
-  Json list = Json::array();
-  for (const StoredFile& file : files) {
-    list.push_back({{"path", json_text_or_null(file.path)},
-                    {"package", json_text_or_null(file.package)},
-                    {"found_by", json_text_or_null(file.found_by)}});
-  }
-  return list;
+  return json_list(files, [](const StoredFile& file) -> Json {
+    return {{"path", json_text_or_null(file.path)},
+            {"package", json_text_or_null(file.package)},
+            {"found_by", json_text_or_null(file.found_by)}};
+  });
 }
 
 template <typename T>
 Json json_of_changes(const std::vector<Change<T>>& changes) {
-  Json list = Json::array();
-  for (const Change<T>& change : changes) {
-    list.push_back({{"name", json_text(change.name)}, {"a", json_of_value(change.a)}, {"b", json_of_value(change.b)}});
-  }
-  return list;
+  return json_list(changes, [](const Change<T>& change) -> Json {
+    return {{"name", json_text(change.name)}, {"a", json_of_value(change.a)}, {"b", json_of_value(change.b)}};
+  });
 }
 
 Json json_of_findings(const std::vector<StoredFinding>& findings) {
-  Json list = Json::array();
-  for (const StoredFinding& finding : findings) {
-    list.push_back({{"fingerprint", json_text(finding.fingerprint)},
-                    {"rule", json_text(finding.rule)},
-                    {"severity", json_text(finding.severity)},
-                    {"title", json_text(finding.title)}});
-  }
-  return list;
+  return json_list(findings, [](const StoredFinding& finding) -> Json {
+    return {{"fingerprint", json_text(finding.fingerprint)},
+            {"rule", json_text(finding.rule)},
+            {"severity", json_text(finding.severity)},
+            {"title", json_text(finding.title)}};
+  });
 }
 
 }  // namespace

@@ -19,12 +19,11 @@ std::string nothing_found(const Explanation& explanation, const Style& style) {
            remark(style, "note", "Errors go to stderr, so pipe that too: `COMMAND 2>&1 | symdoctor explain`.");
   }
   return "no loader error in this text\n" +
-         remark(style, "note",
-                "Looked for what the loaders of glibc and musl and the linker print, such as `undefined symbol`, "
-                "`cannot open "
-                "shared object file`, `version ... not found`, `invalid ELF header` and `Error relocating`, and for "
-                "the messages "
-                "that the rules know. The input is read as UTF-8; convert UTF-16 with `iconv`.") +
+         remark(
+             style, "note",
+             "Looked for what the loaders of glibc and musl and the linker print, such as `undefined symbol`, `cannot "
+             "open shared object file`, `version ... not found`, `invalid ELF header` and `Error relocating`, and for "
+             "the messages that the rules know. The input is read as UTF-8; convert UTF-16 with `iconv`.") +
          remark(style, "help", "if the program hides the loader's message, watch it: `symdoctor run -- COMMAND`");
 }
 
@@ -83,27 +82,19 @@ std::string render_text(const Explanation& explanation, const Style& style) {
 
 std::string render_json(const Explanation& explanation) {
   Json json = json_of(explanation.report);
-  const auto is_error = [](const Finding& finding) { return finding.severity == Severity::error; };
-  const std::vector<Finding>& findings = explanation.report.findings;
   // A text without an error does not show that anything loads.
   if (verdict_of(explanation.report) == Verdict::loads) {
-    json["verdict"] =
-        name_of(std::any_of(findings.begin(), findings.end(), is_error) ? Verdict::fails : Verdict::unknown);
+    json["verdict"] = name_of(has_error(explanation.report.findings) ? Verdict::fails : Verdict::unknown);
   }
   json["errors"] = Json::array();
   for (const QuotedError& error : explanation.errors) {
-    const Miss& miss = error.miss;
-    json["errors"].push_back({{"kind", name_of(miss.kind)},
-                              {"object", json_text_or_null(miss.object)},
-                              {"symbol", json_text_or_null(miss.symbol)},
-                              {"version", json_text_or_null(miss.version)},
-                              {"library", json_text_or_null(miss.library)},
-                              {"reason", json_text_or_null(miss.reason)},
-                              {"message", json_text(miss.message)},
-                              {"line", error.line},
-                              {"count", error.count},
-                              {"truncated", error.is_cut_short},
-                              {"reproduced", error.is_reproduced}});
+    Json& entry = json["errors"].emplace_back(json_of(error.miss));
+    entry.update(Json{{"reason", json_text_or_null(error.miss.reason)},
+                      {"message", json_text(error.miss.message)},
+                      {"line", error.line},
+                      {"count", error.count},
+                      {"truncated", error.is_cut_short},
+                      {"reproduced", error.is_reproduced}});
   }
   json["errors_left_out"] = explanation.left_out;
   return dump(json);

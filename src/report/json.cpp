@@ -122,14 +122,29 @@ Json json_of(const OwnedFile& file) {
   return {{"path", json_text_or_null(file.path)}, {"package", json_of(file.package)}};
 }
 
-Json json_of(const Fix& fix) {
-  Json environment;
-  for (const auto& [name, value] : fix.environment) {
-    environment[escaped(name)] = value ? json_text(*value) : Json();
+Json json_of(const Miss& miss) {
+  return {{"kind", name_of(miss.kind)},
+          {"object", json_text_or_null(miss.object)},
+          {"symbol", json_text_or_null(miss.symbol)},
+          {"version", json_text_or_null(miss.version)},
+          {"library", json_text_or_null(miss.library)}};
+}
+
+Json json_of(const EnvironmentChange& change) {
+  Json json = Json::object();
+  for (const auto& [name, value] : change) {
+    json[escaped(name)] = value ? json_text(*value) : Json();
   }
-  return {{"id", json_text(fix.id)},           {"kind", name_of(fix.kind)},
-          {"summary", json_text(fix.summary)}, {"command", json_text_or_null(fix.command)},
-          {"status", name_of(fix.status)},     {"environment", std::move(environment)}};
+  return json;
+}
+
+Json json_of(const Fix& fix) {
+  return {{"id", json_text(fix.id)},
+          {"kind", name_of(fix.kind)},
+          {"summary", json_text(fix.summary)},
+          {"command", json_text_or_null(fix.command)},
+          {"status", name_of(fix.status)},
+          {"environment", fix.environment.empty() ? Json() : json_of(fix.environment)}};
 }
 
 Json json_of(const Finding& finding) {

@@ -21,6 +21,9 @@ using Json = nlohmann::ordered_json;
 
 [[nodiscard]] Json json_of(const std::optional<Package>& package);
 [[nodiscard]] Json json_of(const OwnedFile& file);
+// {kind, object, symbol, version, library}
+[[nodiscard]] Json json_of(const Miss& miss);
+[[nodiscard]] Json json_of(const EnvironmentChange& change);
 [[nodiscard]] Json json_of(const Fix& fix);
 [[nodiscard]] Json json_of(const Finding& finding);
 // With schema_version, verdict, launch, assumptions, targets and findings.

@@ -5,23 +5,6 @@
 namespace symdoctor::report {
 namespace {
 
-template <typename T>
-Json json_of_each(const std::vector<T>& items, Json (*convert)(const T&)) {
-  Json list = Json::array();
-  for (const T& item : items) {
-    list.push_back(convert(item));
-  }
-  return list;
-}
-
-Json json_of_change(const EnvironmentChange& change) {
-  Json json = Json::object();
-  for (const auto& [name, value] : change) {
-    json[escaped(name)] = value ? json_text(*value) : Json();
-  }
-  return json;
-}
-
 Json json_of_file(const PlannedFile& file) {
   return {{"action", file.action}, {"path", json_text(file.path)}, {"detail", json_text_or_null(file.detail)}};
 }
@@ -29,7 +12,7 @@ Json json_of_file(const PlannedFile& file) {
 Json json_of_repair(const Repair& repair) {
   return {{"rule", json_text(repair.rule)},
           {"fix", json_of(repair.fix)},
-          {"files", json_of_each(repair.files, json_of_file)},
+          {"files", json_list(repair.files, json_of_file)},
           {"affects", json_text_or_null(repair.reach)},
           {"needs_activation", repair.needs_activation},
           {"obstacle", json_text_or_null(repair.obstacle)}};
@@ -43,7 +26,7 @@ Json json_of_recorded(const RecordedRepair& repair) {
           {"target", json_text(repair.target)},
           {"time", json_text(repair.time)},
           {"journal", json_text(repair.journal)},
-          {"files", json_of_each(repair.files, json_of_file)},
+          {"files", json_list(repair.files, json_of_file)},
           {"undo_command", json_text(repair.undo_command)}};
 }
 
@@ -59,22 +42,22 @@ Json json_of_check(const LoadCheck& check) {
 std::string render_json(const Plan& plan) {
   Json json = json_of(plan.report);
   json["plan"] = {{"journal", json_text_or_null(plan.journal)},
-                  {"repairs", json_of_each(plan.repairs, json_of_repair)},
-                  {"others", json_of_each(plan.others, json_of_repair)},
+                  {"repairs", json_list(plan.repairs, json_of_repair)},
+                  {"others", json_list(plan.others, json_of_repair)},
                   {"verdict_after", name_of(verdict_of(plan.outcome))},
-                  {"applied", json_of_each(plan.applied, json_of_recorded)},
-                  {"rolled_back", json_of_each(plan.rolled_back, json_of_recorded)},
-                  {"pending", json_of_change(plan.pending)},
-                  {"checks", json_of_each(plan.checks, json_of_check)}};
+                  {"applied", json_list(plan.applied, json_of_recorded)},
+                  {"rolled_back", json_list(plan.rolled_back, json_of_recorded)},
+                  {"pending", json_of(plan.pending)},
+                  {"checks", json_list(plan.checks, json_of_check)}};
   return dump(json);
 }
 
 std::string render_json(const History& history) {
   Json json = json_document();
   json["journals"] = json_texts(history.journals);
-  json["repairs"] = json_of_each(history.repairs, json_of_recorded);
+  json["repairs"] = json_list(history.repairs, json_of_recorded);
   json["kept"] = json_texts(history.kept);
-  json["for_this_shell"] = json_of_change(history.for_this_shell);
+  json["for_this_shell"] = json_of(history.for_this_shell);
   return dump(json);
 }
 

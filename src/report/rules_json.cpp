@@ -6,19 +6,10 @@ namespace {
 
 Json json_of_sample(const rules::RuleCard::Sample& sample) {
   const auto& [miss, advice] = sample;
-  Json fixes = Json::array();
-  for (const Fix& fix : advice.fixes) {
-    fixes.push_back(json_of(fix));
-  }
-  return {{"error",
-           {{"kind", name_of(miss.kind)},
-            {"object", json_text_or_null(miss.object)},
-            {"symbol", json_text_or_null(miss.symbol)},
-            {"version", json_text_or_null(miss.version)},
-            {"library", json_text_or_null(miss.library)}}},
+  return {{"error", json_of(miss)},
           {"title", json_text(advice.title)},
           {"explanation", json_text(advice.explanation)},
-          {"fixes", fixes},
+          {"fixes", json_list(advice.fixes, [](const Fix& fix) { return json_of(fix); })},
           {"avoid", json_texts(advice.avoid)}};
 }
 
@@ -28,14 +19,10 @@ std::string render_rules_json(const std::vector<rules::RuleCard>& cards) {
   Json document = json_document();
   Json& list = document["rules"] = Json::array();
   for (const rules::RuleCard& card : cards) {
-    Json causes = Json::array();
-    for (const Cause cause : card.causes) {
-      causes.push_back(name_of(cause));
-    }
     list.push_back({{"id", json_text(card.id)},
                     {"summary", json_text(card.summary)},
                     {"file", json_text_or_null(card.file)},
-                    {"causes", causes},
+                    {"causes", json_list(card.causes, [](Cause cause) { return name_of(cause); })},
                     {"matches", json_texts(card.matches)},
                     {"references", json_texts(card.references)},
                     {"example", card.sample ? json_of_sample(*card.sample) : Json()}});

@@ -28,9 +28,8 @@ std::string closing_line(const Scan& scan, const Style& style) {
   const std::string where = (places.size() > k_most_named ? count_of(places.size(), "place") : join(places, ", ")) +
                             (root.empty() ? "" : " in " + escaped(root));
   const std::vector<Finding>& findings = scan.report.findings;
-  const bool is_broken = !findings.empty() && findings.front().severity == Severity::error;
   return fmt::format("{} {} in {} of {}\n",
-                     is_broken ? paint(style, Ink::error, "broken:") : paint(style, Ink::command, "ok:"),
+                     has_error(findings) ? paint(style, Ink::error, "broken:") : paint(style, Ink::command, "ok:"),
                      findings.empty() ? "no findings" : tally(findings), count_of(scan.file_count, "file"), where);
 }
 

@@ -83,6 +83,18 @@ std::optional<Advice> advise(const RuleSet& rules, const Facts& facts) {
                 .stubs = rule.stubs};
 }
 
+Finding finding_of(const Advice& advice) {
+  return {.rule = advice.rule,
+          .cause = advice.cause,
+          .severity = advice.severity,
+          .confidence = advice.confidence,
+          .title = advice.title,
+          .explanation = advice.explanation,
+          .fixes = advice.fixes,
+          .avoid = advice.avoid,
+          .references = advice.references};
+}
+
 std::vector<std::string> expected_providers(const RuleSet& rules, const Miss& miss) {
   const Facts facts{.miss = miss, .is_seen = true};
   FactSheet sheet(facts);

@@ -130,26 +130,23 @@ std::vector<const Rule*> Knowledge::rules() const {
   return first_of_each_id(under("rule"));
 }
 
-std::vector<const Rule*> Knowledge::rules_mentioning(std::string_view word) const {
+std::vector<const Rule*> Knowledge::rules_opening(const std::function<bool(std::string_view)>& is_wanted) const {
   std::vector<const Definitions*> sources = under("");
   for (const Block& block : m_blocks) {
-    if (std::any_of(block.openings.begin(), block.openings.end(),
-                    [&](std::string_view opening) { return contains(opening.substr(0, opening.find("\n[")), word); })) {
+    if (std::any_of(block.openings.begin(), block.openings.end(), is_wanted)) {
       sources.push_back(&block.parsed());
     }
   }
   return first_of_each_id(sources);
 }
 
+std::vector<const Rule*> Knowledge::rules_mentioning(std::string_view word) const {
+  return rules_opening(
+      [word](std::string_view opening) { return contains(opening.substr(0, opening.find("\n[")), word); });
+}
+
 std::vector<const Rule*> Knowledge::rules_near(FactSheet& sheet) const {
-  std::vector<const Definitions*> sources = under("");
-  for (const Block& block : m_blocks) {
-    if (std::any_of(block.openings.begin(), block.openings.end(),
-                    [&](std::string_view opening) { return may_match(opening, sheet); })) {
-      sources.push_back(&block.parsed());
-    }
-  }
-  return first_of_each_id(sources);
+  return rules_opening([&sheet](std::string_view opening) { return may_match(opening, sheet); });
 }
 
 const Phrases* Knowledge::value(std::string_view name) const {

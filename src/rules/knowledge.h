@@ -4,6 +4,7 @@
 // into blocks at their top-level headers, and a block is parsed when it is first needed.
 
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <string_view>
 #include <vector>
@@ -21,7 +22,7 @@ struct Knowledge {
   [[nodiscard]] std::vector<const Definitions*> under(std::string_view header) const;
   // Of several with one id, only the first along under().
   [[nodiscard]] std::vector<const Rule*> rules() const;
-  // The same, less those that do not have this word in their text.
+  // The same, less the built-in ones that do not have this word in a match.
   [[nodiscard]] std::vector<const Rule*> rules_mentioning(std::string_view word) const;
   // The same, less most of those that cannot match.
   [[nodiscard]] std::vector<const Rule*> rules_near(FactSheet& sheet) const;
@@ -44,6 +45,8 @@ struct Knowledge {
   };
 
   void cut(std::string_view path, std::string_view text);
+  // The user's rules, and the built-in ones with such an opening.
+  [[nodiscard]] std::vector<const Rule*> rules_opening(const std::function<bool(std::string_view)>& is_wanted) const;
 
   std::vector<Definitions> m_user_files;
   std::deque<Block> m_blocks;

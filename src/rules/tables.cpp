@@ -16,6 +16,10 @@ bool names_a_build_folder(const RuleSet& rules, std::string_view name) {
   return look_up(rules.knowledge(), "build-folders", "", name).has_value();
 }
 
+std::optional<std::string> toolkit_home_of(const RuleSet& rules, std::string_view folder) {
+  return look_up(rules.knowledge(), "toolkit-homes", "", folder);
+}
+
 std::optional<std::string> manylinux_ceiling(const RuleSet& rules, std::string_view glibc, std::string_view machine,
                                              std::string_view series) {
   const std::optional<std::string> special =

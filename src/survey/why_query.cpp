@@ -7,6 +7,7 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
+#include "symdoctor/elf/series.h"
 #include "symdoctor/names/demangle.h"
 
 namespace symdoctor::survey {
@@ -94,18 +95,14 @@ Hit match_symbols(const Query& query, const elf::File& file) {
 
 Hit match_version(const Query& query, const elf::File& file) {
   Hit hit;
-  const std::string_view series = split_symbol_version(query.name).series;
-  for (const elf::Version& version : file.defined_versions) {
-    const SymbolVersion split = split_symbol_version(version.name);
-    if (version.name == query.name) {
-      hit.defines.emplace();
-    } else if (split.series == series && !split.number.empty() &&
-               (!hit.has_otherwise || numbers_less(hit.has_otherwise->versions.front(), version.name))) {
-      hit.has_otherwise = {.versions = {std::string(version.name)}};
-    }
+  const auto is_it = [&query](const auto& version) { return version.name == query.name; };
+  if (first_where(file.defined_versions, is_it) != nullptr) {
+    hit.defines.emplace();
+  } else if (const std::string_view newest = elf::newest_in(file, split_symbol_version(query.name).series);
+             !newest.empty()) {
+    hit.has_otherwise = {.versions = {std::string(newest)}};
   }
-  if (first_where(file.version_needs, [&query](const elf::VersionNeed& need) { return need.name == query.name; }) !=
-      nullptr) {
+  if (first_where(file.version_needs, is_it) != nullptr) {
     hit.needs.emplace();
   }
   return hit;

@@ -14,16 +14,8 @@ CLOSED_DRIVER = (
 OPEN_DRIVER = "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {}  Release Build  (builder)\n"
 
 
-def as_text(env):
-    return {name: str(value) for name, value in (env or {}).items()}
-
-
-def run(*arguments, env=None):
-    return symdoctor(*arguments, env=as_text(env))
-
-
 def survey(*arguments, env=None):
-    return ask("env", *arguments, env=as_text(env))
+    return ask("env", *arguments, env=env)
 
 
 def rows(report, component, below="/"):
@@ -87,10 +79,10 @@ def survey_of(root, *arguments):
 
 def test_a_healthy_environment_has_its_rows_and_no_alarm(solver):
     assert solver.imports("numpy")
-    result = run("env", "--python", solver.prefix)
+    result = symdoctor("env", "--python", solver.prefix)
     assert result.returncode == 0
     assert result.stdout.splitlines()[-1].startswith("ok: no conflicts")
-    assert run("env", "-q", "--python", solver.prefix).stdout == ""
+    assert symdoctor("env", "-q", "--python", solver.prefix).stdout == ""
 
     report = survey("--python", solver.prefix)
     assert alarms(report) == []
@@ -105,7 +97,7 @@ def test_a_healthy_environment_has_its_rows_and_no_alarm(solver):
 def test_a_toolkit_that_breaks_an_import_is_one_error_whose_fix_works(solver, tmp_path):
     env = {"LD_LIBRARY_PATH": old_toolkit(tmp_path / "cuda/lib64", defines=["link_12_1"])}
     assert not solver.imports("numpy", env)
-    assert run("env", "--python", solver.prefix, env=env).returncode == 1
+    assert symdoctor("env", "--python", solver.prefix, env=env).returncode == 1
     report = survey("--python", solver.prefix, env=env)
     [finding] = report["findings"]
     assert (report["verdict"], finding["cause"]) == ("fails", "shadowed")
@@ -173,8 +165,8 @@ def test_a_toolkit_beside_the_environment_is_folded_unless_asked(machine):
     for name in ("cublas", "cufft", "curand", "cusparse"):
         shared(machine / f"opt/cuda/lib64/lib{name}.so.12.1.0")
     arguments = ["env", "--root", machine, "--python", "/opt/py"]
-    assert "also in /opt/cuda/lib64:\n  cuBLAS 12.1.0, cuFFT 12.1.0," in run(*arguments).stdout
-    assert run(*arguments, "-v").stdout.count("/opt/cuda/lib64") == 4
+    assert "also in /opt/cuda/lib64:\n  cuBLAS 12.1.0, cuFFT 12.1.0," in symdoctor(*arguments).stdout
+    assert symdoctor(*arguments, "-v").stdout.count("/opt/cuda/lib64") == 4
 
 
 @pytest.mark.parametrize("form", [CLOSED_DRIVER, OPEN_DRIVER])
@@ -228,10 +220,10 @@ def test_odd_entries_of_the_loaders_variables_are_named(venv, tmp_path):
 def test_markdown_hides_the_home_directory_and_takes_no_markup_from_names(solver, tmp_path):
     solver.record("nvidia-a|b<i>", "1")
     env = {"HOME": tmp_path, "LD_LIBRARY_PATH": f"{old_toolkit(tmp_path / 'cu`da', defines=[])}:{tmp_path}/lib"}
-    table = run("env", "--python", solver.prefix, "--format", "markdown", env=env).stdout
+    table = symdoctor("env", "--python", solver.prefix, "--format", "markdown", env=env).stdout
     assert "| nvidia-a\\|b\\<i\\> | 1 |" in table
     assert "| `` ~/cu`da `` |" in table
-    diagnosis = run("diagnose", "numpy", "--python", solver.prefix, "--format", "markdown", env=env).stdout
+    diagnosis = symdoctor("diagnose", "numpy", "--python", solver.prefix, "--format", "markdown", env=env).stdout
     assert "- `import numpy`: **fails**" in diagnosis
     for text in (table, diagnosis):
         assert "### error: " in text
@@ -240,10 +232,10 @@ def test_markdown_hides_the_home_directory_and_takes_no_markup_from_names(solver
 
 
 def test_without_python_the_machine_is_still_listed():
-    result = run("env", env={"PATH": "/nonexistent"})
+    result = symdoctor("env", env={"PATH": "/nonexistent"})
     assert result.returncode == 0
     assert result.stdout.splitlines()[1].split() == ["Python", "none"]
-    assert run("env", "--python", "/nonexistent").returncode == 2
+    assert symdoctor("env", "--python", "/nonexistent").returncode == 2
 
 
 def test_the_rule_file_in_the_manual_works(machine, tmp_path, pytestconfig):
@@ -267,6 +259,6 @@ def test_the_rule_file_in_the_manual_works(machine, tmp_path, pytestconfig):
     ],
 )
 def test_a_faulty_component_is_refused_with_its_line(tmp_path, text, complaint):
-    result = run("env", "--rules", write(tmp_path / "bad.toml", f'format = 1\n[[component]]\nid = "x"\n{text}\n'))
+    result = symdoctor("env", "--rules", write(tmp_path / "bad.toml", f'format = 1\n[[component]]\nid = "x"\n{text}\n'))
     assert result.returncode == 2
     assert f"bad.toml{complaint}" in result.stderr

@@ -23,7 +23,7 @@ def symdoctor(*words, env=None, cwd="/", stdin=""):
     """With nothing of the caller's environment."""
     return subprocess.run(
         [SYMDOCTOR, *map(str, words)],
-        env={**PLAIN_ENVIRONMENT, **(env or {})},
+        env={name: str(value) for name, value in {**PLAIN_ENVIRONMENT, **(env or {})}.items()},
         cwd=cwd,
         input=stdin,
         capture_output=True,

@@ -41,7 +41,7 @@ def extension(stem, *, suffix=SUFFIX, **options):
 
 
 def diagnose(*words, env=None):
-    return ask("diagnose", *words, env={name: str(value) for name, value in (env or {}).items()})
+    return ask("diagnose", *words, env=env)
 
 
 def write(path, text=""):

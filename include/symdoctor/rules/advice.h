@@ -63,6 +63,9 @@ struct Advice {
 // The most specific rule that fits.
 [[nodiscard]] std::optional<Advice> advise(const RuleSet& rules, const Facts& facts);
 
+// With no evidence, objects or culprit yet.
+[[nodiscard]] Finding finding_of(const Advice& advice);
+
 // Globs for the base name of the library that should define this symbol, by the most specific rule that knows one.
 // This is asked before any cause is known.
 [[nodiscard]] std::vector<std::string> expected_providers(const RuleSet& rules, const Miss& miss);

@@ -19,6 +19,9 @@ namespace symdoctor::rules {
 // Whether a folder of this name is, as a rule, one that something is built in.
 [[nodiscard]] bool names_a_build_folder(const RuleSet& rules, std::string_view name);
 
+// The toolkit that a real folder of libraries belongs to, where that is not simply its parent.
+[[nodiscard]] std::optional<std::string> toolkit_home_of(const RuleSet& rules, std::string_view folder);
+
 // The highest number of a series of symbol versions ("GLIBCXX") that manylinux allows at this glibc ("2.17").
 [[nodiscard]] std::optional<std::string> manylinux_ceiling(const RuleSet& rules, std::string_view glibc,
                                                            std::string_view machine, std::string_view series);

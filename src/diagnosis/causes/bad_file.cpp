@@ -154,10 +154,10 @@ std::optional<Account> bad_file(const Scene& scene, const Complaint& complaint) 
   Account account =
       account_of(scene, complaint, bad->path,
                  bad->place.source == FoundBy::path ? "" : "found through " + loader::describe(scene.map, bad->place));
-  if (bad->outcome == Outcome::skipped && bad->image != nullptr && !foreign_header(scene, bad->path)) {
+  const bool is_native = bad->image != nullptr && !foreign_header(scene, bad->path);
+  if (is_native && bad->outcome == Outcome::skipped) {
     account.title = fmt::format("`{}` is passed over: it is {}", base_name(bad->path), bad->reason);
-  } else if (bad->image != nullptr && bad->image->file && !bad->image->file->is_pie &&
-             !foreign_header(scene, bad->path)) {
+  } else if (is_native && bad->image->file && !bad->image->file->is_pie) {
     account.title += ", which the loader turns down: " + bad->reason;
   }
   add_ways_past(scene, *bad, attempts, account);

@@ -15,11 +15,9 @@ namespace symdoctor::diagnosis {
 namespace {
 
 Finding fragile(std::string title, std::string explanation, Fix fix) {
-  return {.rule = general_rule(Cause::fragile_path),
-          .cause = Cause::fragile_path,
-          .title = std::move(title),
-          .explanation = std::move(explanation),
-          .fixes = {std::move(fix)}};
+  Finding finding = general_finding(Cause::fragile_path, Severity::note, std::move(title), std::move(explanation));
+  finding.fixes = {std::move(fix)};
+  return finding;
 }
 
 // Only a launch without the variable can tell: a package may have another way to the library, as torch has.

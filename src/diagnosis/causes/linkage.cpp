@@ -1,7 +1,6 @@
 // The code is there, and the way that it was compiled or linked keeps the name from matching.
 
 #include <algorithm>
-#include <cstring>
 
 #include "causes.h"
 #include "clues.h"
@@ -60,8 +59,7 @@ bool may_have_in_sections(const Scene& scene, ObjectId id, const std::string& sy
   constexpr std::size_t k_longest_tail = std::size_t{64} << 20;
   const files::Outcome<const loader::Image*> image = scene.disk().image(scene.path(id));
   const Bytes tail = image ? (*image)->contents.bytes.substr(scene.object(id).file->loaded_size) : Bytes();
-  return !tail.empty() && tail.size() <= k_longest_tail &&
-         memmem(tail.data(), tail.size(), symbol.c_str(), symbol.size() + 1) != nullptr;
+  return tail.size() <= k_longest_tail && find_bytes(tail, symbol + '\0') != Bytes::npos;
 }
 
 Account unexported(const Scene& scene, ObjectId holder, Faults faults, std::string remark) {

@@ -66,8 +66,7 @@ std::optional<Account> loaded_first(const Scene& scene, const Complaint& complai
       .culprit = scene.owned(scene.path(loaded)),
       .provider = loaded,
       .proves_mismatch = true,
-      .trials = scene.object(loaded).is_preload ? ways_to_unload(scene, scene.object(loaded).path)
-                                                : ways_to_drop(scene, scene.object(loaded).place),
+      .trials = ways_to_be_rid_of(scene, loaded),
       .always = ways_to_reorder(scene, complaint, loaded)};
   append(account.trials, ways_to_reach(scene, account.faults, good));
   return account;

@@ -7,22 +7,12 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
+#include "symdoctor/elf/series.h"
 #include "symdoctor/names/demangle.h"
 #include "wording.h"
 
 namespace symdoctor::diagnosis {
 namespace {
-
-std::string_view newest_in(const elf::File& file, std::string_view series) {
-  std::string_view newest;
-  for (const elf::Version& version : file.defined_versions) {
-    const SymbolVersion split = split_symbol_version(version.name);
-    if (split.series == series && !split.number.empty() && numbers_less(newest, version.name)) {
-      newest = version.name;
-    }
-  }
-  return newest;
-}
 
 // Whoever rebuilds wants to know which calls raise the floor.
 std::vector<Evidence> symbols_behind(const Scene& scene, const Fault& fault) {
@@ -47,7 +37,7 @@ std::optional<Account> provider_too_old(const Scene& scene, const Complaint& com
   }
   const ObjectId provider = *complaint.provider;
   const auto newest_for = [&](const Fault* fault) {
-    return newest_in(*scene.object(provider).file, split_symbol_version(fault->miss.version).series);
+    return elf::newest_in(*scene.object(provider).file, split_symbol_version(fault->miss.version).series);
   };
   Faults faults = complaint.faults;
   std::erase_if(faults, [&](const Fault* fault) {

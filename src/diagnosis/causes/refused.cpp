@@ -24,11 +24,7 @@ void explain_static_tls(const Scene& scene, ObjectId id, Account& account) {
   const std::string_view tunables = value_of(scene.map.launch->environment, "GLIBC_TUNABLES");
   const EnvironmentChange change = {{"GLIBC_TUNABLES", fmt::format("{}{}glibc.rtld.optional_static_tls={}", tunables,
                                                                    tunables.empty() ? "" : ":", size + k_margin)}};
-  account.trials.push_back({.id = "grow-static-tls",
-                            .kind = FixKind::environment,
-                            .summary = "make the reserve larger, in this shell",
-                            .command = shell_command_for(change),
-                            .environment = change});
+  account.trials.push_back(environment_fix("grow-static-tls", "make the reserve larger, in this shell", change));
   account.fallbacks = {rebuild_fix(scene, id, "with -ftls-model=global-dynamic")};
 }
 

@@ -36,8 +36,7 @@ Account account_of(const Scene& scene, ObjectId loaded, const Faults& faults, co
       .culprit = scene.owned(scene.path(loaded)),
       .provider = loaded,
       .proves_mismatch = true,
-      .trials = scene.object(loaded).is_preload ? ways_to_unload(scene, scene.object(loaded).path)
-                                                : ways_to_drop(scene, scene.object(loaded).place),
+      .trials = ways_to_be_rid_of(scene, loaded),
       .fallbacks = {advice("remove-copy", "upgrade or remove the copy that is loaded, if nothing else needs it")}};
   append(account.trials, ways_to_reach(scene, faults, good));
   return account;

@@ -45,8 +45,8 @@ Finding unreadable_library(const Miss& miss) {
   Finding finding =
       answer(Cause::bad_file, Confidence::likely,
              fmt::format("`{}` is there, but could not be opened: {}", base_name(miss.library), miss.reason),
-             "The user needs read permission on the file and search permission on each folder above it, and "
-             "each link on the way must lead somewhere. SELinux and AppArmor can also deny the access.");
+             "The user needs read permission on the file and search permission on each folder above it, and each link "
+             "on the way must lead somewhere. SELinux and AppArmor can also deny the access.");
   finding.fixes = {contains(miss.library, "/") ? advice("check-path", "look at each step of its path",
                                                         shell_command({"namei", "-l", miss.library}))
                                                : look_for(miss.library)};
@@ -60,8 +60,8 @@ Finding missing_path(const PastedError& error) {
       fmt::format("`{}` could not be opened at the path given", base_name(path)),
       fmt::format(
           "A name with a slash is not searched for, so LD_LIBRARY_PATH cannot help. Either the file is not there, "
-          "because the build or the download that makes it failed{}; or it is there and was built for a different "
-          "CPU architecture, which glibc reports in the same words.",
+          "because the build or the download that makes it failed{}; or it is there and was built for a different CPU "
+          "architecture, which glibc reports in the same words.",
           path.starts_with('/') ? "" : " or the working directory is not the one that this relative path expects"));
   finding.fixes = {
       advice("identify", "see whether it exists, and which architecture it is for",
@@ -115,8 +115,8 @@ Finding missing_library(const PastedError& error, const Clues& clues) {
                          release));
   finding.fixes = {look_for(name), search_packages(name, clues),
                    advice("add-folder",
-                          "if it is in a folder that is not searched, run `sudo ldconfig` for a system folder, or "
-                          "put the folder on LD_LIBRARY_PATH for this one command")};
+                          "if it is in a folder that is not searched, run `sudo ldconfig` for a system folder, or put "
+                          "the folder on LD_LIBRARY_PATH for this one command")};
   if (!name.ends_with(".so")) {
     finding.avoid = {
         "Do not link this name to a library with another number: the number changes when the interface does."};
@@ -137,10 +137,9 @@ Finding missing_version(const PastedError& error, const Clues& clues) {
   const bool is_system = is_system_path(miss.library);
   const std::string_view whose = miss.library.empty() ? ""
                                  : is_system          ? " The loaded copy is the system's."
-                                 : conda.empty()
-                                     ? " The loaded copy is not the system's: it came with an application, or "
-                                       "through LD_LIBRARY_PATH, and may hide a copy that would do."
-                                     : " The loaded copy is a conda environment's.";
+                                 : conda.empty() ? " The loaded copy is not the system's: it came with an application, "
+                                                   "or through LD_LIBRARY_PATH, and may hide a copy that would do."
+                                                 : " The loaded copy is a conda environment's.";
   Finding finding = answer(
       is_numbered ? Cause::provider_too_old : Cause::mixed_releases, Confidence::likely,
       fmt::format("the loaded {} is {} than the one that {} was built against", library,
@@ -171,11 +170,9 @@ Finding missing_version(const PastedError& error, const Clues& clues) {
 }  // namespace
 
 Finding answer(Cause cause, Confidence confidence, std::string title, std::string explanation) {
-  return {.rule = general_rule(cause),
-          .cause = cause,
-          .confidence = confidence,
-          .title = std::move(title),
-          .explanation = std::move(explanation)};
+  Finding finding = general_finding(cause, Severity::error, std::move(title), std::move(explanation));
+  finding.confidence = confidence;
+  return finding;
 }
 
 std::string file_name(const std::string& path, std::string_view otherwise) {
@@ -205,7 +202,7 @@ Finding general_answer(const PastedError& error, const Clues& clues) {
     case MissKind::version:
       return missing_version(error, clues);
     default:
-      return refusal_answer(error, clues);
+      return refusal_answer(error);
   }
 }
 

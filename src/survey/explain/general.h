@@ -14,7 +14,7 @@ namespace symdoctor::survey {
 // With its cause, confidence, texts and fixes.
 [[nodiscard]] Finding general_answer(const intake::PastedError& error, const intake::Clues& clues);
 [[nodiscard]] Finding symbol_answer(const intake::PastedError& error, const intake::Clues& clues);
-[[nodiscard]] Finding refusal_answer(const intake::PastedError& error, const intake::Clues& clues);
+[[nodiscard]] Finding refusal_answer(const intake::PastedError& error);
 
 [[nodiscard]] Finding answer(Cause cause, Confidence confidence, std::string title, std::string explanation);
 // The base name in backticks, or `otherwise` when the text names no file.

@@ -30,13 +30,11 @@ constexpr std::string_view k_identify = "file -L -- {}";
 constexpr auto k_meanings = std::to_array<Meaning>({
     {"cannot be preloaded", Cause::not_installed, "{} is to be preloaded, and cannot be",
      "This is only a warning: the loader skips the entry and goes on. LD_PRELOAD or /etc/ld.so.preload names a file "
-     "that is "
-     "not there, or one of the other word size, 32-bit or 64-bit.",
+     "that is not there, or one of the other word size, 32-bit or 64-bit.",
      "take the entry out where it is set, or install the library that it names"},
     {"no version information", Cause::shadowed, "the loaded {} has no symbol versions, unlike the one that was linked",
      "This is only a warning, and mostly harmless. A different build of the library comes first in the search, as a "
-     "rule through "
-     "LD_LIBRARY_PATH.",
+     "rule through LD_LIBRARY_PATH.",
      "take its folder off LD_LIBRARY_PATH"},
     {"ELFCLASS32", Cause::bad_file, "{} is 32-bit, and the process is 64-bit",
      "The class in the message is the file's. The loader passes over such a file, so the search found no 64-bit copy.",
@@ -46,8 +44,7 @@ constexpr auto k_meanings = std::to_array<Meaning>({
      "install the 32-bit library, or use a 64-bit build of the program"},
     {"invalid ELF header", Cause::bad_file, "{} is not an ELF file",
      "It was built for another operating system, as when packages that were installed on macOS or Windows are copied "
-     "to Linux; or "
-     "it is text, such as a Git LFS pointer, a linker script or a download's error page.",
+     "to Linux; or it is text, such as a Git LFS pointer, a linker script or a download's error page.",
      "see what it is, then install, fetch or build it again on Linux", k_identify},
     {"file too short", Cause::bad_file, "{} is empty, or a few bytes long",
      "A copy or a download was cut off; or the file was a symlink, which an archive, a Windows disk or a checkout "
@@ -63,8 +60,7 @@ constexpr auto k_meanings = std::to_array<Meaning>({
      "link it with `-shared`, without `-c`"},
     {"ELF load command", Cause::bad_file, "the segments of {} do not fit this machine's pages",
      "It was linked for a smaller page size than the kernel's, which is 64 kB on some ARM systems; or `strip` or "
-     "`patchelf` has "
-     "damaged it.",
+     "`patchelf` has damaged it.",
      "get a build for this page size, or link it with `-Wl,-z,max-page-size=65536`", "getconf PAGESIZE"},
     {"static TLS", Cause::refused, "there was no static thread-local storage left for {}",
      "The loader keeps a small reserve for libraries that are opened late, and earlier ones used it up. Memory is not "
@@ -78,8 +74,7 @@ constexpr auto k_meanings = std::to_array<Meaning>({
      "install a newer release of it, or clear the flag", "patchelf --clear-execstack {}"},
     {"failed to map segment", Cause::refused, "the kernel would not map {}",
      "Its file system is mounted `noexec`, as /tmp often is; or SELinux forbids it; or the process has reached its "
-     "limit of "
-     "memory, which `ulimit -v` shows.",
+     "limit of memory, which `ulimit -v` shows.",
      "look for `noexec`, and if it is there move the file or set TMPDIR", "findmnt -T {}"},
     {"zero-fill", Cause::refused, "there was no memory to map {}",
      "The process has reached its limit of address space.", "raise the limit of the shell or of the job", "ulimit -v"},
@@ -105,13 +100,12 @@ constexpr auto k_meanings = std::to_array<Meaning>({
      "reinstall it, and do not strip it"},
     {"Exec format error", Cause::bad_file, "{} is not for this machine",
      "It was built for a different CPU architecture or operating system, or it is damaged. A script without a `#!` "
-     "line gives "
-     "the same words.",
+     "line gives the same words.",
      "compare what it is with `uname -m`, and get that build", k_identify},
     {"not found", Cause::wrong_libc, "{} is absent, or its interpreter is",
      "If the file exists, what is missing is the loader that it names: it was built for glibc and this is musl or "
-     "NixOS, or it is "
-     "for a different architecture. For a script it is the program on its `#!` line, which Windows line endings spoil.",
+     "NixOS, or it is for a different architecture. For a script it is the program on its `#!` line, which Windows "
+     "line endings spoil.",
      "see which interpreter it asks for", k_identify},
     {"ELF file", Cause::bad_file, "{} is an ELF file for a different system",
      "It was built for another operating system, byte order or loader, or its header is damaged.",
@@ -127,7 +121,7 @@ constexpr Meaning k_damaged = {"",
 
 }  // namespace
 
-Finding refusal_answer(const intake::PastedError& error, const intake::Clues& /*clues*/) {
+Finding refusal_answer(const intake::PastedError& error) {
   const Miss& miss = error.miss;
   if (error.occasion == Occasion::other_system) {
     return answer(

@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "explain/general.h"
-#include "symdoctor/base/glob.h"
+#include "symbol_name.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
-#include "symdoctor/names/demangle.h"
 #include "symdoctor/names/near_miss.h"
 
 namespace symdoctor::survey {
@@ -17,70 +16,6 @@ namespace {
 using intake::Clues;
 using intake::Occasion;
 using intake::PastedError;
-constexpr std::size_t npos = std::string_view::npos;
-
-// What a symbol's name shows.
-struct Name {
-  std::string text;                // Readable, and short enough for a title.
-  std::vector<std::string> parts;  // Of a C++ name: its namespaces and classes, then its own name.
-  bool is_cxx = false;
-};
-
-// The identifiers that a mangled name starts with. This needs no demangler, so it works on one that is cut short.
-std::vector<std::string> leading_identifiers(std::string_view symbol) {
-  std::vector<std::string> parts;
-  symbol.remove_prefix(std::min(symbol.find_first_not_of("_ZNKVROLTI"), symbol.size()));
-  while (!symbol.empty() && is_digit(symbol[0])) {
-    const std::size_t digits = std::min(symbol.find_first_not_of("0123456789"), symbol.size());
-    const std::string_view part = symbol.substr(digits, to_number(symbol.substr(0, digits)).value_or(0));
-    parts.emplace_back(part);
-    symbol.remove_prefix(digits + part.size());
-  }
-  return parts;
-}
-
-Name read_name(const PastedError& error) {
-  constexpr std::size_t k_longest = 80;
-  const std::string& symbol = error.miss.symbol;
-  Name name{.text = names::readable(symbol), .is_cxx = symbol.starts_with("_Z") || symbol.find_first_of(":( ") != npos};
-  name.text.resize(std::min(name.text.size(), name.text.find('(', 1)));
-  if (name.is_cxx && name.text.starts_with("_Z")) {
-    name.parts = leading_identifiers(symbol);
-    name.text = name.parts.empty() ? name.text : join(name.parts, "::");
-  } else if (name.is_cxx) {
-    const std::string_view head = std::string_view(name.text).substr(0, name.text.find_first_of("<["));
-    const std::size_t start = head.substr(0, head.find("::")).find_last_of(" *&") + 1;
-    for (const std::string_view part : fields(head.substr(start), ":")) {
-      name.parts.emplace_back(part);
-    }
-  }
-  if (name.text.size() > k_longest) {
-    name.text = name.text.substr(0, std::min(k_longest, name.text.find('<', 1))) + "...";
-  }
-  return name;
-}
-
-// `png` of png_read_info, `cublas` of cublasCreate, `SSL` of SSL_new: C libraries mark their names so.
-std::string prefix_of(std::string_view symbol) {
-  symbol.remove_prefix(std::min(symbol.find_first_not_of('_'), symbol.size()));
-  std::size_t length = 1;
-  const auto is_upper = [&](std::size_t at) { return symbol[at] >= 'A' && symbol[at] <= 'Z'; };
-  while (length < symbol.size() && symbol[length] != '_' && (!is_upper(length) || is_upper(length - 1))) {
-    ++length;
-  }
-  return length >= 2 && length + 1 < symbol.size() ? std::string(symbol.substr(0, length)) : "";
-}
-
-// A namespace such as `v2_1` or `lts_20230125`, by which a library keeps its releases apart.
-const std::string* release_namespace(const Name& name) {
-  for (std::size_t at = 0; at + 1 < name.parts.size() && at < 2; ++at) {
-    const std::string& part = name.parts[at];
-    if (is_digit(part.back()) && (contains(part, "_") || glob_matches("[vV]{n:#}", part)) && !part.starts_with("__")) {
-      return &part;
-    }
-  }
-  return nullptr;
-}
 
 // Whether the failing file, or its package, is itself named as the symbol's outermost scope is.
 bool is_own_name(std::string_view scope, const PastedError& error, const Clues& clues) {
@@ -107,36 +42,33 @@ std::string abi_sentence(const std::string& symbol, std::string_view object) {
       object, is_old ? "old" : "C++11", is_old ? 0 : 1, is_old ? "with" : "without");
 }
 
-Finding not_linked(const PastedError& error, const Name& name) {
+Finding not_linked(const PastedError& error, const SymbolName& name) {
   const Miss& miss = error.miss;
   const bool is_indirect = is_library_name(base_name(miss.object));
-  Finding finding = answer(
-      is_indirect && !miss.version.empty() ? Cause::provider_too_old : Cause::underlinked, Confidence::possible,
-      fmt::format("the linker found no definition of `{}`", name.text),
-      "This is a build error: nothing has run yet. " +
-          (is_indirect
-               ? fmt::format(
-                     "It is {} that needs the symbol, so the linker has taken an older or a different copy of one of "
-                     "that library's own dependencies, or none. A compiler from conda beside system libraries does "
-                     "this.",
-                     file_name(miss.object, ""))
-               : std::string(
-                     "The library that defines it is not on the link line, or stands before the files that use it, or "
-                     "is a different version than its headers.")) +
-          abi_sentence(miss.symbol, "the caller"));
+  Finding finding =
+      answer(is_indirect && !miss.version.empty() ? Cause::provider_too_old : Cause::underlinked, Confidence::possible,
+             fmt::format("the linker found no definition of `{}`", name.text),
+             "This is a build error: nothing has run yet. " +
+                 (is_indirect ? fmt::format("It is {} that needs the symbol, so the linker has taken an older or a "
+                                            "different copy of one of that library's own dependencies, or none. A "
+                                            "compiler from conda beside system libraries does this.",
+                                            file_name(miss.object, ""))
+                              : std::string("The library that defines it is not on the link line, or stands before the "
+                                            "files that use it, or is a different version than its headers.")) +
+                 abi_sentence(miss.symbol, "the caller"));
   finding.fixes = {
       ask_why(error, "see which library defines it"),
       advice("link", "put that library on the link line, after the files that use it", "", FixKind::rebuild)};
   return finding;
 }
 
-Finding not_looked_up(const PastedError& error, const Name& name) {
+Finding not_looked_up(const PastedError& error, const SymbolName& name) {
   const std::string library = file_name(error.miss.library, "the library");
   Finding finding = answer(
       Cause::provider_lacks_it, Confidence::likely, fmt::format("{} loads, but exports no `{}`", library, name.text),
-      "The program looked this name up by hand, as ctypes does. Either the binding was written for a different "
-      "version of the library than the one that it opened, as a rule a newer one; or the function is C++ and "
-      "lacks `extern \"C\"`, so that only its mangled name is exported; or it is hidden or static.");
+      "The program looked this name up by hand, as ctypes does. Either the binding was written for a different version "
+      "of the library than the one that it opened, as a rule a newer one; or the function is C++ and lacks `extern "
+      "\"C\"`, so that only its mangled name is exported; or it is hidden or static.");
   finding.fixes = {
       ask_why(error, "see whether another copy has it, or this one under a C++ name"),
       advice("match", fmt::format("upgrade {}, or install the release of the binding that goes with it", library), "",
@@ -145,7 +77,7 @@ Finding not_looked_up(const PastedError& error, const Name& name) {
 }
 
 // The version node names the provider, which is loaded and has that node, but not this symbol in it.
-Finding versioned(const PastedError& error, const Clues& clues, const Name& name) {
+Finding versioned(const PastedError& error, const Clues& clues, const SymbolName& name) {
   const Miss& miss = error.miss;
   const std::string object = file_name(miss.object, "the file that needs it");
   const std::string provider = !miss.library.empty()           ? file_name(miss.library, "")
@@ -162,8 +94,7 @@ Finding versioned(const PastedError& error, const Clues& clues, const Name& name
               : "The symbol's version names its provider. That library was found, but it is an older or a different "
                 "build.") +
           " Most often the machine has two copies and the wrong one comes first, through LD_LIBRARY_PATH, a conda "
-          "environment or "
-          "an application's bundle. If there is only one, it needs an upgrade." +
+          "environment or an application's bundle. If there is only one, it needs an upgrade." +
           abi_sentence(miss.symbol, object));
   finding.fixes = {ask_why(error, "see which copies define it"),
                    advice("drop-folder", "if one does, take the other's folder off LD_LIBRARY_PATH"),
@@ -172,7 +103,7 @@ Finding versioned(const PastedError& error, const Clues& clues, const Name& name
 }
 
 // The linker lets no program through with an undefined symbol, so some library did have it then.
-Finding in_program(const PastedError& error, const Clues& clues, const Name& name) {
+Finding in_program(const PastedError& error, const Clues& clues, const SymbolName& name) {
   const std::string program = file_name(error.miss.object, "");
   const std::string owner = !name.is_cxx            ? prefix_of(error.miss.symbol)
                             : name.parts.size() > 1 ? name.parts.front()
@@ -183,9 +114,8 @@ Finding in_program(const PastedError& error, const Clues& clues, const Name& nam
              fmt::format("{} runs with a different version of a library than it was built against, which has no `{}`",
                          program, name.text),
              fmt::format("A program does not link unless its symbols are defined, so the {} had this one then. Either "
-                         "the two were not "
-                         "upgraded together, or another copy comes first: an older one in /usr/local/lib, or one on "
-                         "LD_LIBRARY_PATH.{}",
+                         "the two were not upgraded together, or another copy comes first: an older one in "
+                         "/usr/local/lib, or one on LD_LIBRARY_PATH.{}",
                          provider, abi_sentence(error.miss.symbol, program)));
   finding.fixes = {
       ask_why(error, "see which copies define it, or something like it"),
@@ -195,7 +125,14 @@ Finding in_program(const PastedError& error, const Clues& clues, const Name& nam
   return finding;
 }
 
-Finding cxx_symbol(const PastedError& error, const Clues& clues, const Name& name) {
+Finding undefined_anywhere(Cause cause, const Miss& miss, const SymbolName& name, std::string explanation) {
+  return answer(
+      cause, Confidence::possible,
+      fmt::format("{} needs `{}`, which no loaded library defines", file_name(miss.object, "a file"), name.text),
+      std::move(explanation));
+}
+
+Finding cxx_symbol(const PastedError& error, const Clues& clues, const SymbolName& name) {
   const Miss& miss = error.miss;
   const std::string object = file_name(miss.object, "the file that needs it");
   const std::string scope = name.parts.size() > 1 ? name.parts.front() : "";
@@ -205,8 +142,8 @@ Finding cxx_symbol(const PastedError& error, const Clues& clues, const Name& nam
   if (const std::string* release = release_namespace(name)) {
     cause = Cause::signature_changed;
     explanation = fmt::format(
-        "The namespace `{}` names the release of the library that {} was built against. A different version "
-        "has none of its names, so either that is what is loaded, or the library is not linked at all.",
+        "The namespace `{}` names the release of the library that {} was built against. A different version has none "
+        "of its names, so either that is what is loaded, or the library is not linked at all.",
         *release, object);
   } else if (scope == "std") {
     explanation = fmt::format(
@@ -217,14 +154,13 @@ Finding cxx_symbol(const PastedError& error, const Clues& clues, const Name& nam
     cause = Cause::linkage;
     explanation =
         "A class's vtable and typeinfo are emitted with its first virtual function that is not inline. They are "
-        "missing "
-        "when that function was never defined, when its library is not linked or is a different version, and, for the "
-        "typeinfo alone, when that library was built with -fno-rtti.";
+        "missing when that function was never defined, when its library is not linked or is a different version, and, "
+        "for the typeinfo alone, when that library was built with -fno-rtti.";
   } else {
     explanation = fmt::format(
         "A C++ name encodes its parameters, so it changes between releases. Most often {} was built against a "
-        "different version of the {} than the one that is loaded, which then has a similar name. If no "
-        "loaded library has one, the {} is not linked.",
+        "different version of the {} than the one that is loaded, which then has a similar name. If no loaded library "
+        "has one, the {} is not linked.",
         object, provider, provider);
   }
   if (name.parts.size() == 1 && cause == Cause::unexplained) {
@@ -235,16 +171,13 @@ Finding cxx_symbol(const PastedError& error, const Clues& clues, const Name& nam
         " The name seems to be the project's own: then its files come from two versions, or a source file was left out "
         "of its build.";
   }
-  Finding finding =
-      answer(cause, Confidence::possible,
-             fmt::format("{} needs `{}`, which no loaded library defines", file_name(miss.object, "a file"), name.text),
-             explanation + abi_sentence(miss.symbol, object));
+  Finding finding = undefined_anywhere(cause, miss, name, explanation + abi_sentence(miss.symbol, object));
   finding.fixes = {ask_why(error, "see which library defines it or something like it"),
                    rebuild_fix(error, clues, provider)};
   return finding;
 }
 
-Finding c_symbol(const PastedError& error, const Clues& clues, const Name& name) {
+Finding c_symbol(const PastedError& error, const Clues& clues, const SymbolName& name) {
   const Miss& miss = error.miss;
   const std::string object = file_name(miss.object, "the file that needs it");
   const bool is_fortran =
@@ -254,8 +187,7 @@ Finding c_symbol(const PastedError& error, const Clues& clues, const Name& name)
       prefix.empty() ? "library that should define it" : "library of the `" + prefix + "` functions";
   std::string explanation = fmt::format(
       "Either the {} is loaded, but is an older or a different version than {} was built against, perhaps a second "
-      "copy "
-      "that comes first in the search; or {} was never linked with it. If some library on the machine defines the "
+      "copy that comes first in the search; or {} was never linked with it. If some library on the machine defines the "
       "name, it is the second copy or the link; if none does, the version.",
       provider, object, object);
   if (is_fortran) {
@@ -268,10 +200,7 @@ Finding c_symbol(const PastedError& error, const Clues& clues, const Name& name)
   if (error.is_musl) {
     explanation += " The message is musl's, as on Alpine: a file that was built for glibc fails there in this way.";
   }
-  Finding finding =
-      answer(Cause::unexplained, Confidence::possible,
-             fmt::format("{} needs `{}`, which no loaded library defines", file_name(miss.object, "a file"), name.text),
-             explanation);
+  Finding finding = undefined_anywhere(Cause::unexplained, miss, name, explanation);
   finding.fixes = {ask_why(error, "see which library defines it"), rebuild_fix(error, clues, "libraries"),
                    advice("link",
                           "if a library has it and is not loaded, add that to the link line; meanwhile LD_PRELOAD it "
@@ -289,7 +218,7 @@ Finding symbol_answer(const PastedError& error, const Clues& clues) {
         "The text stops before the symbol's name, which says most. As a rule the file was built against a different "
         "version of one of its libraries than the one that is loaded.");
   }
-  const Name name = read_name(error);
+  const SymbolName name = read_name(error.miss.symbol);
   if (error.occasion == Occasion::link) {
     return not_linked(error, name);
   }

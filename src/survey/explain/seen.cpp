@@ -200,11 +200,11 @@ void look_inside(const Request& request, Incident& incident) {
 bool reproduces(const Finding& finding, const Incident& incident) {
   const PastedError& error = *incident.errors.front();
   if (error.occasion == Occasion::exec) {
-    return finding.severity == Severity::error &&
+    return finding.is_error() &&
            is_in(std::array{Cause::bad_file, Cause::wrong_libc, Cause::not_installed}, finding.cause);
   }
   if (error.occasion == Occasion::hint) {
-    return finding.rule == incident.finding.rule && finding.severity == Severity::error;
+    return finding.rule == incident.finding.rule && finding.is_error();
   }
   const auto is_pasted = [&](const Miss& miss) { return is_as_pasted(error, miss); };
   return first_where(finding.misses, is_pasted) != nullptr || first_where(finding.fallout, is_pasted) != nullptr;

@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "explain/general.h"
+#include "grouping.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/base/version.h"
 #include "symdoctor/model/explanation.h"
 #include "symdoctor/rules/advice.h"
 
@@ -60,16 +59,7 @@ std::optional<rules::Advice> advice_for(const rules::RuleSet& rules, const Paste
 
 Finding finding_for(const std::optional<rules::Advice>& advice, const PastedError& error, const Clues& clues) {
   const Miss& miss = error.miss;
-  Finding finding = !advice ? general_answer(error, clues)
-                            : Finding{.rule = advice->rule,
-                                      .cause = advice->cause,
-                                      .severity = advice->severity,
-                                      .confidence = std::max(advice->confidence, Confidence::likely),
-                                      .title = advice->title,
-                                      .explanation = advice->explanation,
-                                      .fixes = advice->fixes,
-                                      .avoid = advice->avoid,
-                                      .references = advice->references};
+  Finding finding = advice ? rules::finding_of(*advice) : general_answer(error, clues);
   if (advice && error.occasion == Occasion::link) {
     finding.explanation += " The message is the linker's, so this is a build error.";
   }
@@ -162,69 +152,6 @@ void complete(Incident& incident) {
   }
 }
 
-// A runtime such as .NET tries several folders for a library, with and without `lib` and `.so`.
-std::string_view plain_name(std::string_view path) {
-  std::string_view name = base_name(path);
-  name.remove_prefix(name.starts_with("lib") ? 3 : 0);
-  return name.substr(0, name.ends_with(".so") ? name.size() - 3 : name.size());
-}
-
-bool has_one_cause(const Incident& incident, const PastedError& error, const std::optional<rules::Advice>& advice,
-                   const Clues& clues) {
-  const PastedError& first = *incident.errors.front();
-  const Miss& a = first.miss;
-  const Miss& b = error.miss;
-  const bool is_same_object = base_name(a.object) == base_name(b.object);
-  // musl and ldd go on after a missing library, and list each symbol that it would have supplied.
-  if (a.kind == MissKind::library && b.kind == MissKind::symbol && error.occasion == Occasion::load &&
-      ((first.is_musl && error.is_musl && is_same_object) ||
-       (contains(a.message, "=>") && b.message.starts_with("undefined symbol")))) {
-    return true;
-  }
-  if (advice ? advice->rule != incident.finding.rule : !incident.finding.rule.starts_with("general/")) {
-    return false;
-  }
-  if (advice && (advice->title == incident.finding.title || error.occasion == Occasion::hint)) {
-    return true;
-  }
-  if (a.kind != b.kind || first.occasion != error.occasion) {
-    return false;
-  }
-  const bool is_same_package =
-      clues.package && incident.clues.package && clues.package->name == incident.clues.package->name;
-  switch (a.kind) {
-    case MissKind::symbol:
-      return a.symbol == b.symbol ||
-             ((is_same_object || (advice && is_same_package)) && a.library == b.library &&
-              (advice || split_symbol_version(a.version).series == split_symbol_version(b.version).series));
-    case MissKind::library:
-      return plain_name(a.library) == plain_name(b.library);
-    case MissKind::version:
-      return a.library == b.library;
-    default:
-      return a.reason == b.reason && a.library == b.library && is_same_object;
-  }
-}
-
-// Of several versions that one library lacks, the newest says how new it must be. Of two hints, the longer says more.
-bool speaks_better(const PastedError& error, const PastedError& first) {
-  const SymbolVersion newer = split_symbol_version(error.miss.version);
-  const SymbolVersion older = split_symbol_version(first.miss.version);
-  if (error.occasion == Occasion::hint) {
-    return first.occasion == Occasion::hint && error.miss.message.size() > first.miss.message.size();
-  }
-  return error.miss.kind == MissKind::version && newer.series == older.series &&
-         numbers_less(older.number, newer.number);
-}
-
-// What the loader said and what stopped the program comes first; otherwise the earliest, as in a chain of exceptions.
-auto rank_of(const PastedError& error) {
-  const bool is_second_hand = error.occasion == Occasion::hint || error.occasion == Occasion::hearsay;
-  const bool may_be_a_guess = error.miss.kind == MissKind::library && contains(error.miss.library, "/");
-  return std::tuple(error.weight == Weight::warning, error.occasion == Occasion::other_system, is_second_hand,
-                    error.weight, may_be_a_guess);
-}
-
 }  // namespace
 
 bool is_whole_path(std::string_view path) {
@@ -246,13 +173,9 @@ Fix watch_it(const Incident& incident) {
 
 std::vector<Incident> incidents_of(const rules::RuleSet& rules, const std::vector<PastedError>& errors) {
   constexpr std::size_t k_most_respelled = 20;
-  std::vector<const PastedError*> ranked(errors.size());
-  std::transform(errors.begin(), errors.end(), ranked.begin(), [](const PastedError& error) { return &error; });
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const PastedError* a, const PastedError* b) { return rank_of(*a) < rank_of(*b); });
 
   std::vector<Incident> incidents;
-  for (const PastedError* error : ranked) {
+  for (const PastedError* error : by_weight(errors)) {
     Clues clues = intake::clues_of(*error);
     const std::optional<rules::Advice> advice = advice_for(rules, *error, clues, errors.size() <= k_most_respelled);
     if (!advice && error->occasion == Occasion::hint) {

@@ -97,6 +97,20 @@ std::vector<const TracedLoad*> kin_of(const TracedProcess& trace, const TracedLo
   return kin;
 }
 
+// The program went on to load one of its kin, or to try the same name again.
+bool is_settled_later(const TracedProcess& trace, const TracedLoad& load) {
+  const std::vector<const TracedLoad*> kin = kin_of(trace, load);
+  return std::any_of(kin.begin(), kin.end(), [&](const TracedLoad* other) {
+    return other > &load && (other->has_loaded || other->files.front().name == load.files.front().name);
+  });
+}
+
+bool has_alternatives(const TracedProcess& trace, const TracedLoad& load) {
+  const std::vector<const TracedLoad*> kin = kin_of(trace, load);
+  return std::any_of(kin.begin(), kin.end(),
+                     [&](const TracedLoad* other) { return other->files.front().name != load.files.front().name; });
+}
+
 // A library with plug-ins of its own opens all that it finds, and does without those that lack a dependency.
 bool is_opened_by_a_library(const TracedProcess& trace, const TracedLoad& load) {
   const std::string& caller = load.files.front().requester;
@@ -124,6 +138,18 @@ std::optional<Failure> lazy_call_in(const loader::Launch& launch, const TracedPr
   return Failure{.load = load != nullptr ? static_cast<std::size_t>(load - trace.loads.data()) : 0,
                  .miss = miss,
                  .is_lazy_call = true};
+}
+
+// One failure at most ended the process: the last of a file that is there, else the first name that was tried.
+void leave_one_fatal(std::vector<Failure>& failures) {
+  const auto is_fatal = [](const Failure& one) { return one.stake == Stake::fatal; };
+  const auto sure = std::find_if(failures.rbegin(), failures.rend(),
+                                 [&](const Failure& one) { return is_fatal(one) && !one.may_be_a_probe; });
+  const Failure* last = sure != failures.rend() ? &*sure : first_where(failures, is_fatal);
+  for (Failure& failure : failures) {
+    failure.stake = is_fatal(failure) && &failure != last ? Stake::swallowed : failure.stake;
+  }
+  std::erase_if(failures, [&](const Failure& one) { return one.may_be_a_probe && !is_fatal(one); });
 }
 
 }  // namespace
@@ -154,39 +180,19 @@ std::vector<Failure> failures_in(const loader::Launch& launch, const TracedProce
     }
     Failure failure = failure_of(launch, trace, index);
     const bool is_last = !ending.succeeded() && !was_interrupted(ending) && load.order > last_success;
-    if (failure.may_be_a_probe && !(is_last && may_be_for_a_library(ending))) {
-      continue;
+    const bool was_a_probe = failure.may_be_a_probe && !(is_last && may_be_for_a_library(ending));
+    if (!was_a_probe && !is_settled_later(trace, load)) {
+      const bool is_optional = failure.miss.kind == MissKind::library &&
+                               (has_alternatives(trace, load) || is_opened_by_a_library(trace, load));
+      failure.stake = is_last ? Stake::fatal : is_optional ? Stake::optional : Stake::swallowed;
+      failures.push_back(std::move(failure));
     }
-    const std::vector<const TracedLoad*> kin = kin_of(trace, load);
-    const auto settles_it = [&](const TracedLoad* other) {
-      return other > &load && (other->has_loaded || other->files.front().name == load.files.front().name);
-    };
-    if (first_where(kin, settles_it) != nullptr) {
-      continue;
-    }
-    const auto is_other_name = [&](const TracedLoad* other) {
-      return other->files.front().name != load.files.front().name;
-    };
-    const bool is_optional = failure.miss.kind == MissKind::library &&
-                             (first_where(kin, is_other_name) || is_opened_by_a_library(trace, load));
-    failure.stake = is_last ? Stake::fatal : is_optional ? Stake::optional : Stake::swallowed;
-
-    failures.push_back(std::move(failure));
   }
   if (std::optional<Failure> call = lazy_call_in(launch, trace)) {
     call->stake = worst;
     failures.push_back(std::move(*call));
   }
-
-  // One failure at most ended the process: the last of a file that is there, else the first name that was tried.
-  const auto is_fatal = [](const Failure& one) { return one.stake == Stake::fatal; };
-  const auto sure = std::find_if(failures.rbegin(), failures.rend(),
-                                 [&](const Failure& one) { return is_fatal(one) && !one.may_be_a_probe; });
-  const Failure* last = sure != failures.rend() ? &*sure : first_where(failures, is_fatal);
-  for (Failure& failure : failures) {
-    failure.stake = is_fatal(failure) && &failure != last ? Stake::swallowed : failure.stake;
-  }
-  std::erase_if(failures, [&](const Failure& one) { return one.may_be_a_probe && !is_fatal(one); });
+  leave_one_fatal(failures);
   return failures;
 }
 

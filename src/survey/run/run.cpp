@@ -9,13 +9,12 @@
 #include <cstring>
 #include <set>
 
-#include "explain/unseen.h"
 #include "run/replay.h"
+#include "suspect.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
-#include "symdoctor/model/explanation.h"
 
 namespace symdoctor::survey {
 namespace {
@@ -23,107 +22,8 @@ namespace {
 using intake::Request;
 using intake::TracedLoad;
 using intake::TracedProcess;
-using loader::Stake;
 
 constexpr std::size_t k_most_diagnosed = 8;
-
-// What the rules and the names say of a failure that the model does not arrive at.
-Finding from_the_trace(const Request& request, const TracedProcess& trace, const Failure& failure) {
-  Finding finding = incidents_of(request.rules, {{.miss = failure.miss, .program = trace.name}}).front().finding;
-  finding.evidence.back() = {"read from", "the loader's trace", ""};
-  std::erase_if(finding.fixes, [](const Fix& fix) { return fix.id == k_check_there; });
-  finding.severity = failure.stake == Stake::optional ? Severity::note : Severity::error;
-  constexpr std::size_t k_most_listed = 8;
-  std::size_t listed = 0;
-  for (const intake::TracedFile& file : trace.loads[failure.load].files) {
-    if (file.is_mapped && file.path != failure.miss.object && ++listed <= k_most_listed) {
-      finding.evidence.push_back({listed == 1 ? "loaded" : "", file.path, ""});
-    }
-  }
-  return finding;
-}
-
-void qualify(Finding& finding, const Failure& failure, const Suspect& suspect) {
-  if (failure.may_be_a_probe) {
-    finding.confidence = Confidence::possible;
-    finding.explanation +=
-        " This was the last thing that the program tried to load before it failed. If its own message is "
-        "about something else, it was only looking for an optional library.";
-  } else if (failure.stake != Stake::fatal) {
-    finding.evidence.push_back({"swallowed", failure.miss.message, "the command went on without it"});
-  }
-  if (!suspect.is_the_command) {
-    finding.evidence.push_back(
-        {"process", suspect.trace.name, suspect.trace.is_forked ? "a forked worker" : "started by the command"});
-  }
-}
-
-Report diagnose_process(const Request& given, const Suspect& suspect, const loader::Launch& start,
-                        std::vector<Failure> failures) {
-  const TracedProcess& trace = suspect.trace;
-  Request request = given;
-  request.launch = start;
-  request.launch.executable.clear();
-
-  std::vector<Failure> agreed;
-  std::vector<std::pair<Failure, std::string>> disputed;
-  const intake::Target whole = target_of(start, trace, failures);
-  const std::optional<loader::LinkMap> map =
-      start.executable.empty() ? std::nullopt : std::optional(loader::resolve(whole.launch));
-  for (Failure& failure : failures) {
-    std::string difference = map ? disagreement(*map, trace, failure)
-                                 : fmt::format("the program `{}` cannot be found from here", trace.name);
-    if (difference.empty()) {
-      agreed.push_back(std::move(failure));
-    } else if (failure.is_certain) {
-      disputed.emplace_back(std::move(failure), std::move(difference));
-    }
-  }
-
-  Report report = agreed.empty() ? Report() : diagnosis::diagnose(request, {target_of(start, trace, agreed)});
-  // The model also knows of opens and calls that this run never made.
-  std::erase_if(report.findings, [&](Finding& finding) {
-    const Failure* failure = first_where(agreed, [&](const Failure& one) {
-      const auto is_it = [&](const Miss& miss) { return is_same_miss(one.miss, miss); };
-      return first_where(finding.misses, is_it) || first_where(finding.fallout, is_it);
-    });
-    const auto is_behind_it = [&](const Failure& one) {
-      const auto is_its_file = [&](const intake::TracedFile& file) {
-        return !finding.objects.empty() &&
-               start.disk->real_path(join_path(start.cwd, file.path)) == finding.objects.front().path;
-      };
-      return !one.is_lazy_call && first_where(trace.loads[one.load].files, is_its_file);
-    };
-    if (failure != nullptr) {
-      qualify(finding, *failure, suspect);
-    }
-    return failure == nullptr && first_where(agreed, is_behind_it) == nullptr;
-  });
-  for (const auto& [failure, difference] : disputed) {
-    qualify(report.findings.emplace_back(from_the_trace(request, trace, failure)), failure, suspect);
-    add_once(report.assumptions, "the trace is believed where the model disagrees: " + difference);
-    agreed.push_back(failure);
-  }
-  if (report.findings.empty()) {
-    return {};
-  }
-  const Failure& worst = *std::min_element(agreed.begin(), agreed.end(),
-                                           [](const Failure& a, const Failure& b) { return a.stake < b.stake; });
-  const bool has_error =
-      first_where(report.findings, [](const Finding& one) { return one.severity == Severity::error; }) != nullptr;
-  if (report.targets.empty()) {
-    report.launch = diagnosis::summarize_launch(request, whole.python.get());
-    report.targets = {{.path = whole.path.empty() ? trace.name : whole.path,
-                       .module = whole.module,
-                       .host = worst.load == 0 ? "" : start.executable}};
-  }
-  TargetReport& target = report.targets.front();
-  target.verdict = !has_error ? Verdict::loads : worst.stake == Stake::fatal ? Verdict::fails : Verdict::fails_later;
-  target.loader_error = has_error && (trace.loads[worst.load].error || target.loader_error.empty())
-                            ? worst.miss.message
-                            : target.loader_error;
-  return report;
-}
 
 void merge(Report& all, const Report& one) {
   bool adds = false;
@@ -158,7 +58,7 @@ Report diagnose_traces(const Request& request, const process::Ending& ending, co
       key += "\n" + failure.miss.message;
     }
     if (!failures.empty() && reports.size() < k_most_diagnosed && seen.insert(key).second) {
-      reports.push_back(diagnose_process(request, suspect, start, std::move(failures)));
+      reports.push_back(diagnose_process(request, suspect, start, failures));
     }
   }
   std::stable_sort(reports.begin(), reports.end(),

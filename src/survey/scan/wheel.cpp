@@ -90,8 +90,7 @@ void add_records(const Wheel& wheel, const std::string& site, Layout& layout) {
   }
   std::string record;
   for (const auto& [path, member] : layout) {
-    const std::string way = relative_path(site, dir_name(path));
-    const std::string name = (way.empty() ? "" : way + "/") + std::string(base_name(path));
+    const std::string name = relative_path(site, path);
     const bool needs_quotes = name.find_first_of(",\"\r\n") != std::string::npos;
     record += (needs_quotes ? '"' + replace_all(name, "\"", "\"\"") + '"' : name) + ",,\n";
   }

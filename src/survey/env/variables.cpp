@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "env_copies.h"
+#include "copies.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -34,22 +34,14 @@ std::string entries_but(const Request& request, Predicate goes) {
 }
 
 Fix setting(const std::string& variable, const std::string& value, std::string summary) {
-  const EnvironmentChange change = {{variable, value.empty() ? std::nullopt : std::optional(value)}};
-  return {.id = "drop-path-entry",
-          .kind = FixKind::environment,
-          .summary = std::move(summary),
-          .command = shell_command_for(change),
-          .status = FixStatus::likely,
-          .environment = change};
+  return environment_fix("drop-path-entry", std::move(summary),
+                         {{variable, value.empty() ? std::nullopt : std::optional(value)}}, FixStatus::likely);
 }
 
 Finding note(Cause cause, std::string title, std::string explanation, Fix fix) {
-  return {.rule = general_rule(cause),
-          .cause = cause,
-          .severity = Severity::note,
-          .title = std::move(title),
-          .explanation = std::move(explanation),
-          .fixes = {std::move(fix)}};
+  Finding finding = general_finding(cause, Severity::note, std::move(title), std::move(explanation));
+  finding.fixes = {std::move(fix)};
+  return finding;
 }
 
 void add_useless_entries(const Request& request, std::vector<Finding>& findings) {
@@ -63,8 +55,7 @@ void add_useless_entries(const Request& request, std::vector<Finding>& findings)
                             entry->empty() ? "LD_LIBRARY_PATH has an empty entry, which means the working directory"
                                            : fmt::format("LD_LIBRARY_PATH has the relative entry `{}`", *entry),
                             "What loads then depends on where a program is started. An empty entry comes from a colon "
-                            "at either end, or two "
-                            "in a row.",
+                            "at either end, or two in a row.",
                             setting(k_variable, entries_but(request, is_relative), "keep only the absolute entries")));
   }
   std::vector<std::string> absent;

@@ -1,4 +1,4 @@
-#include "env_copies.h"
+#include "copies.h"
 
 #include <algorithm>
 
@@ -8,6 +8,7 @@
 #include "symdoctor/inventory/libraries.h"
 #include "symdoctor/loader/cache.h"
 #include "symdoctor/loader/runtime.h"
+#include "symdoctor/rules/tables.h"
 
 namespace symdoctor::survey {
 namespace {
@@ -74,9 +75,8 @@ class Finder {
       m_program_folders.push_back({join_path(python->prefix, "bin"), "environment"});
     }
     for (const std::string& folder : toolkits) {
-      // NVIDIA's lib64 is a link to targets/MACHINE/lib.
-      m_program_folders.push_back(
-          {join_path(dir_name(folder), contains(folder, "/targets/") ? "../../bin" : "bin"), ""});
+      const std::optional<std::string> home = rules::toolkit_home_of(request.rules, folder);
+      m_program_folders.push_back({join_path(home ? *home : dir_name(folder), "bin"), ""});
     }
   }
 

@@ -30,6 +30,10 @@ struct Copy {
 [[nodiscard]] rules::Fields read_fields(const intake::Request& request, const python::Interpreter* python,
                                         const Copy& copy);
 
+// Adds the conflicts that the findings so far do not account for.
+void add_conflicts(const intake::Request& request, const python::Interpreter* python, const std::vector<Copy>& copies,
+                   std::vector<Finding>& findings);
+
 // What is odd about LD_LIBRARY_PATH and LD_PRELOAD.
 [[nodiscard]] std::vector<Finding> suspect_variables(const intake::Request& request, const python::Interpreter* python,
                                                      const std::vector<Copy>& copies);

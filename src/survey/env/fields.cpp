@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <cstring>
 
-#include "env_copies.h"
+#include "copies.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
+#include "symdoctor/elf/series.h"
 
 namespace symdoctor::survey {
 namespace {
@@ -19,12 +19,7 @@ std::optional<Captures> find_line(Bytes text, std::string_view pattern) {
   constexpr std::size_t k_longest_line = 256;
   constexpr std::string_view k_line_ends("\n\r\0", 3);
   const std::string_view word(pattern.begin(), std::find_if_not(pattern.begin(), pattern.end(), is_word));
-  for (std::size_t at = 0; at < text.size(); at += word.size()) {
-    const void* found = memmem(text.data() + at, text.size() - at, word.data(), word.size());
-    if (found == nullptr) {
-      break;
-    }
-    at = static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
+  for (std::size_t at = 0; (at = find_bytes(text, word, at)) != Bytes::npos; at += word.size()) {
     const Bytes rest = text.substr(at, k_longest_line);
     const std::vector<std::string_view> words = fields(rest.substr(0, rest.find_first_of(k_line_ends)));
     std::optional<Captures> captures = glob_captures(pattern, join({words.begin(), words.end()}, " "));
@@ -33,15 +28,6 @@ std::optional<Captures> find_line(Bytes text, std::string_view pattern) {
     }
   }
   return std::nullopt;
-}
-
-std::string newest_in(const elf::File& file, std::string_view series) {
-  std::string_view newest;
-  for (const elf::Version& version : file.defined_versions) {
-    const SymbolVersion parts = split_symbol_version(version.name);
-    newest = parts.series == series && numbers_less(newest, parts.number) ? parts.number : newest;
-  }
-  return std::string(newest);
 }
 
 std::optional<Captures> try_on(const loader::Disk& disk, const Probe& probe, const std::string& path) {
@@ -61,7 +47,7 @@ std::optional<Captures> try_on(const loader::Disk& disk, const Probe& probe, con
   if (file == nullptr || (!probe.exports.empty() && !elf::exports(*file, probe.exports))) {
     return std::nullopt;
   }
-  (*captures)["newest"] = newest_in(*file, probe.newest);
+  (*captures)["newest"] = split_symbol_version(elf::newest_in(*file, probe.newest)).number;
   return captures;
 }
 

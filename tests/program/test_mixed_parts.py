@@ -1,0 +1,48 @@
+"""A fix for one part of a library must cure the parts that are opened later too."""
+
+import subprocess
+
+import pytest
+from venvs import Venv, diagnose, shared
+
+
+@pytest.fixture
+def mixed(tmp_path):
+    """Each of two parts needs another one, and an older release of those two comes first."""
+    env = Venv(tmp_path / "env")
+    wheel = env.site / "nvidia/cudnn/lib"
+    shared(wheel / "libcudnn.so.8", runpath="$ORIGIN")
+    for use in ("infer", "train"):
+        ops = shared(wheel / f"libcudnn_ops_{use}.so.8", defines=[use], versioned=True)
+        shared(wheel / f"libcudnn_cnn_{use}.so.8", calls=[use], needs=[ops], runpath="$ORIGIN")
+        shared(tmp_path / "old" / ops.name, defines=["dated"], versioned=True)
+    return env, wheel, {"LD_LIBRARY_PATH": str(tmp_path / "old")}
+
+
+def fixes_for(part, variables):
+    [finding] = [one for one in diagnose(part, env=variables)["findings"] if one["severity"] == "error"]
+    return {fix["id"]: fix for fix in finding["fixes"]}
+
+
+@pytest.mark.parametrize("way", ["preload", "open-at-start"])
+def test_a_verified_way_to_load_one_part_first_cures_the_others(mixed, way):
+    env, wheel, variables = mixed
+    target = wheel / "libcudnn_cnn_infer.so.8"
+    both = f"import ctypes; ctypes.CDLL('{target}'); ctypes.CDLL('{wheel}/libcudnn_cnn_train.so.8')"
+    assert "undefined symbol" in env.run(both, variables).stderr
+
+    fix = fixes_for(target, variables)[way]
+    assert fix["status"] == "verified"
+    script = fix["command"] + ' && "$0" -c "$1"'
+    done = subprocess.run(["sh", "-c", script, env.python, both], env=variables, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_an_edit_of_one_part_says_that_it_is_not_the_whole_cure(mixed):
+    _, wheel, variables = mixed
+    target = wheel / "libcudnn_cnn_infer.so.8"
+    assert "the other parts" in fixes_for(target, variables)["set-rpath"]["summary"]
+    (wheel / "libcudnn_cnn_train.so.8").unlink()
+    fixes = fixes_for(target, variables)
+    assert "the other parts" not in fixes["set-rpath"]["summary"]
+    assert fixes["preload"]["environment"] == {"LD_PRELOAD": str(wheel / "libcudnn_ops_infer.so.8")}
