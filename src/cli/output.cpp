@@ -11,10 +11,23 @@
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/report/formats.h"
+#include "symdoctor/base/shell.h"
 #include "symdoctor/report/json.h"
 
 namespace symdoctor::cli {
 namespace {
+
+// The options that were given and that bear on a repair, each after a space.
+std::string launch_words(const Arguments& arguments) {
+  const std::vector<Option> options = launch_options();
+  std::string words;
+  for (const Arguments::Given& given : arguments.given) {
+    if (given.name == "--choose" || first_where(options, [&](const Option& one) { return one.name == given.name; })) {
+      words += " " + shell_command({given.name, given.value});
+    }
+  }
+  return words;
+}
 
 bool wants_color(const Arguments& arguments, const Environment& environment, bool is_terminal) {
   const std::string choice = arguments.value("--color");
@@ -114,11 +127,15 @@ report::Style style_of(const Arguments& arguments, int stream) {
   if (winsize window{}; is_terminal && ioctl(stream, TIOCGWINSZ, &window) == 0 && window.ws_col != 0) {
     constexpr std::size_t k_narrowest = 40;
     style.width = std::clamp<std::size_t>(window.ws_col, k_narrowest, style.width);
+    style.columns = std::max<std::size_t>(window.ws_col, k_narrowest);
   }
   if (!arguments.has("--root")) {
     style.home = value_of(environment, "HOME");
     style.cwd = own_folder();
+    const std::vector<std::string> targets = arguments.values("TARGET");
+    style.fix_target = targets.size() == 1 && !targets.front().starts_with('-') ? shell_word(targets.front()) : "";
   }
+  style.fix_options = launch_words(arguments);
   return style;
 }
 

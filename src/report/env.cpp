@@ -88,15 +88,43 @@ Folds folds_of(const EnvReport& env) {
   Folds folds;
   for (const Component& component : env.components) {
     if (component.is_aside) {
-      folds[component.folder].push_back(component.name + " " + row_of(env, component).version);
+      folds[component.folder].push_back(escaped(component.name + " " + row_of(env, component).version));
     }
   }
   std::erase_if(folds, [](const Folds::value_type& fold) { return fold.second.size() < k_fewest; });
   return folds;
 }
 
+using Cells = std::array<std::string, 5>;
+using Widths = std::array<std::size_t, 4>;
+
+std::string aligned(const Cells& cells, const Widths& widths) {
+  std::string line = cells.front();
+  for (std::size_t i = 0, column = 0; i < widths.size(); ++i) {
+    column += widths[i] + 2;
+    line = fmt::format("{:<{}}{}", std::string(trim(line)) + "  ", column, cells[i + 1]);
+  }
+  return std::string(trim(line));
+}
+
+// In a narrow terminal, the last two cells go below the first three.
+std::string stacked(const Cells& cells, const Widths& widths, const Style& style) {
+  constexpr std::size_t k_indent = 4;
+  std::vector<std::string> rest;
+  for (const std::string_view item : fields(cells[4], ",")) {
+    rest.emplace_back(trim(item));
+  }
+  if (!cells[3].empty()) {
+    rest.insert(rest.begin(), cells[3]);
+  }
+  std::string out = aligned({cells[0], cells[1], cells[2]}, widths) + "\n";
+  for (const std::string& line : lines_of_items(rest, style.columns - std::min(style.columns, k_indent))) {
+    out += std::string(k_indent, ' ') + paint(style, Ink::faint, line) + "\n";
+  }
+  return out;
+}
+
 std::string table_of(const EnvReport& env, const Folds& folds, const Style& style) {
-  using Cells = std::array<std::string, 5>;
   std::vector<Cells> lines = {{"COMPONENT", "VERSION", "PLACE", "PACKAGE", ""}};
   for (const Component& component : env.components) {
     if (component.is_aside && folds.contains(component.folder)) {
@@ -108,20 +136,19 @@ std::string table_of(const EnvReport& env, const Folds& folds, const Style& styl
   }
   // One very long path pushes its own row to the right, and not all of them.
   constexpr std::size_t k_widest = 36;
-  std::array<std::size_t, 4> widths{};
+  Widths widths{};
   for (const Cells& cells : lines) {
     for (std::size_t i = 0; i < widths.size(); ++i) {
       widths[i] = cells[i].size() <= k_widest ? std::max(widths[i], cells[i].size()) : widths[i];
     }
   }
-  std::string out;
-  for (const Cells& cells : lines) {
-    std::string line = cells.front();
-    for (std::size_t i = 0, column = 0; i < widths.size(); ++i) {
-      column += widths[i] + 2;
-      line = fmt::format("{:<{}}{}", std::string(trim(line)) + "  ", column, cells[i + 1]);
-    }
-    out += paint(style, &cells == lines.data() ? Ink::strong : Ink::plain, trim(line)) + "\n";
+  const bool is_narrow = std::any_of(lines.begin(), lines.end(), [&](const Cells& cells) {
+    return style.overflows(columns_of(aligned(cells, widths)));
+  });
+  lines.front()[3] = is_narrow ? "" : lines.front()[3];
+  std::string out = paint(style, Ink::strong, aligned(lines.front(), widths)) + "\n";
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    out += is_narrow ? stacked(lines[i], widths, style) : aligned(lines[i], widths) + "\n";
   }
   return out;
 }
@@ -136,7 +163,8 @@ std::string render_env_text(const EnvReport& env, const Style& style) {
   const Folds folds = style.is_verbose() ? Folds() : folds_of(env);
   std::string out = table_of(env, folds, style) + "\n";
   for (const auto& [folder, names] : folds) {
-    out += fmt::format("also in {}:\n{}\n", shown(style, folder), paragraph(style, "  ", 2, 2, join(names, ", ")));
+    out += fmt::format("also in {}:\n  {}\n\n", shown(style, folder),
+                       join(lines_of_items(names, style.width - 2), "\n  "));
   }
   const std::vector<Setting> settings = settings_of(env);
   for (const auto& [name, value, remark] : settings) {
@@ -146,7 +174,7 @@ std::string render_env_text(const EnvReport& env, const Style& style) {
   out += (settings.empty() ? "" : "\n") + render_findings(findings, style);
   const Severity worst = findings.empty() ? Severity::note : findings.front().severity;
   if (worst == Severity::error || style.is_verbose()) {
-    out += render_assumptions(env.report.assumptions, style);
+    out += render_assumptions(env.report.assumptions, style) + render_footnotes(findings, style);
   }
   const std::string word = worst == Severity::error     ? paint(style, Ink::error, "broken:")
                            : worst == Severity::warning ? paint(style, Ink::warning, "suspect:")

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "json_parts.h"
+#include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/report/text.h"
 
@@ -47,6 +48,18 @@ std::string_view source_of(const std::vector<QuotedError>& errors) {
                                                                   : "in part reproduced from the files on this machine";
 }
 
+// An import that failed here can be handed to `fix`, unless what went before it is the cause.
+Style with_fix_target(Style style, const Report& report) {
+  if (report.targets.size() == 1 && report.findings.size() == 1 && !report.targets.front().module.empty() &&
+      report.findings.front().cause != Cause::loaded_first && report.launch.root.empty()) {
+    style.fix_target = shell_word(report.targets.front().module);
+    if (!report.launch.python.empty() && !contains(style.fix_options, " --python ")) {
+      style.fix_options += " --python " + shell_word(report.launch.python);
+    }
+  }
+  return style;
+}
+
 }  // namespace
 
 std::string render_text(const Explanation& explanation, const Style& style) {
@@ -57,11 +70,12 @@ std::string render_text(const Explanation& explanation, const Style& style) {
   if (explanation.errors.empty()) {
     return nothing_found(explanation, style);
   }
+  const Style aimed = with_fix_target(style, report);
   std::string out;
   std::vector<Finding> folded;
   for (std::size_t index = 0; index < report.findings.size(); ++index) {
     if (style.is_verbose() || index < k_findings_shown) {
-      out += finding_text(report.findings[index], style);
+      out += finding_text(report.findings[index], aimed);
     } else {
       folded.push_back(report.findings[index]);
     }
@@ -73,10 +87,8 @@ std::string render_text(const Explanation& explanation, const Style& style) {
     const std::string more = count_of(explanation.left_out, "more message");
     out += paint(style, Ink::faint, fmt::format("({} left out, past the limit of different errors)", more)) + "\n";
   }
-  // What is left of the usual report: assumptions and verdicts.
-  Report closing = report;
-  closing.findings.clear();
-  return out + render_text(closing, style) +
+  return out + render_assumptions(report.assumptions, style) + render_footnotes(report.findings, aimed) +
+         render_verdicts(report.targets, style) +
          fmt::format("{}, {}\n", tally(report.findings), source_of(explanation.errors));
 }
 

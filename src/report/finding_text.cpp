@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "symdoctor/base/escape.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/report/text.h"
 
@@ -11,6 +13,7 @@ namespace {
 
 constexpr std::size_t k_label_width = 11;
 constexpr std::size_t k_row_indent = 2 + k_label_width;
+constexpr std::size_t k_headline_indent = 6;
 constexpr std::size_t k_fixes_shown = 3;
 constexpr std::size_t k_notes_shown = 5;
 
@@ -21,8 +24,8 @@ std::string headline(const Finding& finding, const Style& style) {
   const std::string code = fmt::format("{}[{}]:", name_of(finding.severity), escaped(finding.rule));
   const std::string doubt =
       finding.confidence == Confidence::proven ? "" : fmt::format(" ({})", name_of(finding.confidence));
-  // Never wrapped, so that it can be searched for.
-  return fmt::format("{} {}{}\n", paint(style, ink, code), paint(style, Ink::strong, escaped(finding.title)), doubt);
+  return long_line(style, paint(style, ink, code) + " ", code.size() + 1, k_headline_indent, finding.title + doubt,
+                   Ink::strong);
 }
 
 // GitHub's runner obeys `::` after leading blanks.
@@ -31,11 +34,29 @@ std::string unobeyed(std::string line) {
   return start != std::string::npos && line.compare(start, 2, "::") == 0 ? line.replace(start, 1, "\\x3a") : line;
 }
 
+// Two signatures that differ beyond the terminal's edge lose the parameters before the difference. The cut depends
+// only on what they share, so they stay aligned.
+Evidence with_mark_in_view(Evidence row, const Style& style) {
+  constexpr std::size_t k_room_for_mark = 24;
+  const std::size_t open = row.subject.find('(');
+  const std::size_t comma = row.subject.rfind(", ", row.mark_start - std::min<std::size_t>(row.mark_start, 2));
+  if (!style.is_verbose() && style.overflows(k_row_indent + row.mark_start + k_room_for_mark) &&
+      comma != std::string::npos && open < comma && comma + 2 <= row.mark_start) {
+    constexpr std::string_view k_dots = "...";
+    row.subject.replace(open + 1, comma - open - 1, k_dots);
+    row.mark_start = row.mark_start + k_dots.size() - (comma - open - 1);
+  }
+  return row;
+}
+
 std::string row_text(const Evidence& row, const Style& style) {
   const std::string label = fmt::format("  {:<{}} ", escaped(row.label), k_label_width - 1);
+  const bool is_sentence = row.mark_start == 0 && !row.subject.starts_with('/') && contains(row.subject, " ");
   std::string out;
-  if (row.mark_length == 0 || row.mark_start > row.subject.size()) {
-    out = unobeyed(label + shown(style, row.subject)) + "\n";
+  if (is_sentence && row.mark_length == 0) {
+    out = unobeyed(long_line(style, label, label.size(), k_row_indent, row.subject));
+  } else if (row.mark_length == 0 || row.mark_start > row.subject.size()) {
+    out = unobeyed(label + fitted(style, label.size(), row.subject)) + "\n";
   } else {
     const std::string before = escaped(row.subject.substr(0, row.mark_start));
     const std::string marked = escaped(row.subject.substr(row.mark_start, row.mark_length));
@@ -53,12 +74,30 @@ std::string row_text(const Evidence& row, const Style& style) {
   return out;
 }
 
+// By hand, a stub or a .pth file takes a command with source code in it, which would bury the other fixes.
+std::string command_text(const Fix& fix, Ink ink, const Style& style) {
+  constexpr std::string_view k_indent = "          ";
+  const auto holds_code = [](const Patch& patch) {
+    return patch.kind == Patch::Kind::stub || patch.kind == Patch::Kind::open_at_start;
+  };
+  std::string command = shown_command(fix.command);
+  if (!style.is_verbose() && first_where(fix.patches, holds_code) != nullptr) {
+    if (!style.fix_target.empty()) {
+      command = fmt::format("{} --choose {} --apply", fix_command(style), shell_word(fix.id));
+    } else if (style.columns != 0) {
+      return fmt::format("{}{}\n", k_indent,
+                         paint(style, Ink::faint, "(`symdoctor fix` can do it; -v shows how by hand)"));
+    }
+  }
+  return command.empty() ? "" : fmt::format("{}{}\n", k_indent, paint(style, ink, command));
+}
+
 }  // namespace
 
 std::string render_rows(const std::vector<Evidence>& rows, const Style& style) {
   std::string out;
   for (const Evidence& row : rows) {
-    out += row_text(row, style);
+    out += row_text(with_mark_in_view(row, style), style);
   }
   return out;
 }
@@ -70,10 +109,12 @@ std::string render_fixes(const std::vector<Fix>& fixes, const Style& style) {
     const Fix& fix = fixes[i];
     std::string summary = fix.summary + (fix.status == FixStatus::verified ? " (verified)" : "");
     summary += style.is_verbose() ? " [" + fix.id + "]" : "";
-    out += remark(style, i == 0 ? "help" : "  or", summary);
-    if (!fix.command.empty()) {
-      out += fmt::format("          {}\n",
-                         paint(style, Ink::command, is_printable(fix.command) ? fix.command : escaped(fix.command)));
+    if (i == 0) {
+      // The best fix stands apart, with colour and without.
+      out += remark(style, "help", summary, Ink::strong) + command_text(fix, Ink::best, style);
+      out += fixes.size() > 1 && style.columns != 0 ? "\n" : "";
+    } else {
+      out += remark(style, "  or", summary) + command_text(fix, Ink::plain, style);
     }
   }
   if (count < fixes.size()) {

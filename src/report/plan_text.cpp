@@ -16,8 +16,9 @@ bool is_quiet(const Style& style) {
   return style.verbosity == Verbosity::quiet;
 }
 
-std::string statement(const Style& style, Ink ink, const std::string& word, std::string_view prose) {
-  return paragraph(style, paint(style, ink, word + ":") + " ", word.size() + 2, word.size() + 2, prose);
+std::string statement(const Style& style, Ink ink, const std::string& word, std::string_view prose,
+                      Ink prose_ink = Ink::plain) {
+  return paragraph(style, paint(style, ink, word + ":") + " ", word.size() + 2, word.size() + 2, prose, prose_ink);
 }
 
 std::string detail_line(const Style& style, std::size_t indent, std::string_view prose) {
@@ -25,8 +26,9 @@ std::string detail_line(const Style& style, std::size_t indent, std::string_view
 }
 
 std::string command_line(const Style& style, const std::string& command) {
-  const std::string safe = is_printable(command) ? command : escaped(command);
-  return command.empty() ? "" : std::string(k_detail_indent, ' ') + paint(style, Ink::command, safe) + "\n";
+  return command.empty()
+             ? ""
+             : std::string(k_detail_indent, ' ') + paint(style, Ink::command, shown_command(command)) + "\n";
 }
 
 std::string headlines(const std::vector<Finding>& findings, Style style) {
@@ -52,7 +54,7 @@ std::string title_of(const Fix& fix) {
 }
 
 std::string repair_text(const Repair& repair, const Style& style) {
-  std::string out = statement(style, Ink::hint, "plan", title_of(repair.fix));
+  std::string out = statement(style, Ink::hint, "plan", title_of(repair.fix), Ink::strong);
   if (is_quiet(style)) {
     return out;
   }
@@ -167,6 +169,9 @@ std::string render_outcome(const Plan& plan, const Style& style) {
   }
   if (plan.applied.empty() && plan.rolled_back.empty() && !is_quiet(style)) {
     out += plan.repairs.empty() ? "nothing was changed\n" : "nothing was changed; --apply carries out the plan\n";
+    if (!plan.repairs.empty() && !style.fix_target.empty()) {
+      out += "  " + paint(style, Ink::best, fix_command(style) + " --apply") + "\n";
+    }
   }
   return out;
 }

@@ -12,19 +12,36 @@
 namespace symdoctor::report {
 namespace {
 
-std::size_t columns_of(std::string_view text) {
-  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
-}
-
 bool is_below(std::string_view path, std::string_view folder) {
   return folder.size() > 1 && path.size() > folder.size() + 1 && is_under(path, folder);
 }
 
+// On a terminal, the paths in a sentence are as short as those in the rows.
+std::string with_short_paths(const Style& style, std::string_view prose) {
+  std::string text = " " + std::string(prose);
+  const auto shorten = [&](const std::string& folder, const char* name) {
+    for (const std::string_view before : {" ", "`"}) {
+      text = replace_all(text, fmt::format("{}{}/", before, folder), fmt::format("{}{}/", before, name));
+    }
+  };
+  if (style.columns != 0 && style.cwd.size() > 1 && style.cwd != style.home) {
+    shorten(style.cwd, ".");
+  }
+  if (style.columns != 0 && style.home.size() > 1) {
+    shorten(style.home, "~");
+  }
+  return text;
+}
+
 }  // namespace
+
+std::size_t columns_of(std::string_view text) {
+  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
+}
 
 std::string paint(const Style& style, Ink ink, std::string_view text) {
   // The terminal's own colours, which its theme keeps readable on a light and on a dark ground.
-  constexpr std::array k_codes = {"", "1", "2", "1;31", "1;33", "1;36", "32", "1;4;31"};
+  constexpr std::array k_codes = {"", "1", "2", "1;31", "1;33", "1;36", "32", "1;32", "1;4;31"};
   if (!style.has_color || ink == Ink::plain || text.empty()) {
     return std::string(text);
   }
@@ -33,14 +50,29 @@ std::string paint(const Style& style, Ink ink, std::string_view text) {
 
 std::string shown(const Style& style, std::string_view name) {
   if (is_below(name, style.cwd) && style.cwd != style.home) {
-    return "./" + escaped(name.substr(style.cwd.size() + 1));
+    const std::string_view below = name.substr(style.cwd.size() + 1);
+    return (below.starts_with("./") ? "" : "./") + escaped(below);
   }
   return is_below(name, style.home) ? "~" + escaped(name.substr(style.home.size())) : escaped(name);
 }
 
+std::string fitted(const Style& style, std::size_t taken, std::string_view path) {
+  std::string text = shown(style, path);
+  const std::size_t start = text.find("/lib/python");
+  const std::size_t end = text.find("-packages/", start);
+  if (end != std::string::npos && !style.is_verbose() && style.overflows(taken + columns_of(text))) {
+    text.replace(start, text.find('/', end) - start, "/...");
+  }
+  return text;
+}
+
+std::string shown_command(std::string_view command) {
+  return is_printable(command) ? std::string(command) : escaped(command);
+}
+
 std::string paragraph(const Style& style, std::string_view lead, std::size_t lead_width, std::size_t indent,
                       std::string_view prose, Ink ink) {
-  const std::string text = escaped(prose);
+  const std::string text = escaped(with_short_paths(style, prose));
   std::string out(lead);
   std::string line;
   std::size_t column = lead_width;
@@ -57,9 +89,35 @@ std::string paragraph(const Style& style, std::string_view lead, std::size_t lea
   return out + paint(style, ink, line) + "\n";
 }
 
-std::string remark(const Style& style, std::string_view word, std::string_view prose) {
+std::string long_line(const Style& style, std::string_view lead, std::size_t lead_width, std::size_t indent,
+                      std::string_view prose, Ink ink) {
+  const std::string text = escaped(prose);
+  return style.overflows(lead_width + columns_of(text)) ? paragraph(style, lead, lead_width, indent, prose, ink)
+                                                        : std::string(lead) + paint(style, ink, text) + "\n";
+}
+
+std::vector<std::string> lines_of_items(const std::vector<std::string>& items, std::size_t width) {
+  std::vector<std::string> lines;
+  for (const std::string& item : items) {
+    const std::string piece = &item == &items.back() ? item : item + ",";
+    // GitHub's runner obeys a line that starts with `::`.
+    if (lines.empty() || (columns_of(lines.back()) + 1 + columns_of(piece) > width && !item.starts_with("::"))) {
+      lines.push_back(piece);
+    } else {
+      lines.back() += " " + piece;
+    }
+  }
+  return lines;
+}
+
+std::string fix_command(const Style& style) {
+  return style.fix_target.empty() ? "" : "symdoctor fix " + style.fix_target + style.fix_options;
+}
+
+std::string remark(const Style& style, std::string_view word, std::string_view prose, Ink ink) {
   const std::size_t width = word.size() + 4;
-  return paragraph(style, fmt::format("  {} ", paint(style, Ink::hint, std::string(word) + ":")), width, width, prose);
+  return paragraph(style, fmt::format("  {} ", paint(style, Ink::hint, std::string(word) + ":")), width, width, prose,
+                   ink);
 }
 
 }  // namespace symdoctor::report

@@ -48,7 +48,22 @@ std::string bindings_text(const TargetReport& target, const Style& style) {
   return out + "\n";
 }
 
-std::string footnotes(const std::vector<Finding>& findings, const Style& style) {
+std::string footnote(const Style& style, const std::string& word, std::string_view prose) {
+  const std::string lead = word + ": ";
+  return paragraph(style, paint(style, Ink::faint, lead), lead.size(), lead.size(), prose, Ink::faint);
+}
+
+}  // namespace
+
+std::string render_assumptions(const std::vector<std::string>& assumptions, const Style& style) {
+  std::string out;
+  for (const std::string& assumption : assumptions) {
+    out += footnote(style, "assumed", assumption);
+  }
+  return out;
+}
+
+std::string render_footnotes(const std::vector<Finding>& findings, const Style& style) {
   const auto is_verified = [](const Finding& finding) {
     return finding.severity != Severity::note &&
            std::any_of(finding.fixes.begin(), finding.fixes.end(),
@@ -56,25 +71,26 @@ std::string footnotes(const std::vector<Finding>& findings, const Style& style) 
   };
   std::string out;
   if (std::any_of(findings.begin(), findings.end(), is_verified)) {
-    out += paint(style, Ink::faint, "verified: everything binds with that change (simulated; nothing was run)") + "\n";
-    out += paint(style, Ink::faint,
-                 "`symdoctor fix`, with the same arguments, plans a lasting repair that can be undone") +
-           "\n";
+    out += footnote(style, "verified", "it loads with that change (simulated; nothing was run)");
+    if (!style.fix_target.empty()) {
+      out += paint(style, Ink::faint, "to plan a repair that lasts and can be undone: " + fix_command(style)) + "\n";
+    }
   }
+  // The rule may be the user's own, which that command would not find.
   if (!findings.empty() && findings.front().severity == Severity::error &&
-      !findings.front().rule.starts_with("general/")) {
+      !findings.front().rule.starts_with("general/") && !contains(style.fix_options, " --rules ")) {
     out += paint(style, Ink::faint, "background: symdoctor rules show " + shell_word(findings.front().rule)) + "\n";
   }
   return out;
 }
 
-}  // namespace
-
-std::string render_assumptions(const std::vector<std::string>& assumptions, const Style& style) {
-  constexpr std::string_view k_lead = "assumed: ";
+std::string render_verdicts(const std::vector<TargetReport>& targets, const Style& style) {
   std::string out;
-  for (const std::string& assumption : assumptions) {
-    out += paragraph(style, paint(style, Ink::faint, k_lead), k_lead.size(), k_lead.size(), assumption, Ink::faint);
+  for (const TargetReport& target : targets) {
+    const auto is_namesake = [&](const TargetReport& other) {
+      return &other != &target && base_name(other.path) == base_name(target.path);
+    };
+    out += verdict_line(target, first_where(targets, is_namesake) != nullptr, style);
   }
   return out;
 }
@@ -104,14 +120,8 @@ std::string render_text(const Report& report, const Style& style) {
   if (style.verbosity == Verbosity::quiet) {
     return out;
   }
-  out += render_assumptions(report.assumptions, style) + footnotes(report.findings, style);
-  for (const TargetReport& target : report.targets) {
-    const auto is_namesake = [&](const TargetReport& other) {
-      return &other != &target && base_name(other.path) == base_name(target.path);
-    };
-    out += verdict_line(target, first_where(report.targets, is_namesake) != nullptr, style);
-  }
-  return out;
+  return out + render_assumptions(report.assumptions, style) + render_footnotes(report.findings, style) +
+         render_verdicts(report.targets, style);
 }
 
 }  // namespace symdoctor::report

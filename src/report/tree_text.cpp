@@ -1,6 +1,10 @@
 #include <fmt/format.h>
 
+#include <array>
+#include <utility>
+
 #include "symdoctor/base/escape.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/report/text.h"
@@ -12,20 +16,63 @@ namespace {
 using survey::Node;
 
 // The name is the path's end nearly always, so the folder says the rest.
-std::string where(const Node& node, const Style& style) {
-  return base_name(node.path) == node.name ? shown(style, node.path.substr(0, node.path.size() - node.name.size()))
-                                           : shown(style, node.path);
+std::string where(const Node& node, std::size_t taken, const Style& style) {
+  const std::size_t left_out = base_name(node.path) == node.name ? node.name.size() : 0;
+  return fitted(style, taken, node.path.substr(0, node.path.size() - left_out));
 }
 
-std::string line_of(const Node& node, const Style& style) {
+// What the findings say of a file.
+std::string role_of(const Node& node, const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    if (finding.severity != Severity::error || node.is_repeated || node.real_path.empty()) {
+      continue;
+    }
+    if (finding.culprit.path == node.real_path) {
+      return "<- at fault";
+    }
+    if (first_where(finding.objects, [&](const OwnedFile& file) { return file.path == node.real_path; }) != nullptr) {
+      return "<- fails here";
+    }
+  }
+  return "";
+}
+
+// The parts of a node's line go on below, after `beside`, where a terminal is too narrow for them.
+std::string lines_of(const Node& node, const std::string& lead, const std::string& beside,
+                     const std::vector<Finding>& findings, const Style& style) {
   const std::string reason = node.reason.empty() ? "" : ", for " + escaped(node.reason);
   if (!node.found_by) {
-    return paint(style, Ink::error, escaped(node.name) + "  not loaded") + reason;
+    return lead + paint(style, Ink::error, escaped(node.name) + "  not loaded") + reason + "\n";
   }
+  std::size_t column = columns_of(lead + escaped(node.name));
   const std::string how = node.is_repeated ? "already loaded" : escaped(node.found_through);
-  return fmt::format("{}  {}  {}{}", paint(style, Ink::strong, escaped(node.name)),
-                     paint(style, Ink::faint, where(node, style)), paint(style, Ink::hint, "[" + how + reason + "]"),
-                     node.is_unused ? paint(style, Ink::warning, "  unused") : "");
+  const std::array<std::pair<Ink, std::string>, 4> parts{{{Ink::faint, where(node, column + 2, style)},
+                                                          {Ink::hint, "[" + how + reason + "]"},
+                                                          {Ink::warning, node.is_unused ? "unused" : ""},
+                                                          {Ink::error, role_of(node, findings)}}};
+  std::string out = lead + paint(style, Ink::strong, escaped(node.name));
+  for (const auto& [ink, text] : parts) {
+    if (text.empty()) {
+      continue;
+    }
+    if (style.overflows(column + 2 + columns_of(text))) {
+      out += "\n" + beside;
+      column = columns_of(beside);
+    }
+    out += "  " + paint(style, ink, text);
+    column += 2 + columns_of(text);
+  }
+  return out + "\n";
+}
+
+std::string repeated_text(std::vector<std::string> names, const std::string& indent, const Style& style) {
+  names.front().insert(0, "already loaded: ");
+  const std::size_t taken = columns_of(indent) + 5;
+  std::string out;
+  for (const std::string& line : lines_of_items(names, style.columns > taken ? style.columns - taken : SIZE_MAX)) {
+    out += indent + (out.empty() ? "└─ " : "     ") + paint(style, Ink::faint, line) + "\n";
+  }
+  return out;
 }
 
 std::string looks_text(const std::vector<survey::Look>& looks, const char* verb, const std::string& indent,
@@ -39,7 +86,9 @@ std::string looks_text(const std::vector<survey::Look>& looks, const char* verb,
   return out;
 }
 
-void add_branches(std::string& out, const Node& node, const std::string& indent, const Style& style) {
+// `lead` starts the node's own line, and `indent` those of all that hangs below it.
+void add_node(std::string& out, const Node& node, const std::string& lead, const std::string& indent,
+              const std::vector<Finding>& findings, const Style& style) {
   std::vector<const Node*> own_line;
   std::vector<std::string> repeated;
   for (const Node& need : node.needs) {
@@ -50,14 +99,14 @@ void add_branches(std::string& out, const Node& node, const std::string& indent,
     }
   }
   const std::string beside = indent + (node.needs.empty() ? "  " : "│ ");
+  out += lines_of(node, lead, beside, findings, style);
   out += looks_text(node.tried, "tried", beside, style) + looks_text(node.lost, "lost:", beside, style);
   for (const Node* need : own_line) {
     const bool is_last = need == own_line.back() && repeated.empty();
-    out += indent + (is_last ? "└─ " : "├─ ") + line_of(*need, style) + "\n";
-    add_branches(out, *need, indent + (is_last ? "   " : "│  "), style);
+    add_node(out, *need, indent + (is_last ? "└─ " : "├─ "), indent + (is_last ? "   " : "│  "), findings, style);
   }
   if (!repeated.empty()) {
-    out += indent + "└─ " + paint(style, Ink::faint, "already loaded: " + join(repeated, ", ")) + "\n";
+    out += repeated_text(std::move(repeated), indent, style);
   }
 }
 
@@ -67,8 +116,7 @@ std::string render_text(const survey::Forest& forest, const Style& style) {
   std::string out;
   for (const std::vector<Node>& tree : forest.trees) {
     for (const Node& root : tree) {
-      out += "● " + line_of(root, style) + "\n";
-      add_branches(out, root, "", style);
+      add_node(out, root, "● ", "", forest.report.findings, style);
     }
     out += "\n";
   }

@@ -116,10 +116,9 @@ std::string background(const Finding& note, bool is_defined, const Style& style)
 
 std::string render_text(const survey::Answer& answer, const Style& style) {
   const survey::Query& query = answer.query;
-  std::string out =
-      fmt::format("`{}` is {}\n",
-                  paint(style, Ink::strong, escaped(query.name + (query.version.empty() ? "" : "@" + query.version))),
-                  escaped(what_it_is(query)));
+  const std::string name = escaped(query.name + (query.version.empty() ? "" : "@" + query.version));
+  std::string out = long_line(style, "`" + paint(style, Ink::strong, name) + "` ", columns_of(name) + 3, 4,
+                              "is " + what_it_is(query));
   if (answer.files_searched != 0 && answer.defined_by.empty()) {
     out += render_rows(
         {{"defined by", fmt::format("none of the {} here", count_of(answer.files_searched, "library", "libraries")),

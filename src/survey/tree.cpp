@@ -82,6 +82,7 @@ class Gardener {
     }
     const loader::Object& object = m_map.objects[*id];
     node.path = object.path;
+    node.real_path = loader::real_path(m_map, *id);
     node.found_by = loader::found_by(m_map, *id);
     const bool is_searched = node.found_by > FoundBy::path;
     node.found_through = is_searched ? loader::describe(m_map, object.place) : std::string(name_of(*node.found_by));

@@ -60,3 +60,10 @@ def launch_options(scenario):
 
 def diagnose(scenario, *words):
     return ask("diagnose", scenario.target, *launch_options(scenario), *words)
+
+
+def assert_current(page, text):
+    """That a file of the docs holds this text, which UPDATE_DOCS=1 writes."""
+    if os.environ.get("UPDATE_DOCS"):
+        page.write_text(text)
+    assert page.read_text() == text, "run this test with UPDATE_DOCS=1"

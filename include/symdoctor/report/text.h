@@ -17,6 +17,10 @@ namespace symdoctor::report {
 [[nodiscard]] std::string render_rows(const std::vector<Evidence>& rows, const Style& style);
 [[nodiscard]] std::string render_fixes(const std::vector<Fix>& fixes, const Style& style);
 [[nodiscard]] std::string render_assumptions(const std::vector<std::string>& assumptions, const Style& style);
+// What "verified" means, and where to go from here.
+[[nodiscard]] std::string render_footnotes(const std::vector<Finding>& findings, const Style& style);
+// A line for each target.
+[[nodiscard]] std::string render_verdicts(const std::vector<TargetReport>& targets, const Style& style);
 
 // The rows of a finding as a person reads them: who needs what, then its own evidence. Long lists are folded unless
 // `is_whole`.

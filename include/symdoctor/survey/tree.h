@@ -20,6 +20,7 @@ struct Look {
 struct Node {
   std::string name;
   std::string path;  // Empty when it is not found.
+  std::string real_path;
   std::optional<FoundBy> found_by;
   std::string found_through;
   std::string reason;  // For an open: who asks.
