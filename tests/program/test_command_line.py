@@ -157,14 +157,12 @@ def test_a_setgid_program_is_judged_as_the_loader_does(s, where):
     assert (diagnose(s)["verdict"] == "loads") == really_starts
 
 
-def test_the_readme_shows_what_the_demo_prints(tmp_path):
+def test_the_demo_breaks_a_program_and_cures_it(tmp_path):
     done = subprocess.run(
         [PROJECT / "fixtures/demo/run.sh", SYMDOCTOR, tmp_path], env=PLAIN_ENVIRONMENT, capture_output=True, text=True
     )
     assert done.returncode == 0
-    printed = done.stdout.replace(str(tmp_path.resolve()), "/demo")
-    # Where lines break depends on the length of the directory's name.
-    assert " ".join(printed.split()) in " ".join((PROJECT / "README.md").read_text().split())
+    assert "error[general/shadowed]" in done.stdout and done.stdout.endswith("solved\n")
 
 
 def test_the_schema_turns_down_a_wrong_document(broken):

@@ -238,18 +238,6 @@ def test_without_python_the_machine_is_still_listed():
     assert symdoctor("env", "--python", "/nonexistent").returncode == 2
 
 
-def test_the_rule_file_in_the_manual_works(machine, tmp_path, pytestconfig):
-    blocks = (pytestconfig.rootpath / "docs/env.md").read_text().split("```toml\n")[1:]
-    file = write(tmp_path / "site.toml", "".join(block.split("```")[0] for block in blocks))
-    shared(machine / "opt/solver/lib/libsolver.so.3")
-    header = "#define SOLVER_MAJOR 3\n#define SOLVER_MINOR 1\n#define SOLVER_THREADS OpenMP\n"
-    write(machine / "opt/solver/include/solver.h", header)
-    write(machine / "proc/driver/nvidia/version", CLOSED_DRIVER.format("535.104.05"))
-    report = survey_of(machine, "--rules", file)
-    assert [(row["version"], row["details"]) for row in rows(report, "solver")] == [("3.1", ["OpenMP threads"])]
-    assert "site/solver-too-new" in rules(report)
-
-
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [

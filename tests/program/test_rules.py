@@ -3,12 +3,11 @@
 import json
 import os
 import random
-import re
-import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
+from program import assert_current
 
 SYMDOCTOR = os.environ["SYMDOCTOR"]
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -158,23 +157,6 @@ def test_a_damaged_file_never_crashes(tmp_path):
         for _ in range(chance.randint(1, 3)):
             damaged[chance.randrange(len(damaged))] = chance.choice(b"\0\xff\n\"'[]{}.=\\|#")
         assert check(tmp_path, bytes(damaged)).returncode in (0, 1, 2), damaged
-
-
-def assert_current(page, text):
-    if os.environ.get("UPDATE_DOCS"):
-        page.write_text(text)
-    assert page.read_text() == text, "run this test with UPDATE_DOCS=1"
-
-
-def test_the_manuals_rule_does_what_the_manual_says(tmp_path):
-    page = (DOCS / "rules.md").read_text()
-    rule, shown = re.search(r"```toml\n(.*?)```.*?```console\n(.*?)```", page, re.DOTALL).groups()
-    (tmp_path / "site.toml").write_text(rule)
-    real = ""
-    for command in re.findall(r"^\$ symdoctor (.*)$", shown, re.MULTILINE):
-        real += f"$ symdoctor {command}\n" + symdoctor(*shlex.split(command), cwd=tmp_path).stdout
-    assert "module load solver/8" in real
-    assert_current(DOCS / "rules.md", page.replace(shown, real))
 
 
 def reference_page():

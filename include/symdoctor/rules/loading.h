@@ -1,6 +1,6 @@
 #pragma once
 
-// What packages and libraries open by code that cannot be followed. docs/python.md gives the format.
+// What packages and libraries open by code that cannot be followed. docs/rule-data.md gives the format.
 
 #include <map>
 #include <optional>
