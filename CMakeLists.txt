@@ -23,11 +23,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
 endif()
 
 include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 include(cmake/Dependencies.cmake)
 include(cmake/Rooms.cmake)
 include(cmake/Rules.cmake)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 if(SYMDOCTOR_TESTS)
   enable_testing()
   add_subdirectory(tests)

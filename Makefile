@@ -3,9 +3,10 @@
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
+PYTHON = "$$(cat .deps/ready)"
 export PATH := $(CURDIR)/.deps/env/bin:$(PATH)
 
-.PHONY: all program demo test install clean
+.PHONY: all program demo test bench install stage dist wheel clean
 
 all: program
 
@@ -13,7 +14,7 @@ all: program
 	cmake/get-dependencies.sh
 
 build/build.ninja: .deps/ready
-	cmake --preset release -DPython3_EXECUTABLE="$$(cat .deps/ready)" $(CMAKE_FLAGS)
+	cmake --preset release -DPython3_EXECUTABLE=$(PYTHON) $(CMAKE_FLAGS)
 
 program: build/build.ninja
 	cmake --build build -j $(JOBS) --target programs
@@ -25,8 +26,23 @@ test: build/build.ninja
 	cmake --build build -j $(JOBS)
 	ctest --test-dir build --output-on-failure
 
+bench: program
+	$(PYTHON) bench/run.py
+
 install: program
 	DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(PREFIX)"
 
+stage: program
+	JOBS=$(JOBS) packaging/stage.sh build/stage
+
+dist: stage
+	rm -rf dist
+	$(PYTHON) -B packaging/pack.py build/stage dist tarball deb wheel
+
+# For pip, through packaging/backend.py.
+wheel: stage
+	rm -rf build/wheel
+	$(PYTHON) -B packaging/pack.py build/stage build/wheel wheel
+
 clean:
-	rm -rf build build-*
+	rm -rf build build-* dist

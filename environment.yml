@@ -13,9 +13,10 @@ dependencies:
   - nlohmann_json >=3.11
   - tomlplusplus >=3.3
   - zlib
-  # For the tests alone.
+  # For the tests and the packages.
   - jsonschema
   - patchelf
+  - pip
   - pytest
   - pytest-xdist
   - python =3.11

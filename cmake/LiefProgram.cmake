@@ -12,9 +12,12 @@ set_target_properties(symdoctor-lief PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 add_custom_command(
   TARGET symdoctor-lief POST_BUILD
   COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:LIEF::LIEF> -DNAME=$<TARGET_SONAME_FILE_NAME:LIEF::LIEF>
-          -DFOLDER=${PROJECT_BINARY_DIR}/lib/symdoctor -P ${CMAKE_CURRENT_LIST_DIR}/BundleLibraries.cmake
+          -DFOLDER=${PROJECT_BINARY_DIR}/lib/symdoctor -DLIST=${PROJECT_BINARY_DIR}/parts/lib.txt
+          -P ${CMAKE_CURRENT_LIST_DIR}/BundleLibraries.cmake
   VERBATIM)
 add_dependencies(symdoctor symdoctor-lief)
 
-install(TARGETS symdoctor-lief)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/symdoctor DESTINATION ${CMAKE_INSTALL_BINDIR}/../lib)
+cmake_path(APPEND CMAKE_INSTALL_BINDIR ../lib OUTPUT_VARIABLE beside_bin)
+cmake_path(NORMAL_PATH beside_bin)
+install(TARGETS symdoctor-lief COMPONENT lief)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/symdoctor DESTINATION ${beside_bin} COMPONENT lief)

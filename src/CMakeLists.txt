@@ -26,7 +26,7 @@ foreach(room journal repair report cli)
 endforeach()
 
 add_executable(symdoctor cli/main.cpp)
-target_link_libraries(symdoctor PRIVATE symdoctor_cli)
+target_link_libraries(symdoctor PRIVATE symdoctor_cli static_threads)
 target_link_options(symdoctor PRIVATE -Wl,--gc-sections $<$<BOOL:${SYMDOCTOR_STATIC}>:-static>)
 set_target_properties(symdoctor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin SKIP_BUILD_RPATH ON)
 install(TARGETS symdoctor)

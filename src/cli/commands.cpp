@@ -4,9 +4,18 @@ namespace symdoctor::cli {
 
 std::vector<Command> commands() {
   return {
-      diagnose_command(), why_command(), explain_command(), tree_command(), scan_command(),
-      fix_command(),      run_command(), diff_command(),    env_command(),  rules_command(),
+      diagnose_command(), why_command(),  explain_command(), tree_command(),  scan_command(),     fix_command(),
+      run_command(),      diff_command(), env_command(),     rules_command(), generate_command(),
   };
+}
+
+std::vector<std::string> names_of(const std::vector<Command>& commands) {
+  std::vector<std::string> names;
+  names.reserve(commands.size());
+  for (const Command& command : commands) {
+    names.push_back(command.name);
+  }
+  return names;
 }
 
 }  // namespace symdoctor::cli

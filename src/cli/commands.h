@@ -14,5 +14,8 @@ namespace symdoctor::cli {
 [[nodiscard]] Command diff_command();
 [[nodiscard]] Command env_command();
 [[nodiscard]] Command rules_command();
+[[nodiscard]] Command generate_command();
+
+[[nodiscard]] std::vector<std::string> names_of(const std::vector<Command>& commands);
 
 }  // namespace symdoctor::cli

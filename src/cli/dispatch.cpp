@@ -2,22 +2,27 @@
 #include <exception>
 #include <new>
 
+#include "commands.h"
 #include "help.h"
 #include "output.h"
 #include "parse.h"
 #include "symdoctor/base/lists.h"
+#include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 
 namespace symdoctor::cli {
 namespace {
 
-// When the command line cannot be parsed, a script that asked for JSON must still get JSON.
+// When the command line cannot be parsed, a script must still get the format that it asked for.
 Arguments format_only(const std::vector<std::string>& words) {
   Arguments arguments;
   for (std::size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
-    if (words[i] == "--json" || words[i] == "--format=json" ||
-        (words[i] == "json" && i > 0 && words[i - 1] == "--format")) {
+    if (words[i] == "--json") {
       arguments.given.push_back({"--json", ""});
+    } else if (words[i].starts_with("--format=")) {
+      arguments.given.push_back({"--format", words[i].substr(words[i].find('=') + 1)});
+    } else if (i > 0 && words[i - 1] == "--format") {
+      arguments.given.push_back({"--format", words[i]});
     }
   }
   return arguments;
@@ -50,16 +55,18 @@ Result<int> run_without_command(const std::vector<Command>& all, const std::stri
   if (word == "--help" || word == "-h" || word == "help") {
     return print(overview(all));
   }
-  if (word == "--version") {
+  if (word == "--version" || word == "version") {
     return print("symdoctor " SYMDOCTOR_VERSION "\n");
   }
   if (word.starts_with('-')) {
-    return failure("the command comes first, as in `symdoctor diagnose TARGET {}`", word);
+    const std::optional<std::string> meant = nearest(word, {"--help", "--version"});
+    return meant ? failure("no option {}; did you mean {}?", word, *meant)
+                 : failure("the command comes first, as in `symdoctor diagnose TARGET {}`", word);
   }
-  std::vector<std::string> names(all.size());
-  std::transform(all.begin(), all.end(), names.begin(), [](const Command& command) { return command.name; });
+  std::vector<std::string> names = names_of(all);
+  append(names, {"help", "version"});
   return failure("no command `{}`; did you mean `symdoctor {}`?", word,
-                 nearest(word, names).value_or("diagnose " + word));
+                 meant_by(word, names).value_or("diagnose " + shell_word(word)));
 }
 
 }  // namespace

@@ -175,7 +175,7 @@ Command fix_command() {
       {.name = "--id", .value = "ID", .help = "undo only this one"},
       {.name = "--keep-changed", .help = "undo even so when a file has changed since, and leave that file"}};
   return {.name = "fix",
-          .summary = "Show the plan for a repair; carry it out, or take it back",
+          .summary = "Show the plan for a repair; carry it out, or take it back.",
           .examples = {"symdoctor fix torch", "symdoctor fix torch --apply --check",
                        "eval \"$(symdoctor fix torch --shell)\"", "symdoctor fix --undo"},
           .options = combined({own, launch_options(), output_options(), {fail_on_option()}}),

@@ -1,5 +1,7 @@
 #include "help.h"
 
+#include <algorithm>
+
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/report/style.h"
@@ -13,12 +15,33 @@ std::string entry(const std::string& term, std::string_view meaning, std::size_t
 }
 
 std::string option_entry(const Option& option) {
-  const std::string term = (option.letter.empty() ? "" : option.letter + ", ") + option.name +
-                           (option.value.empty() ? "" : " " + option.value);
-  return entry(term, option.help + (option.choices.empty() ? "" : ": " + join(option.choices, ", ")), 26);
+  return entry(term_of(option), meaning_of(option), 26);
+}
+
+std::string examples_section(const std::vector<std::string>& examples) {
+  return "\nExamples:\n  " + join(examples, "\n  ") + "\n";
 }
 
 }  // namespace
+
+std::string term_of(const Option& option) {
+  return (option.letter.empty() ? "" : option.letter + ", ") + option.name +
+         (option.value.empty() ? "" : " " + option.value);
+}
+
+std::string meaning_of(const Option& option) {
+  return option.help + (option.choices.empty() ? "" : ": " + join(option.choices, ", "));
+}
+
+std::vector<std::string> first_examples(const std::vector<Command>& commands) {
+  std::vector<std::string> examples;
+  for (const Command& command : commands) {
+    if (!command.examples.empty()) {
+      examples.push_back(command.examples.front());
+    }
+  }
+  return examples;
+}
 
 std::string usage_of(const Command& command) {
   std::string usage = fmt::format("symdoctor {} [OPTIONS]", command.name);
@@ -32,22 +55,18 @@ std::string usage_of(const Command& command) {
 }
 
 std::string overview(const std::vector<Command>& commands) {
-  std::string out = "Finds out why a library or a program does not load, and how to fix it.\n\nExamples:\n";
-  for (const Command& command : commands) {
-    out += command.examples.empty() ? "" : "  " + command.examples.front() + "\n";
-  }
-  out += "\nCommands:\n";
+  std::string out = "Finds out why a library or a program does not load, and how to fix it.\n";
+  out += examples_section(first_examples(commands)) + "\nCommands:\n";
   for (const Command& command : commands) {
     out += entry(command.name, command.summary, 12);
   }
-  return out + "\n`symdoctor COMMAND --help` has a command's options; --version, the version.\n";
+  return out +
+         "\n`symdoctor ./lib.so` is short for `symdoctor diagnose ./lib.so`.\n"
+         "`symdoctor COMMAND --help` has a command's options; --version, the version.\n";
 }
 
 std::string help_of(const Command& command) {
-  std::string out = report::paragraph({.width = 80}, "", 0, 0, command.summary) + "\nExamples:\n";
-  for (const std::string& example : command.examples) {
-    out += "  " + example + "\n";
-  }
+  std::string out = report::paragraph({.width = 80}, "", 0, 0, command.summary) + examples_section(command.examples);
   out += "\nUsage: " + usage_of(command) + "\n";
   std::vector<std::string> groups;
   for (const Option& option : command.options) {
@@ -64,6 +83,17 @@ std::string help_of(const Command& command) {
     }
   }
   return out;
+}
+
+std::optional<std::string> meant_by(std::string_view typed, const std::vector<std::string>& names) {
+  if (std::optional<std::string> close = nearest(typed, names)) {
+    return close;
+  }
+  const auto goes_on_from_it = [&](const std::string& name) { return name.starts_with(typed); };
+  if (std::count_if(names.begin(), names.end(), goes_on_from_it) != 1) {
+    return std::nullopt;
+  }
+  return *first_where(names, goes_on_from_it);
 }
 
 }  // namespace symdoctor::cli

@@ -6,11 +6,18 @@
 #include <algorithm>
 #include <map>
 
+#include "help.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 
 namespace symdoctor::cli {
 namespace {
+
+bool takes_a_value(const Command& command, const std::string& word) {
+  const Option* option =
+      first_where(command.options, [&](const Option& one) { return one.name == word || one.letter == word; });
+  return word.starts_with('-') && option != nullptr && !option->value.empty();
+}
 
 Result<void> check_choice(const Command& command, const Arguments::Given& given) {
   const Option* option = first_where(command.options, [&](const Option& one) { return one.name == given.name; });
@@ -49,6 +56,41 @@ Result<std::vector<std::string>> parse_options(const Command& command, std::vect
   return app.remaining();
 }
 
+std::vector<std::string> option_names(const Command& command) {
+  std::vector<std::string> names{"--help"};
+  for (const Option& option : command.options) {
+    if (!option.is_positional()) {
+      names.push_back(option.name);
+    }
+  }
+  return names;
+}
+
+std::string advice_on(const Command& command, const std::string& unknown) {
+  std::vector<std::string> takers;
+  for (const Command& other : commands()) {
+    if (is_in(option_names(other), unknown)) {
+      takers.push_back("`" + other.name + "`");
+    }
+  }
+  if (!takers.empty()) {
+    return "it goes with " + join(takers, ", ");
+  }
+  const std::optional<std::string> meant = meant_by(unknown, option_names(command));
+  return meant ? "did you mean " + *meant + "?" : "see `symdoctor " + command.name + " --help`";
+}
+
+// CLI11 would read `-host` as -h and more letters, and `-output` as -o with the value `utput`.
+Result<void> reject_single_dashes(const Command& command, const std::vector<std::string>& words) {
+  const std::vector<std::string> names = option_names(command);
+  for (std::size_t at = 0; at < words.size(); at += takes_a_value(command, words[at]) ? 2 : 1) {
+    if (const std::string name = words[at].substr(0, words[at].find('=')); is_in(names, "-" + name)) {
+      return failure("`{0}` has no option {1}; did you mean -{1}?", command.name, name);
+    }
+  }
+  return {};
+}
+
 Result<void> reject_unknown_options(const Command& command, const std::vector<std::string>& words) {
   const std::string* unknown = first_where(words, [](const std::string& word) {
     // A pasted text may start with a dash too, but no option's name has a space.
@@ -57,12 +99,8 @@ Result<void> reject_unknown_options(const Command& command, const std::vector<st
   if (unknown == nullptr) {
     return {};
   }
-  std::vector<std::string> names(command.options.size());
-  std::transform(command.options.begin(), command.options.end(), names.begin(),
-                 [](const Option& option) { return option.name; });
   const std::string name = unknown->substr(0, unknown->find('='));
-  const std::optional<std::string> meant = nearest(name, names);
-  return failure("`{}` has no option {}{}", command.name, name, meant ? "; did you mean " + *meant + "?" : "");
+  return failure("`{}` has no option {}; {}", command.name, name, advice_on(command, name));
 }
 
 Result<void> place_positionals(const Command& command, const std::vector<std::string>& words, Arguments& arguments) {
@@ -88,9 +126,7 @@ Result<void> place_positionals(const Command& command, const std::vector<std::st
 std::vector<std::string> with_end_of_options(const Command& command, std::vector<std::string> words) {
   std::size_t at = 0;
   while (at < words.size() && words[at].starts_with('-') && words[at] != "--") {
-    const Option* option = first_where(
-        command.options, [&](const Option& one) { return one.name == words[at] || one.letter == words[at]; });
-    at += option != nullptr && !option->value.empty() ? 2 : 1;
+    at += takes_a_value(command, words[at]) ? 2 : 1;
   }
   if (at < words.size() && words[at] != "--") {
     words.insert(words.begin() + static_cast<std::ptrdiff_t>(at), "--");
@@ -104,7 +140,9 @@ Result<Arguments> parse(const Command& command, const std::vector<std::string>& 
   const std::vector<std::string> words = command.takes_a_command_line ? with_end_of_options(command, typed) : typed;
   Arguments arguments;
   const auto end_of_options = std::find(words.begin(), words.end(), "--");
-  Result<std::vector<std::string>> positionals = parse_options(command, {words.begin(), end_of_options}, arguments);
+  const std::vector<std::string> options(words.begin(), end_of_options);
+  Result<std::vector<std::string>> positionals =
+      reject_single_dashes(command, options).and_then([&] { return parse_options(command, options, arguments); });
   if (!positionals) {
     return pass_on(positionals);
   }

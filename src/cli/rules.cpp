@@ -77,7 +77,7 @@ Result<int> run_rules(const Arguments& arguments) {
 
 Command rules_command() {
   const std::vector<Option> own{
-      {.name = "ACTION", .help = "what to do; the default is list", .choices = {"list", "show", "check"}},
+      {.name = "ACTION", .help = "what to do (list by default)", .choices = {"list", "show", "check"}},
       {.name = "ID_OR_FILE", .help = "the rule to show, or the rule files to check", .repeats = true},
       rules_option()};
   return {.name = "rules",

@@ -58,7 +58,7 @@ Command scan_command() {
   return {.name = "scan",
           .summary = "Is anything in this environment, directory, image or wheel broken?",
           .examples = {"symdoctor scan", "symdoctor scan dist/*.whl --python .venv", "symdoctor scan --root ./image",
-                       "symdoctor scan --baseline symdoctor-baseline.json --format sarif -o symdoctor.sarif"},
+                       "symdoctor scan --baseline baseline.json --format sarif -o symdoctor.sarif"},
           .options = combined(
               {{{.name = "PATH",
                  .help = "an environment, a directory, a file or a wheel; by default the active environment",
