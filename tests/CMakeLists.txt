@@ -35,6 +35,8 @@ if(LIEF_FOUND AND TARGET test_elf)
   target_link_libraries(test_elf PRIVATE LIEF::LIEF symdoctor_files)
 endif()
 
+add_subdirectory(fuzz)
+
 # The tests written in Python run the built program, with the real loader beside it.
 add_test(NAME program COMMAND Python3::Interpreter -B -m pytest -q -n auto -rs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(program PROPERTIES ENVIRONMENT SYMDOCTOR=$<TARGET_FILE:symdoctor>)

@@ -1,5 +1,6 @@
 #include "symdoctor/diagnosis/diagnose.h"
 
+#include "accidents.h"
 #include "commands.h"
 #include "gate.h"
 #include "launch_options.h"
@@ -26,6 +27,9 @@ Result<int> diagnose(const Arguments& arguments) {
   }
   const bool is_json = format_of(arguments) == "json";
   Report report = diagnosis::diagnose(*request, targets, {.objects = is_json, .bindings = arguments.has("--bindings")});
+  if (const Result<void> steady = check_unchanged(request->files()); !steady) {
+    return pass_on(steady);
+  }
   if (const Result<void> accepted = accept_findings(arguments, report); !accepted) {
     return pass_on(accepted);
   }

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <exception>
-#include <new>
 
 #include "commands.h"
+#include "accidents.h"
 #include "help.h"
 #include "output.h"
 #include "parse.h"
@@ -34,11 +34,10 @@ Result<int> print(const std::string& text) {
 
 Result<int> guarded(const Command& command, const Arguments& arguments) {
   try {
+    report_accidents_as(command, arguments);
     return arguments.has("--help") ? print(help_of(command)) : command.run(arguments);
-  } catch (const std::bad_alloc&) {
-    return failure("out of memory");
-  } catch (const std::exception& error) {
-    return failure("internal error: {}; please report it", error.what());
+  } catch (const std::exception&) {
+    return tl::unexpected(current_error());
   }
 }
 
@@ -72,6 +71,7 @@ Result<int> run_without_command(const std::vector<Command>& all, const std::stri
 }  // namespace
 
 int run(int argc, char** argv) {
+  catch_accidents();
   std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
   if (words.empty()) {
     words = {"--help"};

@@ -1,5 +1,6 @@
 #include "symdoctor/survey/scan.h"
 
+#include "accidents.h"
 #include "commands.h"
 #include "gate.h"
 #include "launch_options.h"
@@ -33,10 +34,13 @@ Result<Scan> scan_with_progress(const Arguments& arguments, intake::Request requ
 }
 
 Result<int> scan(const Arguments& arguments) {
-  Result<Scan> scan = make_request(arguments).and_then(
-      [&arguments](const intake::Request& request) { return scan_with_progress(arguments, request); });
+  const Result<intake::Request> request = make_request(arguments);
+  Result<Scan> scan = request ? scan_with_progress(arguments, *request) : pass_on(request);
   if (!scan) {
     return pass_on(scan);
+  }
+  if (const Result<void> steady = check_unchanged(request->files()); !steady) {
+    return pass_on(steady);
   }
   const bool is_json = format_of(arguments) == "json";
   if (!is_json && !arguments.has("--verbose")) {

@@ -1,5 +1,6 @@
 #include "symdoctor/report/tree.h"
 
+#include "accidents.h"
 #include "commands.h"
 #include "launch_options.h"
 #include "output.h"
@@ -19,6 +20,9 @@ Result<int> tree(const Arguments& arguments) {
                                                    {.finds_unused = arguments.has("--unused") || is_json,
                                                     .is_whole = arguments.has("--verbose") || is_json,
                                                     .lists_objects = is_json});
+  if (const Result<void> steady = check_unchanged(request->files()); !steady) {
+    return pass_on(steady);
+  }
   const std::string text = is_json ? report::render_json(forest) : report::render_text(forest, style_of(arguments));
   return write_output(arguments, text).map([&] { return status_of(arguments, forest.report); });
 }

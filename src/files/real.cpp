@@ -8,8 +8,15 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <climits>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <tuple>
 
+#include "symdoctor/base/exhausted.h"
+#include "symdoctor/base/result.h"
 #include "symdoctor/files/file_system.h"
 
 namespace symdoctor::files {
@@ -43,6 +50,42 @@ Status status_of(const struct stat& raw) {
           .group = raw.st_gid};
 }
 
+// What differs when a file has been written to or replaced.
+using Stamp = std::tuple<dev_t, ino_t, off_t, time_t, long>;
+
+Stamp stamp_of(const struct stat& raw) {
+  return {raw.st_dev, raw.st_ino, raw.st_size, raw.st_mtim.tv_sec, raw.st_mtim.tv_nsec};
+}
+
+// No thread keeps a descriptor for long, so when none is free, one soon will be.
+int open_patiently(const std::string& path, int flags) {
+  constexpr int k_most_tries = 200;
+  for (int tries = 1;; ++tries) {
+    const int descriptor = open(path.c_str(), flags | O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0 || (errno != EMFILE && errno != ENFILE && errno != ENOMEM)) {
+      return descriptor;
+    }
+    if (const auto error = static_cast<std::errc>(errno); tries == k_most_tries) {
+      throw Exhausted(fmt::format("cannot open `{}`: {}", path, describe(error)));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
+Outcome<Contents> mapping_of(int descriptor, const Status& status, const std::string& path) {
+  void* start = mmap(nullptr, status.size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (start == MAP_FAILED && (errno == ENOMEM || errno == EAGAIN || errno == ENFILE)) {
+    throw Exhausted(fmt::format("out of memory: the {} MiB of `{}` cannot be mapped; is there a limit (`ulimit -v`)?",
+                                ((status.size - 1) >> 20) + 1, path));
+  }
+  if (start == MAP_FAILED) {
+    // ENODEV here is a file system that cannot map, and our callers would take it for a FIFO.
+    return errno == ENODEV ? tl::unexpected(std::errc::operation_not_supported) : last_error();
+  }
+  const auto unmap = [size = status.size](void* mapping) { munmap(mapping, size); };
+  return Contents{Bytes(static_cast<const char*>(start), status.size), status, std::shared_ptr<void>(start, unmap)};
+}
+
 Outcome<Contents> copy_of(int descriptor, const Status& status) {
   auto copy = std::make_shared<std::string>(status.size == 0 ? k_largest_copy : status.size, '\0');
   std::size_t filled = 0;
@@ -63,35 +106,15 @@ Outcome<Contents> copy_of(int descriptor, const Status& status) {
   return Contents{*copy, status, copy};
 }
 
-Outcome<Contents> contents_of(int descriptor) {
-  struct stat raw{};
-  if (fstat(descriptor, &raw) != 0) {
-    return last_error();
-  }
-  const Status status = status_of(raw);
-  if (status.type != FileType::regular) {
-    return tl::unexpected(status.type == FileType::directory ? std::errc::is_a_directory : std::errc::no_such_device);
-  }
-  if (status.size <= k_largest_copy) {
-    return copy_of(descriptor, status);
-  }
-  void* start = mmap(nullptr, status.size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (start == MAP_FAILED) {
-    return last_error();
-  }
-  const auto unmap = [size = status.size](void* mapping) { munmap(mapping, size); };
-  return Contents{Bytes(static_cast<const char*>(start), status.size), status, std::shared_ptr<void>(start, unmap)};
-}
-
 class RealFileSystem final : public FileSystem {
  public:
   Outcome<Contents> read(const std::string& path) const override {
     // Without O_NONBLOCK, opening a FIFO waits for a writer.
-    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    const int descriptor = open_patiently(path, O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) {
       return errno == ENXIO ? tl::unexpected(std::errc::no_such_device) : last_error();
     }
-    Outcome<Contents> contents = contents_of(descriptor);
+    Outcome<Contents> contents = contents_of(descriptor, path);
     close(descriptor);
     return contents;
   }
@@ -118,9 +141,13 @@ class RealFileSystem final : public FileSystem {
   }
 
   Outcome<std::vector<Entry>> list(const std::string& path) const override {
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
-    if (!folder) {
+    const int descriptor = open_patiently(path, O_DIRECTORY | O_NONBLOCK);
+    if (descriptor < 0) {
       return last_error();
+    }
+    const std::unique_ptr<DIR, int (*)(DIR*)> folder(fdopendir(descriptor), closedir);
+    if (!folder) {
+      throw std::bad_alloc();
     }
     std::vector<Entry> entries;
     while (const dirent* entry = readdir(folder.get())) {
@@ -138,6 +165,40 @@ class RealFileSystem final : public FileSystem {
     std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.name < b.name; });
     return entries;
   }
+
+  std::optional<std::string> first_changed() const override {
+    const std::scoped_lock lock(m_mutex);
+    for (const auto& [path, stamp] : m_mapped) {
+      if (struct stat raw{}; stat(path.c_str(), &raw) != 0 || stamp_of(raw) != stamp) {
+        return path;
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Outcome<Contents> contents_of(int descriptor, const std::string& path) const {
+    struct stat raw{};
+    if (fstat(descriptor, &raw) != 0) {
+      return last_error();
+    }
+    const Status status = status_of(raw);
+    if (status.type != FileType::regular) {
+      return tl::unexpected(status.type == FileType::directory ? std::errc::is_a_directory : std::errc::no_such_device);
+    }
+    if (status.size <= k_largest_copy) {
+      return copy_of(descriptor, status);
+    }
+    Outcome<Contents> mapped = mapping_of(descriptor, status, path);
+    if (mapped && mapped->bytes.starts_with("\177ELF")) {
+      const std::scoped_lock lock(m_mutex);
+      m_mapped.try_emplace(path, stamp_of(raw));
+    }
+    return mapped;
+  }
+
+  mutable std::mutex m_mutex;
+  mutable std::map<std::string, Stamp> m_mapped;
 };
 
 }  // namespace

@@ -44,6 +44,8 @@ class RootedFileSystem final : public FileSystem {
     return real && m_outer->has_capabilities(m_root + *real);
   }
 
+  std::optional<std::string> first_changed() const override { return m_outer->first_changed(); }
+
  private:
   std::shared_ptr<const FileSystem> m_outer;
   std::string m_root;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <optional>
 
 #include "symdoctor/base/lists.h"
@@ -93,6 +94,9 @@ Result<Packed> next_entry(Bytes archive, Bytes& directory) {
                .packed_size = field<std::uint32_t>(*record, 20),
                .offset = field<std::uint32_t>(*record, 42)};
   read_zip64(record->substr(k_central_size + name_size, extra_size), entry);
+  if (name_size >= PATH_MAX) {
+    return failure("the name of an entry is longer than the limit of {} bytes", PATH_MAX - 1);
+  }
   if (entry.name.starts_with('/') || is_in(split(entry.name, "/"), "..") || contains(entry.name, "\0"sv)) {
     return failure("its entry `{}` would lie outside the folder that it is unpacked in", entry.name);
   }

@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <system_error>
 #include <tl/expected.hpp>
@@ -65,6 +66,9 @@ class FileSystem {
   // Whether a program has file capabilities, which put the loader in secure mode as setuid does.
   [[nodiscard]] virtual bool has_capabilities(const std::string& /*path*/) const { return false; }
 
+  // An ELF file that has been written to, replaced or removed since its bytes were mapped.
+  [[nodiscard]] virtual std::optional<std::string> first_changed() const { return std::nullopt; }
+
   [[nodiscard]] bool is_file(const std::string& path) const;
   [[nodiscard]] bool is_folder(const std::string& path) const;
   // What does not exist is empty, for files whose absence means just that.
@@ -75,7 +79,7 @@ class FileSystem {
   [[nodiscard]] std::vector<std::string> find(const std::string& folder, std::string_view pattern) const;
 };
 
-// The disk of this machine.
+// The disk of this machine. Its functions throw Exhausted when the process is out of address space or descriptors.
 [[nodiscard]] std::shared_ptr<const FileSystem> real_file_system();
 
 // The tree below `root`, as a process that was chrooted there sees it: no symlink and no `..` leads out.

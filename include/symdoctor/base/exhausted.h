@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace symdoctor {
+
+// This process has run out of address space or descriptors. Like std::bad_alloc it is thrown, and not returned, so that
+// no caller takes it for a fault of the file that it asked for. The message is for the user.
+struct Exhausted : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace symdoctor

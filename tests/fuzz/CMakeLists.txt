@@ -1,0 +1,38 @@
+option(SYMDOCTOR_FUZZ "Link the fuzz targets; needs clang and its libFuzzer" OFF)
+
+add_custom_target(fuzzers)
+
+# Without libFuzzer a target is only listed in compile_commands.json, for the linter.
+function(symdoctor_fuzz_target name room)
+  if(SYMDOCTOR_FUZZ)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer -Wl,--gc-sections)
+    add_dependencies(fuzzers fuzz_${name})
+  else()
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
+  endif()
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/${room})
+  target_link_libraries(fuzz_${name} PRIVATE symdoctor_${room})
+  set_target_properties(fuzz_${name} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
+symdoctor_fuzz_target(cache loader)
+symdoctor_fuzz_target(elf elf)
+symdoctor_fuzz_target(names names)
+symdoctor_fuzz_target(paste intake)
+symdoctor_fuzz_target(patterns base)
+symdoctor_fuzz_target(python python)
+symdoctor_fuzz_target(records packages)
+symdoctor_fuzz_target(rules rules)
+symdoctor_fuzz_target(trace intake)
+symdoctor_fuzz_target(zip files)
+
+if(SYMDOCTOR_FUZZ)
+  foreach(room base files elf names loader packages rules python intake)
+    target_compile_options(symdoctor_${room} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+  # Optimising with sanitizers is slow, so only the small rooms that most inputs go through get it.
+  foreach(room base files elf names)
+    target_compile_options(symdoctor_${room} PRIVATE -O1)
+  endforeach()
+endif()

@@ -1,0 +1,84 @@
+"""Runs the fuzz targets of a build made with the `sanitize` preset. docs/limits.md says how to use it."""
+
+import argparse
+import os
+import re
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
+
+import seeds
+from builder import Scenario
+
+# The longest input, and the number of inputs in a short run: a few seconds' worth.
+TARGETS = {
+    "cache": (2048, 50000),
+    "elf": (8192, 20000),
+    "names": (1024, 5000),
+    "paste": (1024, 1500),
+    "patterns": (256, 20000),
+    "python": (1024, 3000),
+    "records": (2048, 1500),
+    "rules": (2048, 700),
+    "trace": (4096, 3000),
+    "zip": (2048, 20000),
+}
+
+
+def write_seeds(name, corpus):
+    corpus.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as work:
+        inputs = list(getattr(seeds, name)(Scenario(work, work)))
+    assert inputs, f"{name} has no seeds"
+    for number, seed in enumerate(inputs):
+        (corpus / f"seed-{number}").write_bytes(seed if isinstance(seed, bytes) else seed.encode(errors="replace"))
+
+
+def cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def fuzz(name, folder, seconds):
+    """Returns whether nothing was found. A long run keeps its corpus for the next; a short one starts afresh."""
+    longest, runs = TARGETS[name]
+    corpus = folder / ("corpus" if seconds else "short") / name
+    if not seconds:
+        shutil.rmtree(corpus, ignore_errors=True)
+    write_seeds(name, corpus)
+    length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={runs}", "-reload=0"]
+    options = [f"-max_len={longest}", "-timeout=25", "-print_final_stats=1", f"-artifact_prefix={folder}/{name}-"]
+    before = cpu_seconds()
+    done = subprocess.run(
+        [folder / f"fuzz_{name}", *length, *options, corpus], capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode != 0:
+        print(f"{name}: FAILED", *done.stderr.splitlines()[-100:], sep="\n", flush=True)
+        return False
+    count = re.search(r"number_of_executed_units: (\d+)", done.stderr)[1]
+    print(f"{name}: {count} inputs in {cpu_seconds() - before:.0f} s of CPU time, nothing found", flush=True)
+    return True
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"of {', '.join(TARGETS)}; by default all")
+    parser.add_argument("--build", type=Path, default=seeds.PROJECT / "build-sanitize")
+    parser.add_argument("--seconds", type=int, help="run each for this long, and not for a fixed number of inputs")
+    options = parser.parse_args()
+    if unknown := set(options.targets) - set(TARGETS):
+        parser.error(f"there is no target {unknown.pop()}")
+    run = partial(fuzz, folder=options.build.resolve() / "tests/fuzz", seconds=options.seconds)
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return 0 if all(list(pool.map(run, options.targets or TARGETS))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
