@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <exception>
 
-#include "commands.h"
 #include "accidents.h"
+#include "commands.h"
 #include "help.h"
 #include "output.h"
 #include "parse.h"

@@ -11,8 +11,8 @@
 #include "launch_options.h"
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
-#include "symdoctor/report/formats.h"
 #include "symdoctor/base/shell.h"
+#include "symdoctor/report/formats.h"
 #include "symdoctor/report/json.h"
 
 namespace symdoctor::cli {

@@ -34,7 +34,7 @@ std::optional<Symbol> symbol_at(const Symbols& symbols, std::uint64_t index, boo
 
 // Two bits of a filter say "certainly not here" for most names, without touching the tables.
 template <typename Word>
-bool may_hold(const Symbols& symbols, std::uint32_t hash) {
+bool passes_filter(const Symbols& symbols, std::uint32_t hash) {
   constexpr std::uint32_t k_bits = 8 * sizeof(Word);
   const std::size_t index = (hash / k_bits) & (symbols.bloom.size() / sizeof(Word) - 1);
   const Word word = read_at<Word>(symbols.bloom, index * sizeof(Word)).value_or(0);
@@ -98,6 +98,14 @@ std::uint32_t Symbols::hashed_end() const {
   return last + 1;
 }
 
+bool Symbols::may_hold(const Key& key) const {
+  if (hash != Hash::gnu) {
+    return hash == Hash::sysv;
+  }
+  return is_64_bit ? passes_filter<std::uint64_t>(*this, key.gnu_hash)
+                   : passes_filter<std::uint32_t>(*this, key.gnu_hash);
+}
+
 std::vector<Symbol> Symbols::named(const Key& key) const {
   std::vector<Symbol> found;
   const auto consider = [&](std::uint64_t index) {
@@ -116,7 +124,7 @@ std::vector<Symbol> Symbols::named(const Key& key) const {
       consider(index);
       index = word_at(chains, index).value_or(STN_UNDEF);
     }
-  } else if (is_64_bit ? may_hold<std::uint64_t>(*this, key.gnu_hash) : may_hold<std::uint32_t>(*this, key.gnu_hash)) {
+  } else if (may_hold(key)) {
     // A chain holds its symbols' hashes, with the lowest bit set on the last.
     for (std::uint64_t index = *word_at(buckets, key.gnu_hash % bucket_count); index != 0 && index >= first_hashed;) {
       const std::optional<std::uint32_t> link = word_at(chains, index - first_hashed);

@@ -1,48 +1,21 @@
 #include "symdoctor/loader/disk.h"
 
 #include <map>
-#include <mutex>
-#include <unordered_map>
 #include <utility>
 
+#include "lessons.h"
+#include "symdoctor/base/memo.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/result.h"
 
 namespace symdoctor::loader {
-namespace {
-
-// The lock is not held while an answer is worked out, so two threads may both do so. The first answer is kept.
-template <typename Map>
-class Memo {
- public:
-  template <typename Make>
-  const typename Map::mapped_type& get(const typename Map::key_type& key, Make make) {
-    {
-      const std::scoped_lock lock(m_mutex);
-      if (const auto found = m_answers.find(key); found != m_answers.end()) {
-        return found->second;
-      }
-    }
-    typename Map::mapped_type answer = make();
-    const std::scoped_lock lock(m_mutex);
-    return m_answers.try_emplace(key, std::move(answer)).first->second;
-  }
-
- private:
-  std::mutex m_mutex;
-  Map m_answers;
-};
-
-template <typename Answer>
-using PathMemo = Memo<std::unordered_map<std::string, Answer>>;
-
-}  // namespace
 
 struct Disk::Memory {
-  Memo<std::map<files::FileId, Image>> images;
-  PathMemo<files::Outcome<const Image*>> paths;
-  PathMemo<bool> folders;
-  PathMemo<std::string> real_paths;
+  Memo<Image, files::FileId, std::map> images;
+  Memo<files::Outcome<const Image*>> paths;
+  Memo<bool> folders;
+  Memo<std::string> real_paths;
+  Lessons lessons;
 };
 
 Disk::Disk(std::shared_ptr<const files::FileSystem> files)
@@ -63,6 +36,15 @@ files::Outcome<const Image*> Disk::image(const std::string& path) const {
 const elf::File* Disk::elf_file(const std::string& path) const {
   const files::Outcome<const Image*> found = image(path);
   return found && (*found)->file ? &*(*found)->file : nullptr;
+}
+
+Bytes Disk::bytes(const std::string& path) const {
+  const files::Outcome<const Image*> found = image(path);
+  return found ? (*found)->contents.bytes : Bytes();
+}
+
+const Disk::Lessons& Disk::lessons() const {
+  return m_memory->lessons;
 }
 
 bool Disk::is_folder(const std::string& path) const {

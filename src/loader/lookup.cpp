@@ -66,6 +66,8 @@ std::optional<Symbol> match_no_version(const std::vector<Symbol>& definitions) {
   return defaults == 1 ? only_default : std::nullopt;
 }
 
+}  // namespace
+
 std::optional<Symbol> definition_in(const Runtime& runtime, const elf::File& file, const elf::Key& key,
                                     const elf::Version& version, Use use) {
   std::vector<Symbol> definitions = file.symbols.named(key);
@@ -85,8 +87,6 @@ std::optional<Symbol> definition_in(const Runtime& runtime, const elf::File& fil
   return found && is_visible(runtime, *found) ? found : std::nullopt;
 }
 
-}  // namespace
-
 Lookup look_up(const LinkMap& map, std::span<const ObjectId> scope, const Symbol& symbol, const elf::Version& version,
                Use use) {
   const Runtime& runtime = map.runtime;
@@ -101,7 +101,8 @@ Lookup look_up(const LinkMap& map, std::span<const ObjectId> scope, const Symbol
       return {Lookup::Result::found, id};
     }
     const auto is_named_file = [&] { return !version.library.empty() && was_requested_as(object, version.library); };
-    const std::optional<Symbol> found = definition_in(runtime, *object.file, key, version, use);
+    const std::optional<Symbol> found =
+        object.file->symbols.may_hold(key) ? definition_in(runtime, *object.file, key, version, use) : std::nullopt;
     if (!found) {
       if (runtime.stops_at_named_file && is_named_file()) {
         return {Lookup::Result::stopped, id};

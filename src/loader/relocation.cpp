@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "stages.h"
+#include "supply.h"
 #include "symdoctor/base/lists.h"
 
 namespace symdoctor::loader {
@@ -56,66 +58,61 @@ std::vector<ObjectId> relocation_order(const LinkMap& map) {
 
 class Relocator {
  public:
-  Relocator(LinkMap& map, ObjectId id, std::vector<ObjectId> scope)
-      : m_map(map),
-        m_id(id),
-        m_object(map.objects[id]),
-        m_is_musl(map.runtime.libc == Libc::musl),
-        m_scope(std::move(scope)) {
-    const auto has_no_versions = [&map](const elf::VersionNeed& need) {
-      const auto named = map.by_name.find(need.library);
-      return named != map.by_name.end() && map.objects[named->second].file->versions.empty();
-    };
-    const std::vector<elf::VersionNeed>& needs = m_object.file->version_needs;
-    m_can_stop_early = map.runtime.stops_at_named_file || std::any_of(needs.begin(), needs.end(), has_no_versions);
+  Relocator(LinkMap& map, ObjectId id, std::span<const ObjectId> scope)
+      : m_map(map), m_id(id), m_object(map.objects[id]), m_is_musl(map.runtime.libc == Libc::musl), m_scope(scope) {
     if (m_object.file->is_symbolic && !m_is_musl) {
-      m_scope.insert(m_scope.begin(), id);
+      m_own_scope = {id};
+      m_own_scope.insert(m_own_scope.end(), scope.begin(), scope.end());
+      m_scope = m_own_scope;
     }
   }
 
-  void bind(const elf::Reference& reference) {
-    const elf::Symbols& symbols = m_object.file->symbols;
-    const std::optional<Symbol> nameless = symbols.nameless_at(reference.symbol_index);
-    if (!nameless) {
-      record(m_map, {.miss = {.kind = MissKind::bad_file, .library = m_object.path},
-                     .needer = m_object.requester,
-                     .provider = m_id});
-      kill_process(m_map);
-    } else if (is_own(*nameless)) {
-      claim_storage(m_id, reference.use, "");
-    } else if (m_map.keeps_bindings || !cannot_fail(*nameless, reference.use)) {
-      bind_symbol(reference, *symbols.at(reference.symbol_index));
+  void bind_all() {
+    for (const elf::Reference& reference : references_of(m_map.runtime, *m_object.file)) {
+      bind(reference);
+    }
+  }
+
+  void bind_the_doubtful(const Supply& supply, const std::unordered_set<const elf::File*>& files_in_scope) {
+    std::vector<char> is_present(supply.suppliers.size());
+    std::transform(supply.suppliers.begin(), supply.suppliers.end(), is_present.begin(),
+                   [&](const elf::File* file) { return files_in_scope.contains(file); });
+    const bool may_stop = can_stop_early();
+    for (const Want& want : supply.wants) {
+      if (!want.supplier || is_present[*want.supplier] == 0 || (want.names_a_library && may_stop)) {
+        bind(want.reference);
+      }
     }
   }
 
  private:
-  [[nodiscard]] bool is_own(const Symbol& symbol) const {
-    return symbol.binding == STB_LOCAL ||
-           (!m_is_musl && (symbol.visibility == STV_HIDDEN || symbol.visibility == STV_INTERNAL));
+  // Whether a versioned lookup may fail at the named file, though a later one has the symbol.
+  [[nodiscard]] bool can_stop_early() const {
+    const auto has_no_versions = [this](const elf::VersionNeed& need) {
+      const auto named = m_map.by_name.find(need.library);
+      return named != m_map.by_name.end() && m_map.objects[named->second].file->versions.empty();
+    };
+    const std::vector<elf::VersionNeed>& needs = m_object.file->version_needs;
+    return m_map.runtime.stops_at_named_file || std::any_of(needs.begin(), needs.end(), has_no_versions);
   }
 
-  // Whoever else may define it, the lookup ends at the object's own definition at the latest.
-  [[nodiscard]] bool cannot_fail(const Symbol& symbol, Use use) const {
-    return symbol.is_defined() && symbol.value != 0 && (use == Use::address || use == Use::call) && !m_is_musl &&
-           m_object.file->symbols.hash != elf::Symbols::Hash::none;
-  }
-
-  [[nodiscard]] bool only_existence_matters(const elf::Version& version, Use use) const {
-    return !m_map.keeps_bindings && (use == Use::address || use == Use::call) &&
-           (version.library.empty() || !m_can_stop_early);
+  void bind(const elf::Reference& reference) {
+    const std::optional<Symbol> symbol = m_object.file->symbols.at(reference.symbol_index);
+    if (!symbol) {
+      record(m_map, {.miss = {.kind = MissKind::bad_file, .library = m_object.path},
+                     .needer = m_object.requester,
+                     .provider = m_id});
+      kill_process(m_map);
+    } else if (is_own(m_map.runtime, *symbol)) {
+      claim_storage(m_id, reference.use, "");
+    } else {
+      bind_symbol(reference, *symbol);
+    }
   }
 
   void bind_symbol(const elf::Reference& reference, const Symbol& symbol) {
     const elf::Version& version = elf::version_of(*m_object.file, symbol);
-    // Any definition shows that it binds, and an object takes its thousands of symbols from a few libraries.
-    if (only_existence_matters(version, reference.use) &&
-        look_up(m_map, m_providers, symbol, version, reference.use).result == Lookup::Result::found) {
-      return;
-    }
     Lookup lookup = look_up(m_map, m_scope, symbol, version, reference.use);
-    if (lookup.result == Lookup::Result::found) {
-      add_once(m_providers, lookup.provider);
-    }
     if (lookup.is_unique) {
       // The first definition that was ever bound serves the whole process. A copy takes over from its original.
       const bool is_copy = reference.use == Use::copy;
@@ -225,9 +222,8 @@ class Relocator {
   ObjectId m_id;
   const Object& m_object;
   bool m_is_musl;
-  bool m_can_stop_early = false;  // A versioned lookup may fail at the named file, though a later one has the symbol.
-  std::vector<ObjectId> m_scope;
-  std::vector<ObjectId> m_providers;                        // Those of the scope that have answered so far.
+  std::span<const ObjectId> m_scope;
+  std::vector<ObjectId> m_own_scope;                        // With DT_SYMBOLIC the object itself comes first.
   std::unordered_map<std::uint32_t, std::size_t> m_missed;  // From a symbol's index to its fault's.
   std::vector<ObjectId> m_refused;
 };
@@ -247,18 +243,21 @@ std::vector<ObjectId> lookup_scope(const LinkMap& map, const Load& load) {
 
 void relocate(LinkMap& map) {
   const std::vector<ObjectId> scope = lookup_scope(map, map.loads.back());
-  for (const ObjectId id : relocation_order(map)) {
-    if (!is_new(map, id)) {
-      continue;
+  std::vector<ObjectId> objects = relocation_order(map);
+  std::erase_if(objects, [&map](ObjectId id) { return !is_new(map, id); });
+  if (map.keeps_bindings) {
+    for (const ObjectId id : objects) {
+      Relocator(map, id, scope).bind_all();
     }
-    elf::Relocations relocations = map.objects[id].file->relocations;
-    if (map.runtime.libc == Libc::musl) {  // It starts with the PLT.
-      std::reverse(relocations.tables.begin(), relocations.tables.end());
-    }
-    Relocator relocator(map, id, scope);
-    for (const elf::Reference& reference : relocations.references()) {
-      relocator.bind(reference);
-    }
+    return;
+  }
+  std::unordered_set<const elf::File*> files_in_scope;
+  for (const ObjectId id : scope) {
+    files_in_scope.insert(map.objects[id].file);
+  }
+  const std::vector<const Supply*> supplies = supplies_of(map, objects, scope);
+  for (std::size_t at = 0; at < objects.size(); ++at) {
+    Relocator(map, objects[at], scope).bind_the_doubtful(*supplies[at], files_in_scope);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstring>
 
+#include "lessons.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/result.h"
@@ -120,6 +121,7 @@ Runtime read_glibc(const Disk& disk, const std::string& interpreter, const Image
   runtime.knows_relr = holds(bytes, "DT_RELR without");
   runtime.stops_at_named_file = holds(bytes, "with link time reference");
   runtime.aborts_without_version_tables = holds(bytes, "version->filename ==");  // Not without assertions.
+  runtime.has_assertions = holds(bytes, "needed != NULL");
   runtime.checks_file_length = holds(bytes, "ELF load command past end of file");
   return runtime;
 }
@@ -163,10 +165,12 @@ constexpr std::array k_usual_loaders = {
 }  // namespace
 
 Runtime read_runtime(const Disk& disk, const std::string& interpreter) {
-  const Image& image = **disk.image(interpreter);
-  // One file is both musl's loader and its libc.
-  const bool is_musl = elf::exports(*image.file, "__libc_start_main");
-  return (is_musl ? read_musl : read_glibc)(disk, interpreter, image);
+  return disk.lessons().runtimes.get(interpreter, [&] {
+    const Image& image = **disk.image(interpreter);
+    // One file is both musl's loader and its libc.
+    const bool is_musl = elf::exports(*image.file, "__libc_start_main");
+    return (is_musl ? read_musl : read_glibc)(disk, interpreter, image);
+  });
 }
 
 std::optional<Libc> libc_of(const elf::File& file) {

@@ -23,13 +23,13 @@ struct Capability {
 
 bool gains_privileges(const Launch& launch) {
   const std::string program = join_path(launch.cwd, launch.executable);
-  const files::Outcome<files::Status> status = launch.disk->files().status(program);
-  if (launch.executable.empty() || !status) {
+  if (launch.executable.empty()) {
     return false;
   }
+  const files::Status& status = (*launch.disk->image(program))->contents.status;  // It has been started.
   constexpr std::uint32_t k_set_group = S_ISGID | S_IXGRP;
-  return ((status->mode & S_ISUID) != 0 && status->user != launch.user.id) ||
-         ((status->mode & k_set_group) == k_set_group && status->group != launch.user.group) ||
+  return ((status.mode & S_ISUID) != 0 && status.user != launch.user.id) ||
+         ((status.mode & k_set_group) == k_set_group && status.group != launch.user.group) ||
          (launch.user.id != 0 && launch.disk->files().has_capabilities(program));
 }
 
@@ -101,8 +101,7 @@ void set_up_search(const Launch& launch, const Runtime& runtime, Setting& settin
   for (const Capability& capability : capabilities) {
     filter.legacy_bits |= capability.cache_bit;
   }
-  setting.cache_file = launch.disk->files().read_or_empty(runtime.cache_path);
-  setting.cache = Cache(setting.cache_file.bytes);
+  setting.cache = Cache(launch.disk->bytes(runtime.cache_path));
 }
 
 std::optional<std::uint64_t> tunable(std::string_view tunables, std::string_view name) {

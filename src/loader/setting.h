@@ -18,7 +18,6 @@ struct Setting {
   std::string platform;
   std::vector<std::string> subfolders;  // Tried in each folder, in order. The last is empty: the folder itself.
 
-  files::Contents cache_file;
   Cache cache;
   CacheFilter cache_filter;
 

@@ -50,6 +50,8 @@ struct Lookup {
   ObjectId provider = 0;
   bool is_unique = false;
 };
+[[nodiscard]] std::optional<elf::Symbol> definition_in(const Runtime& runtime, const elf::File& file,
+                                                       const elf::Key& key, const elf::Version& version, elf::Use use);
 [[nodiscard]] Lookup look_up(const LinkMap& map, std::span<const ObjectId> scope, const elf::Symbol& symbol,
                              const elf::Version& version, elf::Use use);
 

@@ -114,8 +114,7 @@ void add_preloads(LinkMap& map) {
       preload(map, name, "LD_PRELOAD");
     }
   }
-  const files::Contents listed = map.launch->disk->files().read_or_empty(map.runtime.preload_path);
-  for (const std::string_view line : fields(listed.bytes, "\n")) {
+  for (const std::string_view line : fields(map.launch->disk->bytes(map.runtime.preload_path), "\n")) {
     for (const std::string_view name : fields(line.substr(0, line.find('#')), ": \t")) {
       preload(map, name, map.runtime.preload_path);
     }

@@ -24,7 +24,7 @@ bool is_unmet_need(const Object& object, std::string_view name) {
 void abort_on_unknown_file(LinkMap& map, ObjectId id, const elf::VersionNeed& need) {
   const std::string reason = "_dl_check_map_versions: Assertion `needed != NULL' failed!";
   // A loader that was built without assertions crashes here, in silence.
-  const bool asserts = map.runtime.aborts_without_version_tables || map.runtime.release >= 41;
+  const bool asserts = map.runtime.has_assertions;
   record(map, {.miss = {.kind = MissKind::other,
                         .object = map.objects[id].path,
                         .version = std::string(need.name),

@@ -3,36 +3,13 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "outline.h"
+#include "symdoctor/base/memo.h"
 #include "symdoctor/python/imports.h"
 
 namespace symdoctor::python {
-
-// Values that are worked out once. They stay where they are for as long as the memo lives.
-template <typename T>
-class Memo {
- public:
-  // Two threads may both make a value; the first to finish wins.
-  template <typename Make>
-  const T& get(const std::string& key, Make make) const {
-    {
-      const std::lock_guard lock(m_mutex);
-      if (const auto found = m_values.find(key); found != m_values.end()) {
-        return found->second;
-      }
-    }
-    T value = make();
-    const std::lock_guard lock(m_mutex);
-    return m_values.try_emplace(key, std::move(value)).first->second;
-  }
-
- private:
-  mutable std::mutex m_mutex;
-  mutable std::unordered_map<std::string, T> m_values;
-};
 
 struct Source {
   Outline outline;

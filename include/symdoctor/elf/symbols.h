@@ -56,6 +56,8 @@ struct Symbols {
   [[nodiscard]] bool may_mention(std::string_view text) const;
   // One past the last symbol that the hash table reaches.
   [[nodiscard]] std::uint32_t hashed_end() const;
+  // False for most names that are not here, at the cost of reading one word.
+  [[nodiscard]] bool may_hold(const Key& key) const;
   // The symbols of this name that the hash table reaches, in its order.
   [[nodiscard]] std::vector<Symbol> named(const Key& key) const;
 };

@@ -29,9 +29,15 @@ class Disk {
   [[nodiscard]] files::Outcome<const Image*> image(const std::string& path) const;
   // Null unless the path is a well-formed ELF file.
   [[nodiscard]] const elf::File* elf_file(const std::string& path) const;
+  // Empty for what cannot be read.
+  [[nodiscard]] Bytes bytes(const std::string& path) const;
   [[nodiscard]] bool is_folder(const std::string& path) const;
   // The path itself where it leads nowhere.
   [[nodiscard]] std::string real_path(const std::string& path) const;
+
+  // For the loader model's own use.
+  struct Lessons;
+  [[nodiscard]] const Lessons& lessons() const;
 
  private:
   struct Memory;

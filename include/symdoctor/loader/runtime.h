@@ -33,6 +33,7 @@ struct Runtime {
   bool knows_relr = false;
   bool stops_at_named_file = false;  // A versioned lookup never gets past the file that its need names.
   bool aborts_without_version_tables = false;
+  bool has_assertions = false;
 };
 
 // `interpreter` must be a well-formed ELF file.
