@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <exception>
+#include <filesystem>
 
 #include "accidents.h"
 #include "commands.h"
@@ -50,11 +51,28 @@ int carry_out(const Command& command, const std::vector<std::string>& words) {
   return status.value_or(command.error_status);
 }
 
-Result<int> run_without_command(const std::vector<Command>& all, const std::string& word) {
+// A loader's message has a colon and a space, or ends a word with the colon where the shell has split it.
+bool is_pasted_error(const std::vector<std::string>& words) {
+  std::error_code ignored;
+  return !words.front().starts_with('-') && contains(join(words, " "), ": ") &&
+         !std::filesystem::exists(words.front(), ignored);
+}
+
+// What to type instead of a line whose first word is no command.
+std::string line_meant(const std::vector<Command>& all, const std::vector<std::string>& words) {
+  std::vector<std::string> names = names_of(all);
+  append(names, {"help", "version"});
+  // In `check torch` the first word is meant as a verb, and in `torch -v` as the target.
+  const bool has_verb = words.size() > 1 && !words[1].starts_with('-');
+  return meant_by(words.front(), names).value_or("diagnose " + shell_word(words[has_verb ? 1 : 0]));
+}
+
+Result<int> run_without_command(const std::vector<Command>& all, const std::vector<std::string>& words) {
+  const std::string& word = words.front();
   if (word == "--help" || word == "-h" || word == "help") {
     return print(overview(all));
   }
-  if (word == "--version" || word == "version") {
+  if (word == "--version" || word == "-V" || word == "version") {
     return print("symdoctor " SYMDOCTOR_VERSION "\n");
   }
   if (word.starts_with('-')) {
@@ -62,10 +80,10 @@ Result<int> run_without_command(const std::vector<Command>& all, const std::stri
     return meant ? failure("no option {}; did you mean {}?", word, *meant)
                  : failure("the command comes first, as in `symdoctor diagnose TARGET {}`", word);
   }
-  std::vector<std::string> names = names_of(all);
-  append(names, {"help", "version"});
-  return failure("no command `{}`; did you mean `symdoctor {}`?", word,
-                 meant_by(word, names).value_or("diagnose " + shell_word(word)));
+  if (is_pasted_error(words)) {
+    return failure("that looks like an error's text; run `symdoctor explain`, and paste it there");
+  }
+  return failure("no command `{}`; did you mean `symdoctor {}`?", word, line_meant(all, words));
 }
 
 }  // namespace
@@ -77,14 +95,15 @@ int run(int argc, char** argv) {
     words = {"--help"};
   } else if (words.size() == 2 && words.front() == "help") {
     words = {words.back(), "--help"};
-  } else if (!words.front().starts_with('-') && words.front().find_first_of("/.") != std::string::npos) {
+  } else if (!words.front().starts_with('-') && words.front().find_first_of("/.") != std::string::npos &&
+             !is_pasted_error(words)) {
     words.insert(words.begin(), "diagnose");
   }
   const std::vector<Command> all = commands();
   if (const Command* command = first_where(all, [&](const Command& one) { return one.name == words.front(); })) {
     return carry_out(*command, {words.begin() + 1, words.end()});
   }
-  const Result<int> status = run_without_command(all, words.front());
+  const Result<int> status = run_without_command(all, words);
   if (!status) {
     report_error(format_only(words), status.error());
   }

@@ -33,14 +33,11 @@ std::string meaning_of(const Option& option) {
   return option.help + (option.choices.empty() ? "" : ": " + join(option.choices, ", "));
 }
 
-std::vector<std::string> first_examples(const std::vector<Command>& commands) {
-  std::vector<std::string> examples;
-  for (const Command& command : commands) {
-    if (!command.examples.empty()) {
-      examples.push_back(command.examples.front());
-    }
-  }
-  return examples;
+std::vector<std::string> first_examples() {
+  return {"symdoctor diagnose torch                   # why does the import fail?",
+          "symdoctor ./lib.so                         # the same for a file",
+          "python train.py 2>&1 | symdoctor explain   # from the traceback alone",
+          "symdoctor fix torch                        # plan a repair; --apply makes it"};
 }
 
 std::string usage_of(const Command& command) {
@@ -56,13 +53,11 @@ std::string usage_of(const Command& command) {
 
 std::string overview(const std::vector<Command>& commands) {
   std::string out = "Finds out why a library or a program does not load, and how to fix it.\n";
-  out += examples_section(first_examples(commands)) + "\nCommands:\n";
+  out += examples_section(first_examples()) + "\nCommands:\n";
   for (const Command& command : commands) {
     out += entry(command.name, command.summary, 12);
   }
-  return out +
-         "\n`symdoctor ./lib.so` is short for `symdoctor diagnose ./lib.so`.\n"
-         "`symdoctor COMMAND --help` has a command's options; --version, the version.\n";
+  return out + "\n`symdoctor COMMAND --help` has examples and options; --version, the version.\n";
 }
 
 std::string help_of(const Command& command) {

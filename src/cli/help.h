@@ -13,8 +13,8 @@ namespace symdoctor::cli {
 [[nodiscard]] std::string help_of(const Command& command);
 // "symdoctor diagnose [OPTIONS] TARGET..."
 [[nodiscard]] std::string usage_of(const Command& command);
-// The first example of each command.
-[[nodiscard]] std::vector<std::string> first_examples(const std::vector<Command>& commands);
+// Those that the overview and the manual page lead with.
+[[nodiscard]] std::vector<std::string> first_examples();
 // "-o, --output FILE"
 [[nodiscard]] std::string term_of(const Option& option);
 // Its help, with its choices.

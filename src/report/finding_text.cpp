@@ -49,14 +49,16 @@ Evidence with_mark_in_view(Evidence row, const Style& style) {
   return row;
 }
 
-std::string row_text(const Evidence& row, const Style& style) {
+std::string row_text(const Evidence& row, bool is_culprit, const Style& style) {
   const std::string label = fmt::format("  {:<{}} ", escaped(row.label), k_label_width - 1);
   const bool is_sentence = row.mark_start == 0 && !row.subject.starts_with('/') && contains(row.subject, " ");
   std::string out;
   if (is_sentence && row.mark_length == 0) {
     out = unobeyed(long_line(style, label, label.size(), k_row_indent, row.subject));
   } else if (row.mark_length == 0 || row.mark_start > row.subject.size()) {
-    out = unobeyed(label + fitted(style, label.size(), row.subject)) + "\n";
+    out = unobeyed(label +
+                   paint(style, is_culprit ? Ink::strong : Ink::plain, fitted(style, label.size(), row.subject))) +
+          "\n";
   } else {
     const std::string before = escaped(row.subject.substr(0, row.mark_start));
     const std::string marked = escaped(row.subject.substr(row.mark_start, row.mark_length));
@@ -68,8 +70,8 @@ std::string row_text(const Evidence& row, const Style& style) {
     }
   }
   if (!row.detail.empty()) {
-    out +=
-        unobeyed(paragraph(style, std::string(k_row_indent, ' '), k_row_indent, k_row_indent, row.detail, Ink::faint));
+    out += unobeyed(paragraph(style, std::string(k_row_indent, ' '), k_row_indent, k_row_indent, row.detail,
+                              is_culprit ? Ink::plain : Ink::faint));
   }
   return out;
 }
@@ -89,15 +91,18 @@ std::string command_text(const Fix& fix, Ink ink, const Style& style) {
                          paint(style, Ink::faint, "(`symdoctor fix` can do it; -v shows how by hand)"));
     }
   }
-  return command.empty() ? "" : fmt::format("{}{}\n", k_indent, paint(style, ink, command));
+  // Better further left than with its last letters on the next line.
+  const std::size_t length = columns_of(command);
+  const std::string_view indent = style.columns >= length + 2 ? k_indent.substr(0, style.columns - length) : k_indent;
+  return command.empty() ? "" : fmt::format("{}{}\n", indent, paint(style, ink, command));
 }
 
 }  // namespace
 
-std::string render_rows(const std::vector<Evidence>& rows, const Style& style) {
+std::string render_rows(const std::vector<Evidence>& rows, const Style& style, std::string_view culprit) {
   std::string out;
   for (const Evidence& row : rows) {
-    out += row_text(with_mark_in_view(row, style), style);
+    out += row_text(with_mark_in_view(row, style), !culprit.empty() && row.subject == culprit, style);
   }
   return out;
 }
@@ -125,7 +130,8 @@ std::string render_fixes(const std::vector<Fix>& fixes, const Style& style) {
 }
 
 std::string render_finding(const Finding& finding, const Style& style) {
-  std::string out = headline(finding, style) + render_rows(rows_of(finding, style.is_verbose()), style);
+  std::string out =
+      headline(finding, style) + render_rows(rows_of(finding, style.is_verbose()), style, finding.culprit.path);
   if (!finding.explanation.empty()) {
     out += remark(style, "note", finding.explanation);
   }

@@ -71,7 +71,7 @@ std::string render_footnotes(const std::vector<Finding>& findings, const Style& 
   };
   std::string out;
   if (std::any_of(findings.begin(), findings.end(), is_verified)) {
-    out += footnote(style, "verified", "it loads with that change (simulated; nothing was run)");
+    out += footnote(style, "verified", "it loads after a fix so marked (simulated; nothing was run)");
     if (!style.fix_target.empty()) {
       out += paint(style, Ink::faint, "to plan a repair that lasts and can be undone: " + fix_command(style)) + "\n";
     }

@@ -17,8 +17,9 @@ using survey::Node;
 
 // The name is the path's end nearly always, so the folder says the rest.
 std::string where(const Node& node, std::size_t taken, const Style& style) {
-  const std::size_t left_out = base_name(node.path) == node.name ? node.name.size() : 0;
-  return fitted(style, taken, node.path.substr(0, node.path.size() - left_out));
+  const std::string left_out = base_name(node.path) == node.name ? escaped(node.name) : "";
+  const std::string path = fitted(style, taken - columns_of(left_out), node.path);
+  return path.substr(0, path.size() - left_out.size());
 }
 
 // What the findings say of a file.

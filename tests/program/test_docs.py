@@ -88,7 +88,8 @@ def test_a_wrong_command_line_would_be_caught(line):
 
 def transcript(folder, scene, commands, files=()):
     """What one shell prints for these commands, in words that are the same on every machine."""
-    work = folder.resolve() / "work"
+    # Wider than the terminal, so that the layout is the same wherever the temporary folder is.
+    work = folder.resolve() / ("work" * 20)
     work.mkdir(parents=True)
     variables = {**PLAIN_ENVIRONMENT, **getattr(scenes, scene)(work)}
     (folder / "symdoctor").symlink_to(SYMDOCTOR)

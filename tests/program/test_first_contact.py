@@ -18,8 +18,12 @@ def test_help_for_a_command_has_three_spellings():
     assert symdoctor("help", "fix").stdout == symdoctor("fix", "-h").stdout == symdoctor("fix", "--help").stdout
 
 
-def test_the_version_has_two_spellings():
-    assert symdoctor("version").stdout == symdoctor("--version").stdout != ""
+def test_the_overview_fits_one_screen():
+    assert len(symdoctor().stdout.splitlines()) < 24
+
+
+def test_the_version_has_three_spellings():
+    assert symdoctor("version").stdout == symdoctor("-V").stdout == symdoctor("--version").stdout != ""
 
 
 @pytest.mark.parametrize(
@@ -31,6 +35,10 @@ def test_the_version_has_two_spellings():
         ("help expalin", "did you mean `symdoctor explain`?"),
         ("hlep", "did you mean `symdoctor help`?"),
         ("torch", "did you mean `symdoctor diagnose torch`?"),
+        ("torch -v", "did you mean `symdoctor diagnose torch`?"),
+        ("check torch", "did you mean `symdoctor diagnose torch`?"),
+        ("undefined symbol: f", "run `symdoctor explain`"),
+        ("/lib/a.so: undefined symbol: f", "run `symdoctor explain`"),
         ("--verison", "did you mean --version?"),
         ("-v diagnose x", "the command comes first"),
         ("diagnose x --colour=never", "did you mean --color?"),
@@ -57,9 +65,9 @@ def test_one_dash_is_no_slip_in_a_value_or_in_the_command_to_run(tmp_path):
     assert symdoctor("run", "echo", "-json").stdout == "-json\n"
 
 
-@pytest.mark.parametrize("path", ["./lib.so", "lib.so"])
+@pytest.mark.parametrize("path", ["./lib.so", "lib.so", "odd: name.so"])
 def test_a_file_alone_is_diagnosed(s, path):
-    s.library("lib.so", needs={"libabsent.so.1": "f"})
+    s.library(path.removeprefix("./"), needs={"libabsent.so.1": "f"})
     short, long = (symdoctor(*words, path, "--host", "none", cwd=s.directory) for words in ([], ["diagnose"]))
     assert (short.returncode, short.stdout) == (1, long.stdout)
     assert "libabsent.so.1" in short.stdout

@@ -51,6 +51,20 @@ def test_the_best_fix_is_on_the_last_screen(shadowed):
     assert "          unset LD_LIBRARY_PATH" in text.splitlines()[-20:]
 
 
+def test_the_file_at_fault_is_bold_and_the_others_are_not(shadowed):
+    venv, case = shadowed
+    text = symdoctor("diagnose", "torch", "--python", venv.prefix, "--color=always", env=case.env).stdout
+    assert re.findall(r"^  (\w[\w ]*?) +\x1b\[1m", text, re.M) == ["loaded"]
+
+
+def test_a_command_moves_left_when_that_keeps_it_on_one_line(shadowed):
+    venv, case = shadowed
+    words = ["diagnose", "torch", "--python", venv.prefix]
+    command = ask(*words, env=case.env)["findings"][0]["fixes"][1]["command"]
+    for spare, indent in {1: 10, 2: 2, 9: 9, 11: 10}.items():
+        assert " " * indent + command in seen(*words, env=case.env, columns=len(command) + spare).splitlines()
+
+
 @pytest.mark.parametrize("command", ["diagnose", "explain"])
 def test_a_stub_is_offered_as_a_command_that_makes_it(tmp_path, command):
     scenes.needs_lief()

@@ -14,7 +14,8 @@ namespace symdoctor::report {
 // Each is followed by an empty line. Unless the style is verbose, a note gets its headline alone.
 [[nodiscard]] std::string render_findings(const std::vector<Finding>& findings, const Style& style);
 [[nodiscard]] std::string render_finding(const Finding& finding, const Style& style);
-[[nodiscard]] std::string render_rows(const std::vector<Evidence>& rows, const Style& style);
+[[nodiscard]] std::string render_rows(const std::vector<Evidence>& rows, const Style& style,
+                                      std::string_view culprit = "");
 [[nodiscard]] std::string render_fixes(const std::vector<Fix>& fixes, const Style& style);
 [[nodiscard]] std::string render_assumptions(const std::vector<std::string>& assumptions, const Style& style);
 // What "verified" means, and where to go from here.

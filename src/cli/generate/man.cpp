@@ -127,8 +127,7 @@ std::string man_shared_options(const std::vector<Command>& commands) {
 }  // namespace
 
 std::string man_page(const std::vector<Command>& commands) {
-  std::string out =
-      fmt::format("{}.SH EXAMPLES\n{}.SH COMMANDS\n", k_man_start, man_examples(first_examples(commands)));
+  std::string out = fmt::format("{}.SH EXAMPLES\n{}.SH COMMANDS\n", k_man_start, man_examples(first_examples()));
   for (const Command& command : commands) {
     out += man_command(command, commands);
   }
