@@ -53,25 +53,30 @@ def fuzz(name, folder, seconds):
     if not seconds:
         shutil.rmtree(corpus, ignore_errors=True)
     write_seeds(name, corpus)
-    length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={runs}", "-reload=0"]
-    options = [f"-max_len={longest}", "-timeout=25", "-print_final_stats=1", f"-artifact_prefix={folder}/{name}-"]
-    before = cpu_seconds()
-    done = subprocess.run(
-        [folder / f"fuzz_{name}", *length, *options, corpus], capture_output=True, text=True, errors="replace"
-    )
-    if done.returncode != 0:
-        print(f"{name}: FAILED", *done.stderr.splitlines()[-100:], sep="\n", flush=True)
-        return False
-    count = re.search(r"number_of_executed_units: (\d+)", done.stderr)[1]
-    print(f"{name}: {count} inputs in {cpu_seconds() - before:.0f} s of CPU time, nothing found", flush=True)
-    return True
+    options = [f"-max_len={longest}", "-timeout=60", "-print_final_stats=1", f"-artifact_prefix={folder}/{name}-"]
+    start, spent, count = cpu_seconds(), 0, 0
+    # libFuzzer counts time on the clock, so on a busy machine it takes several goes.
+    while not count or spent < seconds:
+        length = ["-seed=1", f"-runs={runs}", "-reload=0"]
+        if seconds:
+            length = [f"-max_total_time={max(20, round(seconds - spent))}"]
+        command = [folder / f"fuzz_{name}", *length, *options, corpus]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        spent = cpu_seconds() - start
+        count += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", done.stderr)))
+        if done.returncode != 0:
+            print(*done.stderr.splitlines()[-100:], sep="\n")
+            break
+    result = "FAILED" if done.returncode else "nothing found"
+    print(f"{name}: {count} inputs in {spent:.0f} s of CPU time, {result}", flush=True)
+    return done.returncode == 0
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"of {', '.join(TARGETS)}; by default all")
     parser.add_argument("--build", type=Path, default=seeds.PROJECT / "build-sanitize")
-    parser.add_argument("--seconds", type=int, help="run each for this long, and not for a fixed number of inputs")
+    parser.add_argument("--seconds", type=int, default=0, help="of CPU time for each, in place of a short run")
     options = parser.parse_args()
     if unknown := set(options.targets) - set(TARGETS):
         parser.error(f"there is no target {unknown.pop()}")
