@@ -8,6 +8,20 @@
 #include "symdoctor/base/text.h"
 
 namespace symdoctor {
+namespace {
+
+std::string single_quoted(std::string_view word) {
+  std::string text;
+  for (std::size_t i = 0; i < word.size(); ++i) {
+    // In fish, a backslash escapes a quote or a backslash even between single quotes.
+    const bool would_escape = word[i] == '\\' && (i + 1 == word.size() || word[i + 1] == '\'' || word[i + 1] == '\\');
+    text += word[i] == '\'' || would_escape ? fmt::format("'\\{}'", word[i]) : std::string(1, word[i]);
+  }
+  // Closing the quotes inside `##[` keeps GitHub's runner from reading it as a command.
+  return "'" + replace_all(text, "##[", "##''[") + "'";
+}
+
+}  // namespace
 
 std::string shell_word(std::string_view word) {
   const auto is_bare = [](char c) { return is_word(c) || contains("+-./:,@", {&c, 1}); };
@@ -15,8 +29,7 @@ std::string shell_word(std::string_view word) {
     return std::string(word);
   }
   if (is_printable(word)) {
-    // Closing the quotes inside `##[` keeps GitHub's runner from reading it as a command.
-    return "'" + replace_all(replace_all(word, "'", "'\\''"), "##[", "##''[") + "'";
+    return single_quoted(word);
   }
   std::string quoted = "$'";
   for (const char c : word) {

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::int64_t k_dt_relr = 36;  // Not in the <elf.h> of older systems.
 constexpr std::size_t k_most_tags = 65536;
+constexpr const char* k_name_outside = "a name in its dynamic section lies outside the string table";
 
 struct Tag {
   std::int64_t name = 0;
@@ -33,7 +34,7 @@ Parsed<Tags> read_tags(Bytes dynamic) {
   Tags tags;
   for (std::optional<Raw> raw; (raw = read_at<Raw>(dynamic, tags.all.size() * sizeof(Raw))) && raw->d_tag != DT_NULL;) {
     if (tags.all.size() == k_most_tags) {
-      return corrupt(fmt::format("its dynamic section has more than {} entries", k_most_tags));
+      return past_limit(fmt::format("its dynamic section has more than the limit of {} entries", k_most_tags));
     }
     tags.all.push_back({raw->d_tag, raw->d_un.d_val});
   }
@@ -52,26 +53,28 @@ Parsed<std::optional<Bytes>> table_of(const Layout& layout, const Tags& tags, st
 
 Parsed<void> read_names(const Tags& tags, File& file) {
   for (const Tag& tag : tags.all) {
-    const bool is_need = tag.name == DT_NEEDED || tag.name == DT_FILTER || tag.name == DT_AUXILIARY;
-    if (!is_need && tag.name != DT_SONAME && tag.name != DT_RPATH && tag.name != DT_RUNPATH) {
+    if (tag.name != DT_NEEDED && tag.name != DT_FILTER && tag.name != DT_AUXILIARY && tag.name != DT_SONAME) {
       continue;
     }
-    const std::optional<std::string_view> text = c_string_at(file.symbols.strings, tag.value);
+    const Parsed<std::string_view> text = short_name_at(file.symbols.strings, tag.value);
     if (!text) {
-      return corrupt("a name in its dynamic section lies outside the string table");
+      return pass_on(text);
     }
-    if (is_need) {
+    if (tag.name == DT_SONAME) {
+      file.soname = *text;
+    } else {
       file.links.needs.push_back({*text, tag.name == DT_NEEDED   ? Need::Kind::needed
                                          : tag.name == DT_FILTER ? Need::Kind::filter
                                                                  : Need::Kind::auxiliary});
-    } else if (tag.name == DT_SONAME) {
-      file.soname = *text;
-    } else {
-      (tag.name == DT_RPATH ? file.links.rpath : file.links.runpath) = text;
     }
   }
-  if (file.links.runpath) {
-    file.links.rpath.reset();
+  const bool has_runpath = tags[DT_RUNPATH].has_value();
+  if (const std::optional<std::uint64_t> offset = tags[has_runpath ? DT_RUNPATH : DT_RPATH]) {
+    const std::optional<std::string_view> list = c_string_at(file.symbols.strings, *offset);
+    if (!list) {
+      return corrupt(k_name_outside);
+    }
+    (has_runpath ? file.links.runpath : file.links.rpath) = list;
   }
   return {};
 }
@@ -174,6 +177,18 @@ Parsed<void> read_relocation_tables(const Layout& layout, const Tags& tags, File
 }
 
 }  // namespace
+
+Parsed<std::string_view> short_name_at(Bytes strings, std::uint64_t offset) {
+  constexpr std::size_t k_longest = 4095;  // Linux opens no longer path.
+  const std::optional<std::string_view> name = c_string_at(strings, offset);
+  if (!name) {
+    return corrupt(k_name_outside);
+  }
+  if (name->size() > k_longest) {
+    return past_limit(fmt::format("it names a library or a version in more than the limit of {} bytes", k_longest));
+  }
+  return *name;
+}
 
 Parsed<void> read_dynamic(const Layout& layout, Bytes dynamic, File& file) {
   const Parsed<Tags> tags = is_64_bit(file.header) ? read_tags<Elf64_Dyn>(dynamic) : read_tags<Elf32_Dyn>(dynamic);

@@ -68,7 +68,7 @@ std::string identify_elf(Bytes bytes, const Header& header) {
   if (!file && (file.error().kind == Defect::Kind::truncated || file.error().kind == Defect::Kind::headers_cut)) {
     return fmt::format("truncated: {}", file.error().detail);
   }
-  if (!file && file.error().kind != Defect::Kind::header) {
+  if (!file && file.error().kind != Defect::Kind::header && file.error().kind != Defect::Kind::past_limit) {
     return fmt::format("damaged: {}", file.error().detail);
   }
   const bool is_program = header.type == ET_EXEC || (file && file->is_pie);

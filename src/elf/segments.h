@@ -33,6 +33,13 @@ struct Layout {
   return tl::unexpected(Defect{Defect::Kind::corrupt, std::move(detail)});
 }
 
+[[nodiscard]] inline tl::unexpected<Defect> past_limit(std::string detail) {
+  return tl::unexpected(Defect{Defect::Kind::past_limit, std::move(detail)});
+}
+
+// The name of a library or a version. Names may overlap, so without a limit a megabyte could hold gigabytes of them.
+[[nodiscard]] Parsed<std::string_view> short_name_at(Bytes strings, std::uint64_t offset);
+
 // Reads the program headers, and fills in what they say about the file.
 [[nodiscard]] Parsed<Layout> read_segments(Bytes bytes, File& file);
 // Reads the dynamic segment, and the tables that it points to.

@@ -1,14 +1,33 @@
 #include "symdoctor/elf/symbols.h"
 
 #include <elf.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+
+#include "symdoctor/base/exhausted.h"
 
 namespace symdoctor::elf {
 namespace {
 
 constexpr std::uint16_t k_hidden_version = 0x8000;
 constexpr std::uint8_t k_variant_pcs = 0x80;
+constexpr std::size_t k_longest_name = 65536;
+constexpr std::size_t k_longest_chain = 16384;
+
+[[noreturn]] void refuse(const Symbols& symbols, std::string_view what, std::size_t limit, std::string_view unit) {
+  throw Exhausted(fmt::format("cannot read {}: {} longer than the limit of {} {}",
+                              symbols.path.empty() ? "a library" : "`" + symbols.path + "`", what, limit, unit));
+}
+
+std::string_view name_at(const Symbols& symbols, std::uint32_t offset) {
+  const Bytes room = symbols.strings.substr(offset, k_longest_name + 1);
+  const std::optional<std::string_view> name = c_string_at(room, 0);
+  if (!name && room.size() > k_longest_name) {
+    refuse(symbols, "the name of a symbol is", k_longest_name, "bytes");
+  }
+  return name.value_or("");
+}
 
 std::optional<std::uint32_t> word_at(Bytes words, std::uint64_t index) {
   return read_at<std::uint32_t>(words, index * sizeof(std::uint32_t));
@@ -21,7 +40,7 @@ std::optional<Symbol> symbol_at(const Symbols& symbols, std::uint64_t index, boo
     return std::nullopt;
   }
   const std::uint16_t version = read_at<std::uint16_t>(symbols.version_indices, index * 2).value_or(0);
-  return Symbol{.name = with_name ? c_string_at(symbols.strings, raw->st_name).value_or("") : "",
+  return Symbol{.name = with_name ? name_at(symbols, raw->st_name) : "",
                 .value = raw->st_value,
                 .section = raw->st_shndx,
                 .version_index = static_cast<std::uint16_t>(version & ~k_hidden_version),
@@ -117,16 +136,21 @@ std::vector<Symbol> Symbols::named(const Key& key) const {
   if (bucket_count == 0) {
     return found;
   }
+  auto count_step = [this, steps = std::size_t{0}]() mutable {
+    if (++steps > k_longest_chain) {
+      refuse(*this, "a chain of its hash table is circular, or", k_longest_chain, "symbols");
+    }
+  };
   if (hash == Hash::sysv) {
-    // A chain that is longer than the table has a cycle.
-    std::uint32_t index = *word_at(buckets, sysv_hash(key.name) % bucket_count);
-    for (std::size_t left = chains.size() / 4; index != STN_UNDEF && left > 0; --left) {
+    for (std::uint32_t index = *word_at(buckets, sysv_hash(key.name) % bucket_count); index != STN_UNDEF;) {
+      count_step();
       consider(index);
       index = word_at(chains, index).value_or(STN_UNDEF);
     }
   } else if (may_hold(key)) {
     // A chain holds its symbols' hashes, with the lowest bit set on the last.
     for (std::uint64_t index = *word_at(buckets, key.gnu_hash % bucket_count); index != 0 && index >= first_hashed;) {
+      count_step();
       const std::optional<std::uint32_t> link = word_at(chains, index - first_hashed);
       if (link && (*link | 1) == (key.gnu_hash | 1)) {
         consider(index);

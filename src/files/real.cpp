@@ -114,9 +114,8 @@ class RealFileSystem final : public FileSystem {
     if (descriptor < 0) {
       return errno == ENXIO ? tl::unexpected(std::errc::no_such_device) : last_error();
     }
-    Outcome<Contents> contents = contents_of(descriptor, path);
-    close(descriptor);
-    return contents;
+    const std::unique_ptr<const int, void (*)(const int*)> closer(&descriptor, [](const int* open) { close(*open); });
+    return contents_of(descriptor, path);
   }
 
   Outcome<Status> status(const std::string& path) const override {

@@ -1,5 +1,6 @@
 #include "symdoctor/loader/disk.h"
 
+#include <climits>
 #include <map>
 #include <utility>
 
@@ -29,7 +30,13 @@ files::Outcome<const Image*> Disk::image(const std::string& path) const {
     if (!contents) {
       return pass_on(contents);
     }
-    return &m_memory->images.get(contents->status.id, [&] { return Image{*contents, elf::parse(contents->bytes)}; });
+    return &m_memory->images.get(contents->status.id, [&] {
+      Image image{*contents, elf::parse(contents->bytes)};
+      if (image.file) {
+        image.file->symbols.path = path;
+      }
+      return image;
+    });
   });
 }
 
@@ -55,7 +62,7 @@ std::string Disk::real_path(const std::string& path) const {
   return m_memory->real_paths.get(path, [&] {
     // Libraries share their folders, so resolving the folder once leaves one call for each file.
     const std::string_view name = base_name(path);
-    if (path.starts_with('/') && !name.empty() && name != "." && name != "..") {
+    if (path.starts_with('/') && path.size() < PATH_MAX && !name.empty() && name != "." && name != "..") {
       std::string real = join_path(real_path(std::string(dir_name(path))), name);
       if (const auto link = m_files->read_link(real); !link && link.error() == std::errc::invalid_argument) {
         return real;

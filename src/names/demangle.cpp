@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csetjmp>
 #include <csignal>
 #include <ctime>
@@ -29,10 +30,13 @@ constexpr std::size_t k_longest_text = 32768;
 constexpr timespec k_most_time = {.tv_nsec = 50'000'000};
 // A doubling takes several bytes, so a name of this length is harmless and can do without the timer's system calls.
 constexpr std::size_t k_longest_untimed = 64;
+// A file may hold thousands of names that run out of time. After this many, all long names stay mangled.
+constexpr int k_most_overruns = 20;
 
 struct Expansion {
   sigjmp_buf way_out;
   volatile std::sig_atomic_t is_running = 0;
+  volatile std::sig_atomic_t is_late = 0;
   std::size_t length = 0;
   std::array<char, k_longest_text> text;
 
@@ -66,7 +70,9 @@ bool catch_alarms() {
   struct sigaction action{};
   action.sa_sigaction = [](int /*signal*/, siginfo_t* alarm, void* /*context*/) {
     if (alarm->si_code == SI_TIMER) {
-      static_cast<Expansion*>(alarm->si_value.sival_ptr)->abandon();
+      Expansion& expansion = *static_cast<Expansion*>(alarm->si_value.sival_ptr);
+      expansion.is_late = 1;
+      expansion.abandon();
     }
   };
   action.sa_flags = SA_SIGINFO | SA_NODEFER;  // The jump would leave the signal blocked.
@@ -75,6 +81,10 @@ bool catch_alarms() {
 
 bool expand_in_time(const char* symbol, Expansion& expansion) {
   static const bool k_catches_alarms = catch_alarms();
+  static std::atomic<int> overruns = 0;
+  if (overruns >= k_most_overruns) {
+    return false;
+  }
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = SIGVTALRM;
@@ -88,6 +98,7 @@ bool expand_in_time(const char* symbol, Expansion& expansion) {
   timer_settime(timer, 0, &limit, nullptr);
   const bool is_read = expand(symbol, expansion);
   timer_delete(timer);
+  overruns += expansion.is_late;
   return is_read;
 }
 

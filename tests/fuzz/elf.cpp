@@ -1,4 +1,5 @@
 #include "fuzz.h"
+#include "symdoctor/base/exhausted.h"
 #include "symdoctor/elf/file.h"
 
 namespace symdoctor::fuzzing {
@@ -50,9 +51,13 @@ void fuzz(Bytes input) {
                 file->symbols.nameless_at(reference.symbol_index).has_value(),
             "a symbol exists with its name or without");
   }
-  read_symbols(input, *file, elf::exported_symbols(*file));
-  read_symbols(input, *file, elf::imported_symbols(*file));
-  read_symbols(input, *file, elf::undefined_symbols(*file));
+  try {
+    read_symbols(input, *file, elf::exported_symbols(*file));
+    read_symbols(input, *file, elf::imported_symbols(*file));
+    read_symbols(input, *file, elf::undefined_symbols(*file));
+  } catch (const Exhausted&) {
+    require(file->symbols.hash == elf::Symbols::Hash::sysv, "only a circular chain takes a small file past a limit");
+  }
 }
 
 }  // namespace symdoctor::fuzzing

@@ -107,6 +107,7 @@ struct Defect {
     skewed,       // An address and its offset differ modulo the page size.
     truncated,    // A segment ends past the end of the file.
     corrupt,
+    past_limit,  // One of ours, and not the loader's.
   };
   Kind kind = Kind::corrupt;
   std::string detail;  // "its symbol table lies outside the file"

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -48,6 +49,10 @@ struct Symbols {
   Bytes buckets;
   Bytes chains;
   std::uint32_t first_hashed = 0;
+
+  // The tables are too large to check beforehand. So at() and named() throw Exhausted, which names this path, when they
+  // come upon an overlong name or chain.
+  std::string path;
 
   [[nodiscard]] std::optional<Symbol> at(std::uint64_t index) const;
   // Most of a large library's references are to itself. Not reading their names spares paging in megabytes.

@@ -52,6 +52,10 @@ bool should_be_a_library(std::string_view name, Bytes bytes) {
 void add(const std::string& path, const loader::Image& image, Holdings& holdings) {
   const Held held{path, image.file ? &*image.file : nullptr};
   const std::optional<elf::Header> header = elf::header_of(image.contents.bytes);
+  if (held.file == nullptr && image.file.error().kind == elf::Defect::Kind::past_limit) {
+    holdings.findings.push_back(unreadable(path, image.file.error().detail));
+    return;
+  }
   if (held.file == nullptr) {
     const bool is_cut_program = header && (header->type == ET_EXEC || header->type == ET_DYN) &&
                                 image.file.error().kind != elf::Defect::Kind::header;
