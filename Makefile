@@ -27,7 +27,8 @@ test: build/build.ninja
 	ctest --test-dir build --output-on-failure
 
 bench: program
-	$(PYTHON) bench/run.py
+	bench/prepare.sh
+	$(PYTHON) -B bench/run.py
 
 install: program
 	DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(PREFIX)"

@@ -1,0 +1,55 @@
+"""The time, the memory and the file-system calls of a command."""
+
+import json
+import os
+import shlex
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+TOOLS = Path(__file__).resolve().parents[1] / ".deps/bench/tools/bin"
+FILE_SYSTEM_CALLS = "%file,%fstat,getdents64,read,pread64"
+
+
+@dataclass(frozen=True)
+class Command:
+    words: list[str]
+    status: int = 0
+    says: str = ""  # A command that gave up early would win any race.
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+def run(command: Command, wrapper: list[str]) -> "subprocess.CompletedProcess[str]":
+    variables = {"PATH": f"{TOOLS}:/usr/bin:/bin", "HOME": os.environ.get("HOME", "/"), **command.variables}
+    words = [*wrapper, *command.words]
+    return subprocess.run(words, env=variables, capture_output=True, text=True, errors="replace", check=False)
+
+
+def check(command: Command) -> None:
+    done = run(command, [])
+    if done.returncode != command.status or command.says not in done.stdout:
+        raise SystemExit(
+            f"{shlex.join(command.words)}\nshould end with status {command.status} and say {command.says!r}, "
+            f"but ended with {done.returncode}:\n{done.stdout[:2000]}{done.stderr[:2000]}"
+        )
+
+
+def seconds(command: Command, runs: int) -> list[float]:
+    with tempfile.NamedTemporaryFile("r") as results:
+        options = ["--shell=none", "--ignore-failure", f"--runs={runs}", f"--export-json={results.name}"]
+        run(Command([shlex.join(command.words)], variables=command.variables), ["hyperfine", *options])
+        return [float(time) for time in json.load(results)["results"][0]["times"]]
+
+
+def megabytes(command: Command) -> float:
+    """The peak resident set of the largest process, mapped files included."""
+    with tempfile.NamedTemporaryFile("r") as results:
+        run(command, ["time", "--quiet", "--format=%M", f"--output={results.name}"])
+        return int(results.read()) * 1024 / 1e6
+
+
+def file_system_calls(command: Command) -> int:
+    with tempfile.NamedTemporaryFile("r") as results:
+        run(command, ["strace", "-f", "-c", "-U", "calls", "-e", f"trace={FILE_SYSTEM_CALLS}", "-o", results.name])
+        return int(results.read().split()[-2])
