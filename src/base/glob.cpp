@@ -14,6 +14,10 @@ struct Piece {
   std::string_view text;  // The bytes, the set or the capture's name.
 };
 
+bool is_magic(char c) {
+  return c == '*' || c == '?' || c == '{' || c == '[' || c == '\\';
+}
+
 Result<Piece> take_capture(std::string_view& pattern) {
   const std::size_t close = pattern.find('}');
   std::string_view name = pattern.substr(1, close - 1);
@@ -51,7 +55,7 @@ Result<Piece> take_piece(std::string_view& pattern) {
       }
       return take(2, Piece::Kind::literal, pattern.substr(1, 1));
     default: {
-      const std::string_view run = pattern.substr(0, pattern.find_first_of("*?{[\\"));
+      const std::string_view run = {pattern.begin(), std::find_if(pattern.begin(), pattern.end(), is_magic)};
       return take(run.size(), Piece::Kind::literal, run);
     }
   }
@@ -126,6 +130,9 @@ class Table {
 
 // Most patterns are turned down by one of their literal runs, with no table.
 bool has_every_literal(std::string_view pattern, std::string_view text) {
+  if (!pattern.empty() && !is_magic(pattern.front()) && !text.starts_with(pattern.front())) {
+    return false;
+  }
   for (bool first = true; !pattern.empty(); first = false) {
     const Result<Piece> piece = take_piece(pattern);
     if (!piece) {

@@ -20,7 +20,10 @@ std::string join_path(std::string_view folder, std::string_view name) {
   if (name.starts_with('/') || folder.empty()) {
     return std::string(name);
   }
-  return std::string(folder).append(folder.ends_with('/') || name.empty() ? "" : "/").append(name);
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path.append(folder).append(folder.ends_with('/') || name.empty() ? "" : "/").append(name);
+  return path;
 }
 
 bool is_under(std::string_view path, std::string_view folder) {

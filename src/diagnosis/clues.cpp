@@ -25,7 +25,8 @@ std::optional<Rival> rival_of(const Scene& scene, const Complaint& complaint, Ob
   if (!asked || loaded == loader::k_interpreter) {
     return std::nullopt;
   }
-  const std::vector<loader::Attempt> attempts = loader::trace_search(scene.map, asked->first, asked->second);
+  const std::vector<loader::Attempt> attempts =
+      loader::trace_search(scene.map, asked->first, asked->second, loader::Trace::files);
   for (const loader::Attempt& attempt : attempts) {
     if (attempt.file == nullptr || attempt.file == scene.object(loaded).file) {
       continue;

@@ -28,7 +28,7 @@ std::vector<std::string> candidates(const Scene& scene, const Complaint& complai
   }
   std::vector<std::string> installed =
       beside.empty() ? scene.stock.starting_with("lib", scene.map, scene.target.python.get(), complaint.needer)
-                     : inventory::libraries_in(scene.request.files(), {std::string(dir_name(beside))});
+                     : inventory::libraries_in(scene.disk(), {std::string(dir_name(beside))});
   const std::vector<std::string> expected = rules::expected_providers(scene.request.rules, complaint.first().miss);
   if (!beside.empty()) {
     std::erase_if(installed, [&](const std::string& path) { return !any_glob_matches(expected, base_name(path)); });

@@ -98,12 +98,6 @@ void note_optional_errors(std::vector<Case>& cases) {
   }
 }
 
-// A library that nothing is known to open may take these from whatever does open it.
-bool lacks_only_loose_symbols(const Load& load) {
-  return std::all_of(load.faults.begin(), load.faults.end(),
-                     [](const Fault& fault) { return fault.miss.kind == MissKind::symbol && !fault.provider; });
-}
-
 // What a failed probe mapped has not been judged.
 std::vector<std::pair<const elf::File*, Reach>> reached_in(const loader::LinkMap& map, bool may_be_unused) {
   std::vector<std::pair<const elf::File*, Reach>> reached;
@@ -135,7 +129,7 @@ Examination examine_target(const intake::Request& request, const intake::Target&
   }
   append(examination.remarks, loader_warnings({request, target, map, map.loads.front(), stock}));
   for (const Load& load : map.loads) {
-    const bool proves_nothing = may_be_unused && &load != &map.loads.front() && lacks_only_loose_symbols(load);
+    const bool proves_nothing = may_be_unused && &load != &map.loads.front() && loader::lacks_only_loose_symbols(load);
     if (!load.faults.empty() && load.open.stake != Stake::probe && !proves_nothing) {
       examine_load({request, target, map, load, stock}, examination);
     }

@@ -53,7 +53,7 @@ bool is_taken_from_elsewhere(const Scene& scene, ObjectId needer, const std::str
            first_where(file->links.needs, [&](const elf::Need& need) { return need.name == name; }) != nullptr;
   };
   const elf::File* own = scene.disk().elf_file(join_path(folder, name));
-  const std::vector<loader::Attempt> attempts = loader::trace_search(scene.map, needer, name);
+  const std::vector<loader::Attempt> attempts = loader::trace_search(scene.map, needer, name, loader::Trace::files);
   const loader::Attempt* found = loader::deciding_attempt(attempts);
   return own != nullptr && found != nullptr && found->file != own && std::any_of(parts.begin(), parts.end(), needs_it);
 }

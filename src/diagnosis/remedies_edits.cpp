@@ -151,7 +151,7 @@ std::vector<Fix> ways_to_link_in(const Scene& scene, const Faults& faults, const
           .summary = fmt::format("add `{}` to the libraries that the file asks for", name)};
   for (const ObjectId id : needers) {
     add_need(scene, fix, id, name);
-    if (loader::deciding_attempt(loader::trace_search(scene.map, id, name)) == nullptr) {
+    if (loader::deciding_attempt(loader::trace_search(scene.map, id, name, loader::Trace::files)) == nullptr) {
       add_search_path(scene, fix, id, scene.disk().real_path(std::string(dir_name(library))),
                       !scene.object(id).links.runpath);
     }

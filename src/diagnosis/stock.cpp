@@ -43,13 +43,13 @@ std::vector<const Stock::Shelf*> Stock::shelves(const loader::LinkMap& map, cons
   const files::FileSystem& files = m_disk.files();
   std::vector<const Shelf*> found;
   const auto add_folder = [&](const std::string& folder) {
-    add_once(found, &shelf("in " + folder, [&] { return inventory::libraries_in(files, {folder}); }));
+    add_once(found, &shelf("in " + folder, [&] { return inventory::libraries_in(m_disk, {folder}); }));
   };
   if (const std::string path = loader::real_path(map, needer); !path.empty()) {
     add_folder(std::string(dir_name(path)));
     if (const std::string tree = tree_around(path); python == nullptr || !is_under(path, python->prefix)) {
       found.push_back(
-          &shelf("below " + tree, [&] { return inventory::libraries_below(files, tree, k_folders_around); }));
+          &shelf("below " + tree, [&] { return inventory::libraries_below(m_disk, tree, k_folders_around); }));
     }
   }
   if (python != nullptr) {
@@ -63,7 +63,7 @@ std::vector<const Stock::Shelf*> Stock::shelves(const loader::LinkMap& map, cons
     std::vector<std::string> folders = inventory::configured_folders(files);
     std::erase_if(folders, [&map](const std::string& folder) { return is_in(map.runtime.default_folders, folder); });
     append(folders, inventory::toolkit_folders(m_disk, map.launch->environment));
-    return inventory::libraries_in(files, folders);
+    return inventory::libraries_in(m_disk, folders);
   }));
   return found;
 }

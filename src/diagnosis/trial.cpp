@@ -60,7 +60,7 @@ bool loses_a_late_library(const rules::RuleSet& rules, const LinkMap& before, co
     }
   }
   const auto is_found = [](const LinkMap& map, const std::string& name) {
-    const std::vector<loader::Attempt> attempts = loader::trace_search(map, 0, name);
+    const std::vector<loader::Attempt> attempts = loader::trace_search(map, 0, name, loader::Trace::files);
     const loader::Attempt* decided = loader::deciding_attempt(attempts);
     return decided != nullptr && decided->outcome == loader::Outcome::usable;
   };

@@ -117,6 +117,14 @@ std::uint32_t Symbols::hashed_end() const {
   return last + 1;
 }
 
+std::vector<std::uint32_t> Symbols::gnu_hashes() const {
+  std::vector<std::uint32_t> hashes(std::min<std::size_t>(hashed_end() - first_hashed, chains.size() / 4));
+  for (std::size_t index = 0; index < hashes.size(); ++index) {
+    hashes[index] = *word_at(chains, index) | 1;
+  }
+  return hashes;
+}
+
 bool Symbols::may_hold(const Key& key) const {
   if (hash != Hash::gnu) {
     return hash == Hash::sysv;

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 #include <tuple>
 
 #include "symdoctor/base/exhausted.h"
+#include "symdoctor/base/memo.h"
 #include "symdoctor/base/result.h"
 #include "symdoctor/files/file_system.h"
 
@@ -41,6 +43,15 @@ FileType type_of(mode_t mode) {
   return S_ISLNK(mode) ? FileType::symlink : FileType::special;
 }
 
+FileType type_of(int folder, const dirent64& entry) {
+  struct stat raw{};
+  raw.st_mode = DTTOIF(entry.d_type);
+  if (entry.d_type == DT_UNKNOWN) {  // Some network file systems do not tell.
+    fstatat(folder, entry.d_name, &raw, AT_SYMLINK_NOFOLLOW);
+  }
+  return type_of(raw.st_mode);
+}
+
 Status status_of(const struct stat& raw) {
   return {.type = type_of(raw.st_mode),
           .id = {raw.st_dev, raw.st_ino},
@@ -51,11 +62,16 @@ Status status_of(const struct stat& raw) {
 }
 
 // What differs when a file has been written to or replaced.
-using Stamp = std::tuple<dev_t, ino_t, off_t, time_t, long>;
+using Stamp = std::tuple<dev_t, ino_t, off_t, time_t, long, mode_t>;
 
 Stamp stamp_of(const struct stat& raw) {
-  return {raw.st_dev, raw.st_ino, raw.st_size, raw.st_mtim.tv_sec, raw.st_mtim.tv_nsec};
+  return {raw.st_dev, raw.st_ino, raw.st_size, raw.st_mtim.tv_sec, raw.st_mtim.tv_nsec, raw.st_mode};
 }
+
+struct Close {
+  void operator()(const int* descriptor) const { close(*descriptor); }
+};
+using Closer = std::unique_ptr<const int, Close>;
 
 // No thread keeps a descriptor for long, so when none is free, one soon will be.
 int open_patiently(const std::string& path, int flags) {
@@ -114,7 +130,7 @@ class RealFileSystem final : public FileSystem {
     if (descriptor < 0) {
       return errno == ENXIO ? tl::unexpected(std::errc::no_such_device) : last_error();
     }
-    const std::unique_ptr<const int, void (*)(const int*)> closer(&descriptor, [](const int* open) { close(*open); });
+    const Closer closer(&descriptor);
     return contents_of(descriptor, path);
   }
 
@@ -144,22 +160,21 @@ class RealFileSystem final : public FileSystem {
     if (descriptor < 0) {
       return last_error();
     }
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(fdopendir(descriptor), closedir);
-    if (!folder) {
-      throw std::bad_alloc();
-    }
+    const Closer closer(&descriptor);
     std::vector<Entry> entries;
-    while (const dirent* entry = readdir(folder.get())) {
-      const std::string_view name = entry->d_name;
-      if (name == "." || name == "..") {
-        continue;
+    // readdir() would cost three more system calls for each folder.
+    alignas(dirent64) std::array<char, 32768> buffer;
+    for (long size = 0; (size = syscall(SYS_getdents64, descriptor, buffer.data(), buffer.size())) != 0;) {
+      if (size < 0) {
+        return last_error();
       }
-      struct stat raw{};
-      raw.st_mode = DTTOIF(entry->d_type);
-      if (entry->d_type == DT_UNKNOWN) {  // Some network file systems do not tell.
-        fstatat(dirfd(folder.get()), entry->d_name, &raw, AT_SYMLINK_NOFOLLOW);
+      for (long at = 0; at < size;) {
+        const auto& entry = *reinterpret_cast<const dirent64*>(buffer.data() + at);
+        at += entry.d_reclen;
+        if (const std::string_view name = entry.d_name; name != "." && name != "..") {
+          entries.push_back({std::string(name), type_of(descriptor, entry)});
+        }
       }
-      entries.push_back({std::string(name), type_of(raw.st_mode)});
     }
     std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.name < b.name; });
     return entries;
@@ -188,14 +203,18 @@ class RealFileSystem final : public FileSystem {
     if (status.size <= k_largest_copy) {
       return copy_of(descriptor, status);
     }
-    Outcome<Contents> mapped = mapping_of(descriptor, status, path);
-    if (mapped && mapped->bytes.starts_with("\177ELF")) {
+    const Stamp stamp = stamp_of(raw);
+    const Contents* known = m_elf_files.find(stamp);
+    Outcome<Contents> mapped = known != nullptr ? *known : mapping_of(descriptor, status, path);
+    if (known == nullptr && mapped && mapped->bytes.starts_with("\177ELF")) {
+      m_elf_files.get(stamp, [&] { return *mapped; });
       const std::scoped_lock lock(m_mutex);
-      m_mapped.try_emplace(path, stamp_of(raw));
+      m_mapped.try_emplace(path, stamp);
     }
     return mapped;
   }
 
+  Memo<Contents, Stamp, std::map> m_elf_files;  // A library is read under several names.
   mutable std::mutex m_mutex;
   mutable std::map<std::string, Stamp> m_mapped;
 };

@@ -33,20 +33,20 @@ bool names_a_home(std::string_view variable) {
 
 }  // namespace
 
-std::vector<std::string> libraries_below(const files::FileSystem& files, const std::string& folder,
+std::vector<std::string> libraries_below(const loader::Disk& disk, const std::string& folder,
                                          std::size_t most_folders) {
   constexpr std::size_t k_worth_threads = 64;
   std::vector<std::string> libraries;
   for (std::vector<std::string> level = {folder}; !level.empty() && most_folders > 0;) {
     level.resize(std::min(level.size(), most_folders));
     most_folders -= level.size();
-    std::vector<std::vector<files::Entry>> listings(level.size());
+    std::vector<const std::vector<files::Entry>*> listings(level.size());
     parallel_for(
-        level.size(), [&](std::size_t i) { listings[i] = files.list_or_empty(level[i]); },
+        level.size(), [&](std::size_t i) { listings[i] = &disk.entries(level[i]); },
         level.size() < k_worth_threads ? 1 : 0);
     std::vector<std::string> deeper;
     for (std::size_t i = 0; i < level.size(); ++i) {
-      for (const files::Entry& entry : listings[i]) {
+      for (const files::Entry& entry : *listings[i]) {
         if (is_library(entry)) {
           libraries.push_back(join_path(level[i], entry.name));
         } else if (entry.type == files::FileType::directory && may_hold_libraries(entry.name)) {
@@ -60,10 +60,10 @@ std::vector<std::string> libraries_below(const files::FileSystem& files, const s
   return libraries;
 }
 
-std::vector<std::string> libraries_in(const files::FileSystem& files, const std::vector<std::string>& folders) {
+std::vector<std::string> libraries_in(const loader::Disk& disk, const std::vector<std::string>& folders) {
   std::vector<std::string> libraries;
   for (const std::string& folder : folders) {
-    append(libraries, libraries_below(files, folder, 1));
+    append(libraries, libraries_below(disk, folder, 1));
   }
   return libraries;
 }
@@ -82,7 +82,7 @@ std::vector<std::string> libraries_of(const loader::Disk& disk, const python::In
   }
   std::vector<std::string> libraries;
   for (const std::string& tree : trees) {
-    append(libraries, libraries_below(disk.files(), tree));
+    append(libraries, libraries_below(disk, tree));
   }
   return libraries;
 }

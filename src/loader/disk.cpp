@@ -1,5 +1,6 @@
 #include "symdoctor/loader/disk.h"
 
+#include <algorithm>
 #include <climits>
 #include <map>
 #include <utility>
@@ -14,9 +15,22 @@ namespace symdoctor::loader {
 struct Disk::Memory {
   Memo<Image, files::FileId, std::map> images;
   Memo<files::Outcome<const Image*>> paths;
+  Memo<Listing> listings;
   Memo<bool> folders;
   Memo<std::string> real_paths;
   Lessons lessons;
+
+  // What a listing that was read earlier says of a path, which spares a call.
+  [[nodiscard]] std::optional<files::FileType> listed_type(const std::string& path) const {
+    const Listing* listing = listings.find(std::string(dir_name(path)));
+    if (listing == nullptr || !*listing) {
+      return std::nullopt;
+    }
+    const std::string_view name = base_name(path);
+    const auto entry = std::partition_point((*listing)->begin(), (*listing)->end(),
+                                            [name](const files::Entry& one) { return one.name < name; });
+    return entry != (*listing)->end() && entry->name == name ? std::optional(entry->type) : std::nullopt;
+  }
 };
 
 Disk::Disk(std::shared_ptr<const files::FileSystem> files)
@@ -54,8 +68,24 @@ const Disk::Lessons& Disk::lessons() const {
   return m_memory->lessons;
 }
 
+const Listing& Disk::list(const std::string& folder) const {
+  return m_memory->listings.get(folder, [&] { return m_files->list(folder); });
+}
+
+const std::vector<files::Entry>& Disk::entries(const std::string& folder) const {
+  static const std::vector<files::Entry> k_none;
+  const Listing& listing = list(folder);
+  return listing ? *listing : k_none;
+}
+
+bool Disk::is_link(const std::string& path) const {
+  const std::optional<files::FileType> type = m_memory->listed_type(path);
+  return type ? type == files::FileType::symlink : m_files->read_link(path).has_value();
+}
+
 bool Disk::is_folder(const std::string& path) const {
-  return m_memory->folders.get(path, [&] { return m_files->is_folder(path); });
+  return m_memory->folders.get(
+      path, [&] { return m_memory->listed_type(path) == files::FileType::directory || m_files->is_folder(path); });
 }
 
 std::string Disk::real_path(const std::string& path) const {
@@ -64,8 +94,18 @@ std::string Disk::real_path(const std::string& path) const {
     const std::string_view name = base_name(path);
     if (path.starts_with('/') && path.size() < PATH_MAX && !name.empty() && name != "." && name != "..") {
       std::string real = join_path(real_path(std::string(dir_name(path))), name);
-      if (const auto link = m_files->read_link(real); !link && link.error() == std::errc::invalid_argument) {
+      if (m_memory->listed_type(real).value_or(files::FileType::symlink) != files::FileType::symlink) {
         return real;
+      }
+      const files::Outcome<std::string> link = m_files->read_link(real);
+      if (!link && link.error() == std::errc::invalid_argument) {
+        return real;
+      }
+      // Most links lead to the file beside them.
+      if (std::string beside = join_path(dir_name(real), link.value_or("/"));
+          link && link->find('/') == std::string::npos &&
+          m_files->read_link(beside) == tl::unexpected(std::errc::invalid_argument) && !link->starts_with('.')) {
+        return beside;
       }
     }
     return m_files->real_path_or_same(path);

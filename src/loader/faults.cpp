@@ -46,6 +46,11 @@ void record(LinkMap& map, Fault fault) {
   }
 }
 
+bool lacks_only_loose_symbols(const Load& load) {
+  return std::all_of(load.faults.begin(), load.faults.end(),
+                     [](const Fault& fault) { return fault.miss.kind == MissKind::symbol && !fault.provider; });
+}
+
 void refuse(LinkMap& map, ObjectId id, std::string_view shown_as, std::string_view reason, int error_number) {
   const Object& object = map.objects[id];
   const std::string text = with_errno(map, fmt::format("{}: {}", shown_as, reason), error_number);

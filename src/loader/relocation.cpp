@@ -58,14 +58,8 @@ std::vector<ObjectId> relocation_order(const LinkMap& map) {
 
 class Relocator {
  public:
-  Relocator(LinkMap& map, ObjectId id, std::span<const ObjectId> scope)
-      : m_map(map), m_id(id), m_object(map.objects[id]), m_is_musl(map.runtime.libc == Libc::musl), m_scope(scope) {
-    if (m_object.file->is_symbolic && !m_is_musl) {
-      m_own_scope = {id};
-      m_own_scope.insert(m_own_scope.end(), scope.begin(), scope.end());
-      m_scope = m_own_scope;
-    }
-  }
+  Relocator(LinkMap& map, ObjectId id, const Scope& scope)
+      : m_map(map), m_id(id), m_object(map.objects[id]), m_is_musl(map.runtime.libc == Libc::musl), m_scope(scope) {}
 
   void bind_all() {
     for (const elf::Reference& reference : references_of(m_map.runtime, *m_object.file)) {
@@ -73,19 +67,42 @@ class Relocator {
     }
   }
 
-  void bind_the_doubtful(const Supply& supply, const std::unordered_set<const elf::File*>& files_in_scope) {
+  // The references that the supply does not answer for.
+  [[nodiscard]] std::vector<Want> doubtful(const Supply& supply,
+                                           const std::unordered_set<const elf::File*>& files_in_scope) const {
     std::vector<char> is_present(supply.suppliers.size());
     std::transform(supply.suppliers.begin(), supply.suppliers.end(), is_present.begin(),
                    [&](const elf::File* file) { return files_in_scope.contains(file); });
     const bool may_stop = can_stop_early();
-    for (const Want& want : supply.wants) {
-      if (!want.supplier || is_present[*want.supplier] == 0 || (want.names_a_library && may_stop)) {
+    std::vector<Want> wants;
+    std::copy_if(supply.wants.begin(), supply.wants.end(), std::back_inserter(wants), [&](const Want& want) {
+      return !want.supplier || is_present[*want.supplier] == 0 || (want.names_a_library && may_stop);
+    });
+    return wants;
+  }
+
+  void bind_each(const std::vector<Want>& wants, bool one_miss_will_do) {
+    const std::vector<Fault>& faults = m_map.loads.back().faults;
+    for (const Want& want : wants) {
+      if (!one_miss_will_do || faults.empty() || faults.back().is_lazy) {
         bind(want.reference);
       }
     }
   }
 
  private:
+  std::span<const ObjectId> candidates(const Symbol& symbol, const elf::Version& version) {
+    const bool must_meet_named_file = m_map.runtime.stops_at_named_file && !version.library.empty();
+    const std::span<const ObjectId> found =
+        must_meet_named_file ? m_scope.objects() : m_scope.candidates(elf::Key(symbol.name), m_room);
+    if (!m_object.file->is_symbolic || m_is_musl) {
+      return found;
+    }
+    m_own_scope = {m_id};
+    m_own_scope.insert(m_own_scope.end(), found.begin(), found.end());
+    return m_own_scope;
+  }
+
   // Whether a versioned lookup may fail at the named file, though a later one has the symbol.
   [[nodiscard]] bool can_stop_early() const {
     const auto has_no_versions = [this](const elf::VersionNeed& need) {
@@ -112,7 +129,7 @@ class Relocator {
 
   void bind_symbol(const elf::Reference& reference, const Symbol& symbol) {
     const elf::Version& version = elf::version_of(*m_object.file, symbol);
-    Lookup lookup = look_up(m_map, m_scope, symbol, version, reference.use);
+    Lookup lookup = look_up(m_map, candidates(symbol, version), symbol, version, reference.use);
     if (lookup.is_unique) {
       // The first definition that was ever bound serves the whole process. A copy takes over from its original.
       const bool is_copy = reference.use == Use::copy;
@@ -222,7 +239,8 @@ class Relocator {
   ObjectId m_id;
   const Object& m_object;
   bool m_is_musl;
-  std::span<const ObjectId> m_scope;
+  const Scope& m_scope;
+  std::vector<ObjectId> m_room;
   std::vector<ObjectId> m_own_scope;                        // With DT_SYMBOLIC the object itself comes first.
   std::unordered_map<std::uint32_t, std::size_t> m_missed;  // From a symbol's index to its fault's.
   std::vector<ObjectId> m_refused;
@@ -242,7 +260,7 @@ std::vector<ObjectId> lookup_scope(const LinkMap& map, const Load& load) {
 }
 
 void relocate(LinkMap& map) {
-  const std::vector<ObjectId> scope = lookup_scope(map, map.loads.back());
+  const Scope scope(map, lookup_scope(map, map.loads.back()));
   std::vector<ObjectId> objects = relocation_order(map);
   std::erase_if(objects, [&map](ObjectId id) { return !is_new(map, id); });
   if (map.keeps_bindings) {
@@ -252,12 +270,18 @@ void relocate(LinkMap& map) {
     return;
   }
   std::unordered_set<const elf::File*> files_in_scope;
-  for (const ObjectId id : scope) {
+  for (const ObjectId id : scope.objects()) {
     files_in_scope.insert(map.objects[id].file);
   }
   const std::vector<const Supply*> supplies = supplies_of(map, objects, scope);
+  std::vector<std::vector<Want>> doubts;
+  bool one_miss_will_do = map.loads.back().open.is_cursory && map.loads.back().faults.empty();
   for (std::size_t at = 0; at < objects.size(); ++at) {
-    Relocator(map, objects[at], scope).bind_the_doubtful(*supplies[at], files_in_scope);
+    doubts.push_back(Relocator(map, objects[at], scope).doubtful(*supplies[at], files_in_scope));
+    one_miss_will_do &= first_where(doubts.back(), [](const Want& want) { return want.names_a_library; }) == nullptr;
+  }
+  for (std::size_t at = 0; at < objects.size(); ++at) {
+    Relocator(map, objects[at], scope).bind_each(doubts[at], one_miss_will_do);
   }
 }
 

@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <unordered_set>
 
 #include "stages.h"
 #include "symdoctor/base/lists.h"
@@ -38,16 +37,14 @@ class Search {
   }
 
   void in_list(std::string_view list, std::string_view separators, FoundBy source, std::optional<ObjectId> owner) {
-    if (m_is_over) {
+    if (m_is_over || list.empty()) {
       return;
     }
-    std::unordered_set<std::string> seen;
-    for (const std::string_view entry : split(list, separators)) {
-      std::optional<std::string> folder = expand_tokens(m_map, owner.value_or(0), entry);
-      while (folder && folder->size() > 1 && folder->ends_with('/')) {
-        folder->pop_back();
-      }
-      if (folder && seen.insert(*folder).second && !in_folder(*folder, {source, owner, std::string(entry)})) {
+    const Route& route = *m_map.setting->routes->get({source, m_map.objects[owner.value_or(0)].path}, [&] {
+      return std::make_unique<Route>(m_map, list, separators, owner.value_or(0));
+    });
+    for (const std::size_t at : m_extent == Extent::everywhere ? route.whole() : route.shortlist(m_map, m_name)) {
+      if (const Stop& stop = route.stops()[at]; !in_folder(stop.folder, {source, owner, stop.entry})) {
         return;
       }
     }
@@ -124,7 +121,7 @@ class Search {
 
   void note(Attempt attempt) {
     m_is_over =
-        m_extent != Extent::everywhere && (attempt.outcome == Outcome::usable || attempt.outcome == Outcome::refused);
+        m_extent < Extent::every_file && (attempt.outcome == Outcome::usable || attempt.outcome == Outcome::refused);
     m_attempts.push_back(std::move(attempt));
   }
 
@@ -166,12 +163,14 @@ std::vector<Attempt> search_as_glibc(const LinkMap& map, ObjectId requester, con
   return std::move(search).attempts();
 }
 
-std::vector<Attempt> trace_search(const LinkMap& map, ObjectId requester, std::string_view name) {
+std::vector<Attempt> trace_search(const LinkMap& map, ObjectId requester, std::string_view name, Trace trace) {
   if (map.runtime.libc == Libc::musl) {
     return search_as_musl(map, requester, std::string(name), Extent::everywhere);
   }
   const std::optional<std::string> expanded = expand_tokens(map, requester, name);
-  return expanded ? search_as_glibc(map, requester, *expanded, Extent::everywhere) : std::vector<Attempt>();
+  return expanded ? search_as_glibc(map, requester, *expanded,
+                                    trace == Trace::places ? Extent::everywhere : Extent::every_file)
+                  : std::vector<Attempt>();
 }
 
 const Attempt* deciding_attempt(const std::vector<Attempt>& attempts) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "route.h"
+#include "symdoctor/base/memo.h"
 #include "symdoctor/loader/cache.h"
 #include "symdoctor/loader/link_map.h"
 
@@ -24,6 +27,10 @@ struct Setting {
   std::uint64_t tls_surplus = 0;
   std::uint64_t optional_tls = 0;
   std::optional<std::uint64_t> stack_policy;  // glibc.rtld.execstack
+
+  // By the kind of list and the path of its owner.
+  using Routes = Memo<std::unique_ptr<Route>, std::pair<FoundBy, std::string>, std::map>;
+  std::unique_ptr<Routes> routes = std::make_unique<Routes>();
 
   elf::File blank_file;  // Stands for the bare C program and for made-up libraries.
 };

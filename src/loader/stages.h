@@ -20,7 +20,7 @@ namespace symdoctor::loader {
 [[nodiscard]] Attempt try_path(const LinkMap& map, std::string path, const Place& place);
 
 // search.cpp and musl.cpp
-enum class Extent { until_decided, preload, everywhere };
+enum class Extent { until_decided, preload, every_file, everywhere };
 [[nodiscard]] std::vector<Attempt> search_as_glibc(const LinkMap& map, ObjectId requester, const std::string& name,
                                                    Extent extent);
 [[nodiscard]] std::vector<Attempt> search_as_musl(const LinkMap& map, std::optional<ObjectId> requester,

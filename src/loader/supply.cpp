@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "lessons.h"
 #include "stages.h"
@@ -68,31 +69,36 @@ std::vector<Pending> list_wants(const Runtime& runtime, const elf::File& file, s
   return pending;
 }
 
-Supply find_supply(const LinkMap& map, const Object& object, std::span<const ObjectId> scope) {
+Supply find_supply(const LinkMap& map, const Object& object, const Scope& scope) {
   Supply supply;
   std::vector<Pending> pending = list_wants(map.runtime, *object.file, supply.wants);
-  const auto ask = [&](ObjectId id) {
+  std::unordered_map<ObjectId, std::uint32_t> numbers;
+  const auto ask = [&](ObjectId id, const Pending& one) {
     const elf::File& file = *map.objects[id].file;
-    const auto is_supplied = [&](const Pending& one) {
-      Want& want = supply.wants[one.want];
-      if (file.symbols.may_hold(one.key) &&
-          definition_in(map.runtime, file, one.key, *one.version, want.reference.use)) {
-        want.supplier = static_cast<std::uint32_t>(supply.suppliers.size());
-      }
-      return want.supplier.has_value();
-    };
-    if (std::erase_if(pending, is_supplied) > 0) {
+    Want& want = supply.wants[one.want];
+    if (!file.symbols.may_hold(one.key) ||
+        !definition_in(map.runtime, file, one.key, *one.version, want.reference.use)) {
+      return false;
+    }
+    const auto [number, is_new] = numbers.try_emplace(id, static_cast<std::uint32_t>(supply.suppliers.size()));
+    if (is_new) {
       supply.suppliers.push_back(&file);
     }
+    want.supplier = number->second;
+    return true;
   };
   // What it names is the likeliest to answer, and to be there the next time.
-  for (const Edge& edge : object.edges) {
-    if (edge.object) {
-      ask(*edge.object);
-    }
+  constexpr std::size_t k_most_named = 64;
+  for (const Edge& edge : std::span(object.edges).first(std::min(object.edges.size(), k_most_named))) {
+    std::erase_if(pending, [&](const Pending& one) { return edge.object && ask(*edge.object, one); });
   }
-  for (auto id = scope.begin(); id != scope.end() && !pending.empty(); ++id) {
-    ask(*id);
+  std::vector<ObjectId> room;
+  for (const Pending& one : pending) {
+    for (const ObjectId id : scope.candidates(one.key, room)) {
+      if (ask(id, one)) {
+        break;
+      }
+    }
   }
   return supply;
 }
@@ -120,8 +126,7 @@ bool is_own(const Runtime& runtime, const elf::Symbol& symbol) {
          (runtime.libc == Libc::glibc && (symbol.visibility == STV_HIDDEN || symbol.visibility == STV_INTERNAL));
 }
 
-std::vector<const Supply*> supplies_of(const LinkMap& map, std::span<const ObjectId> objects,
-                                       std::span<const ObjectId> scope) {
+std::vector<const Supply*> supplies_of(const LinkMap& map, std::span<const ObjectId> objects, const Scope& scope) {
   static const Supply k_nothing;
   const auto& known = map.launch->disk->lessons().supplies;
   const auto file_at = [&](std::size_t at) { return map.objects[objects[at]].file; };

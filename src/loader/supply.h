@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "symdoctor/loader/link_map.h"
+#include "scope.h"
 
 namespace symdoctor::loader {
 
@@ -32,6 +32,6 @@ struct Supply {
 
 // One for each of `objects`. What is not yet known is sought in `scope`.
 [[nodiscard]] std::vector<const Supply*> supplies_of(const LinkMap& map, std::span<const ObjectId> objects,
-                                                     std::span<const ObjectId> scope);
+                                                     const Scope& scope);
 
 }  // namespace symdoctor::loader

@@ -213,7 +213,7 @@ std::vector<Module> top_level_modules(const Interpreter& python) {
 Position position_of(const Interpreter& python, const std::string& path) {
   Position position;
   for (const std::string& folder : python.search_path) {
-    for (const std::string& spelling : {folder, python.sources->files().real_path_or_same(folder)}) {
+    for (const std::string& spelling : {folder, python.sources->disk().real_path(folder)}) {
       if (is_under(path, spelling) && spelling.size() > position.root.size()) {
         position.root = spelling;
       }

@@ -26,14 +26,10 @@ std::optional<Opener> opener_of(const std::string& file, std::string_view text) 
 }  // namespace
 
 Sources::Sources(const loader::Launch& launch, std::string_view version)
-    : m_files(launch.disk->shared_files()), m_environment(launch.environment) {
+    : m_disk(launch.disk), m_environment(launch.environment) {
   const std::size_t dot = version.find('.');
   m_major = to_number(version.substr(0, dot)).value_or(3);
   m_minor = to_number(version.substr(dot + 1)).value_or(0);
-}
-
-const std::vector<files::Entry>& Sources::list(const std::string& folder) const {
-  return m_folders.get(folder, [&] { return m_files->list_or_empty(folder); });
 }
 
 bool Sources::claim(const Module& module) const {
@@ -46,7 +42,7 @@ const Source& Sources::source(const Module& module) const {
     const std::size_t dot = module.name.rfind('.');
     const std::string parent = module.name.substr(0, dot == std::string::npos ? 0 : dot);
     const Scope scope{&m_environment, m_major, m_minor, module.name, module.folders.empty() ? parent : module.name, {}};
-    const files::Contents contents = m_files->read_or_empty(module.file);
+    const files::Contents contents = files().read_or_empty(module.file);
     return Source{outline_of(contents.bytes, scope), opener_of(module.file, contents.bytes)};
   });
 }

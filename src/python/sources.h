@@ -21,11 +21,14 @@ class Sources {
  public:
   Sources(const loader::Launch& launch, std::string_view version);
 
-  [[nodiscard]] const files::FileSystem& files() const { return *m_files; }
+  [[nodiscard]] const loader::Disk& disk() const { return *m_disk; }
+  [[nodiscard]] const files::FileSystem& files() const { return m_disk->files(); }
   [[nodiscard]] const Environment& environment() const { return m_environment; }
 
   // Sorted by name; empty for what is no folder.
-  [[nodiscard]] const std::vector<files::Entry>& list(const std::string& folder) const;
+  [[nodiscard]] const std::vector<files::Entry>& list(const std::string& folder) const {
+    return m_disk->entries(folder);
+  }
   [[nodiscard]] const Source& source(const Module& module) const;
 
   // True just once for each module that find_child() has given: for the caller that is to read it ahead.
@@ -35,11 +38,10 @@ class Sources {
   Memo<std::shared_ptr<const Plan>> plans;
 
  private:
-  std::shared_ptr<const files::FileSystem> m_files;
+  std::shared_ptr<const loader::Disk> m_disk;
   Environment m_environment;
   std::uint64_t m_major = 0;
   std::uint64_t m_minor = 0;
-  Memo<std::vector<files::Entry>> m_folders;
   Memo<Source> m_sources;
   mutable std::mutex m_claims_mutex;
   mutable std::unordered_set<const Module*> m_claims;

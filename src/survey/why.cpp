@@ -37,20 +37,24 @@ Result<std::vector<std::string>> paths_to_search(const intake::Request& request,
     if (!request.disk().is_folder(folder)) {
       return failure("--in `{}`: no such directory", given);
     }
-    append(paths, inventory::libraries_below(request.files(), folder));
+    append(paths, inventory::libraries_below(request.disk(), folder));
   }
   append(paths, python ? inventory::libraries_of(request.disk(), *python) : std::vector<std::string>());
   for (const loader::Object& object : host.objects) {
     paths.push_back(join_path(request.launch.cwd, object.path));
   }
   std::vector<std::string> folders = inventory::searched_folders(host, 0);
+  std::string last;
   for (const std::string& cached : loader::cached_libraries(host)) {
-    add_once(folders, request.disk().real_path(std::string(dir_name(cached))));
+    if (dir_name(cached) != last) {
+      last = dir_name(cached);
+      add_once(folders, request.disk().real_path(last));
+    }
   }
   for (const std::string& folder : inventory::toolkit_folders(request.disk(), request.launch.environment)) {
     add_once(folders, folder);
   }
-  append(paths, inventory::libraries_in(request.files(), folders));
+  append(paths, inventory::libraries_in(request.disk(), folders));
   std::erase_if(paths, inventory::is_for_linking_only);
   return paths;
 }
@@ -66,13 +70,12 @@ std::vector<Searched> open_all(const loader::Disk& disk, const std::vector<std::
 
 // A version such as CURL_OPENSSL_4 looks like any symbol, until a file is seen to define it.
 Query settled(const Query& query, const std::vector<Searched>& files) {
-  const Query as_version{Kind::version, query.name};
   const auto knows_it = [&](const Searched& one) {
-    const Hit hit = match(as_version, *one.file, "");
-    return hit.defines || hit.needs;
+    const auto is_it = [&query](const auto& version) { return version.name == query.name; };
+    return first_where(one.file->defined_versions, is_it) || first_where(one.file->version_needs, is_it);
   };
   return query.kind == Kind::symbol && query.version.empty() && std::any_of(files.begin(), files.end(), knows_it)
-             ? as_version
+             ? Query{Kind::version, query.name}
              : query;
 }
 
@@ -161,6 +164,23 @@ std::vector<intake::Target> askers_of(const intake::Request& request, const Pyth
   return targets;
 }
 
+loader::LinkMap glance_at(const intake::Request& request, const intake::Target& target) {
+  loader::Launch launch = target.launch;
+  if (!launch.opens.empty()) {
+    launch.opens.back().is_cursory = true;
+  }
+  return intake::resolve(request.rules, std::move(launch));
+}
+
+// A library that nothing is known to open, such as a part of MKL, gets an installed symbol from whatever does open it.
+bool may_be_at_fault(const loader::LinkMap& map, const Answer& answer) {
+  const bool is_installed = !answer.defined_by.empty() && answer.lacked_by.empty();
+  return std::any_of(map.loads.begin(), map.loads.end(), [&](const loader::Load& load) {
+    const bool is_guessed = &load != &map.loads.front() && load.open.reason.empty() && load.open.module.empty();
+    return !load.faults.empty() && !(is_installed && is_guessed && loader::lacks_only_loose_symbols(load));
+  });
+}
+
 void mark_chosen(const loader::LinkMap& map, Answer& answer) {
   for (std::vector<Holder>* holders : {&answer.defined_by, &answer.lacked_by}) {
     for (Holder& holder : *holders) {
@@ -171,7 +191,7 @@ void mark_chosen(const loader::LinkMap& map, Answer& answer) {
       if (const loader::Object* loaded = first_where(map.objects, is_namesake)) {
         holder.found_through = loaded->file == file ? loader::describe(map, loaded->place) : holder.found_through;
       } else if (answer.needed_by.empty() && !holder.soname.empty() && map.objects.size() > loader::k_interpreter) {
-        const std::vector<loader::Attempt> attempts = loader::trace_search(map, 0, holder.soname);
+        const std::vector<loader::Attempt> attempts = loader::trace_search(map, 0, holder.soname, loader::Trace::files);
         const loader::Attempt* decided = loader::deciding_attempt(attempts);
         holder.found_through = decided != nullptr && decided->file == file ? loader::describe(map, decided->place) : "";
       }
@@ -230,9 +250,17 @@ Result<void> search_this_machine(const intake::Request& request, const WhyOption
     answer.similar = similar_to(request, answer.query.name, files);
   }
 
-  const std::vector<intake::Target> askers = askers_of(request, *python, answer);
-  mark_chosen(askers.empty() ? host : intake::resolve(request.rules, askers.front().launch), answer);
-  answer.report = diagnosis::diagnose(request, askers);
+  std::vector<intake::Target> askers = askers_of(request, *python, answer);
+  std::vector<loader::LinkMap> maps(askers.size());
+  parallel_for(askers.size(), [&](std::size_t i) { maps[i] = glance_at(request, askers[i]); });
+  mark_chosen(maps.empty() ? host : maps.front(), answer);
+  std::vector<intake::Target> suspects;
+  for (std::size_t i = 0; i < askers.size(); ++i) {
+    if (may_be_at_fault(maps[i], answer)) {
+      suspects.push_back(std::move(askers[i]));
+    }
+  }
+  answer.report = diagnosis::diagnose(request, suspects);
   answer.report.launch = diagnosis::summarize_launch(request, python->get());
   std::erase_if(answer.report.findings, [&answer](const Finding& finding) {
     return finding.severity == Severity::note || !is_about(finding, answer);

@@ -61,6 +61,8 @@ struct Symbols {
   [[nodiscard]] bool may_mention(std::string_view text) const;
   // One past the last symbol that the hash table reaches.
   [[nodiscard]] std::uint32_t hashed_end() const;
+  // For a GNU table: the hash of each name that it reaches, with the lowest bit set.
+  [[nodiscard]] std::vector<std::uint32_t> gnu_hashes() const;
   // False for most names that are not here, at the cost of reading one word.
   [[nodiscard]] bool may_hold(const Key& key) const;
   // The symbols of this name that the hash table reaches, in its order.

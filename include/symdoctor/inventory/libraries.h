@@ -15,12 +15,11 @@ namespace symdoctor::inventory {
 // Every file below the folder whose name is that of a shared object, sorted. Symlinks to folders are not followed, and
 // folders that hold no code (`include`, `__pycache__`) are left out. The walk ends after `most_folders`, shallowest
 // first.
-[[nodiscard]] std::vector<std::string> libraries_below(const files::FileSystem& files, const std::string& folder,
+[[nodiscard]] std::vector<std::string> libraries_below(const loader::Disk& disk, const std::string& folder,
                                                        std::size_t most_folders = 100'000);
 
 // Those that lie in the folders themselves.
-[[nodiscard]] std::vector<std::string> libraries_in(const files::FileSystem& files,
-                                                    const std::vector<std::string>& folders);
+[[nodiscard]] std::vector<std::string> libraries_in(const loader::Disk& disk, const std::vector<std::string>& folders);
 
 // Those of a Python environment: its prefix's `lib` and its site directories.
 [[nodiscard]] std::vector<std::string> libraries_of(const loader::Disk& disk, const python::Interpreter& python);

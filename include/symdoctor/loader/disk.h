@@ -14,7 +14,9 @@ struct Image {
   tl::expected<elf::File, elf::Defect> file;
 };
 
-// A file system with a memory: each file is parsed once and each folder probed once, however many launches share the
+using Listing = files::Outcome<std::vector<files::Entry>>;
+
+// A file system with a memory: each file is parsed once and each folder listed once, however many launches share the
 // disk. Safe to use from any thread. Images live as long as the disk.
 class Disk {
  public:
@@ -31,6 +33,10 @@ class Disk {
   [[nodiscard]] const elf::File* elf_file(const std::string& path) const;
   // Empty for what cannot be read.
   [[nodiscard]] Bytes bytes(const std::string& path) const;
+  [[nodiscard]] const Listing& list(const std::string& folder) const;
+  // Empty for what cannot be listed.
+  [[nodiscard]] const std::vector<files::Entry>& entries(const std::string& folder) const;
+  [[nodiscard]] bool is_link(const std::string& path) const;
   [[nodiscard]] bool is_folder(const std::string& path) const;
   // The path itself where it leads nowhere.
   [[nodiscard]] std::string real_path(const std::string& path) const;

@@ -29,6 +29,8 @@ struct Open {
   Stake stake = Stake::fatal;
   // Nobody knows what else is open by then, so it is closed again and no later open can lean on it.
   bool is_aside = false;
+  // If all that it misses are symbols that name no library, the first is enough. MKL's parts each miss thousands.
+  bool is_cursory = false;
   std::string reason;  // Who asks, as the user knows it: "import torch".
   std::string module;  // The Python module that this file is, if any.
 

@@ -138,4 +138,7 @@ void open_in(LinkMap& map, const Open& open);
 // The real path of an object's file.
 [[nodiscard]] std::string real_path(const LinkMap& map, ObjectId id);
 
+// No library is named for these symbols, so whatever really opens the file may bring them.
+[[nodiscard]] bool lacks_only_loose_symbols(const Load& load);
+
 }  // namespace symdoctor::loader

@@ -32,8 +32,14 @@ struct Attempt {
   const Patch* stub = nullptr;
 };
 
+enum class Trace {
+  places,
+  files,  // Quicker on a long path: it may leave out the places that have no such file.
+};
+
 // Every place where `requester` looks for `name`, in order, and on past the one that ends the real search.
-[[nodiscard]] std::vector<Attempt> trace_search(const LinkMap& map, ObjectId requester, std::string_view name);
+[[nodiscard]] std::vector<Attempt> trace_search(const LinkMap& map, ObjectId requester, std::string_view name,
+                                                Trace trace = Trace::places);
 
 // The attempt that ends the real search, if one does.
 [[nodiscard]] const Attempt* deciding_attempt(const std::vector<Attempt>& attempts);

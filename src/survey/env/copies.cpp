@@ -45,7 +45,7 @@ std::vector<std::string> system_libraries(const Request& request, const loader::
       paths.emplace_back(entry->path);
     }
   }
-  append(paths, inventory::libraries_in(request.files(), runtime.default_folders));
+  append(paths, inventory::libraries_in(request.disk(), runtime.default_folders));
   return paths;
 }
 
@@ -54,7 +54,7 @@ class Finder {
   Finder(const Request& request, const Interpreter* python) : m_request(request), m_python(python) {
     const loader::Disk& disk = request.disk();
     const std::vector<std::string> toolkits = inventory::toolkit_folders(disk, request.launch.environment);
-    add_sightings(m_libraries, inventory::libraries_in(disk.files(), folders_in(request, "LD_LIBRARY_PATH")),
+    add_sightings(m_libraries, inventory::libraries_in(disk, folders_in(request, "LD_LIBRARY_PATH")),
                   "LD_LIBRARY_PATH");
     if (python != nullptr) {
       add_sightings(m_libraries, inventory::libraries_of(disk, *python), "environment");
@@ -68,7 +68,7 @@ class Finder {
       m_machine = runtime.header;
       add_sightings(m_libraries, system_libraries(request, runtime), "system");
     }
-    add_sightings(m_libraries, inventory::libraries_in(disk.files(), toolkits), "");
+    add_sightings(m_libraries, inventory::libraries_in(disk, toolkits), "");
 
     add_sightings(m_program_folders, folders_in(request, "PATH"), "PATH");
     if (python != nullptr) {

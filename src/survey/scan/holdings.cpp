@@ -24,7 +24,7 @@ Glance probe(const intake::Request& request, const std::string& path, bool is_as
       return {};
     }
   }
-  return {request.disk().image(path), request.files().read_link(path).has_value()};
+  return {request.disk().image(path), request.disk().is_link(path)};
 }
 
 Finding cannot_read(const std::string& path, std::errc error, const Territory& territory) {

@@ -252,7 +252,13 @@ class Sweeper {
         append(carriers, carriers_of(paths, module, true));
       }
       examine(std::move(carriers), Role::carrier);
-      examine(carriers_of(strays, "", false), Role::stray);
+      carriers = carriers_of(strays, "", false);
+      for (Target& carrier : carriers) {
+        for (Open& open : carrier.launch.opens) {
+          open.is_cursory = true;
+        }
+      }
+      examine(std::move(carriers), Role::stray);
     }
   }
 

@@ -17,7 +17,6 @@ namespace {
 using namespace std::string_view_literals;
 using files::Entry;
 using files::FileType;
-using Listing = files::Outcome<std::vector<Entry>>;
 
 bool lists(const std::vector<Entry>& entries, std::string_view name) {
   return first_where(entries, [name](const Entry& entry) { return entry.name == name; }) != nullptr;
@@ -70,27 +69,28 @@ void explore(const intake::Request& request, const ScanOptions& options, const s
              Territory& territory) {
   constexpr std::size_t k_worth_threads = 64;
   for (std::vector<std::string> level = {folder}; !level.empty();) {
-    std::vector<Listing> listings(level.size());
+    std::vector<const loader::Listing*> listings(level.size());
     parallel_for(
-        level.size(), [&](std::size_t i) { listings[i] = request.files().list(level[i]); },
+        level.size(), [&](std::size_t i) { listings[i] = &request.disk().list(level[i]); },
         level.size() < k_worth_threads ? 1 : options.threads);
     std::vector<std::string> deeper;
     for (std::size_t i = 0; i < level.size(); ++i) {
-      if (!listings[i]) {
-        territory.findings.push_back(unreadable(level[i], files::describe(listings[i].error())));
+      const loader::Listing& listing = *listings[i];
+      if (!listing) {
+        territory.findings.push_back(unreadable(level[i], files::describe(listing.error())));
         continue;
       }
-      if (is_inner_environment(request.files(), territory, level[i], *listings[i])) {
+      if (is_inner_environment(request.files(), territory, level[i], *listing)) {
         territory.environments.push_back(level[i]);
         continue;
       }
-      for (const Entry& entry : *listings[i]) {
+      for (const Entry& entry : *listing) {
         std::vector<std::string>* list = entry.type == FileType::directory                    ? &deeper
                                          : entry.name.ends_with(".whl") && territory.is_named ? &territory.wheels
                                          : may_be_code(territory, level[i], entry)            ? &territory.files
                                                                                               : nullptr;
         if (const std::string path = list != nullptr ? join_path(level[i], entry.name) : "";
-            list != nullptr && (list != &deeper || is_worth_entering(path, *listings[i])) &&
+            list != nullptr && (list != &deeper || is_worth_entering(path, *listing)) &&
             !is_excluded(request, options, territory.root, path)) {
           list->push_back(path);
         }
