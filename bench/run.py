@@ -142,7 +142,7 @@ def run_race(race: Race) -> bool:
 
 def run_growth(symdoctor: str) -> bool:
     heading("Files", "Symbols", "Search folders", "Misses", "ms", "MB")
-    sizes = [crowd.Crowd(1000 * n, 100_000 * n, 100 * n, 10_000 * n, victims=10 * n) for n in (1, 10)]
+    sizes = [crowd.Crowd(1000 * n, 100_000 * n, 100 * n, 10_000 * n, victims=10) for n in (1, 10)]
     with tempfile.TemporaryDirectory() as scratch:
         commands = []
         for size in sizes:

@@ -193,6 +193,9 @@ Result<intake::Request> make_request(const Arguments& arguments) {
                           .host = host.empty() ? std::nullopt : std::optional(host == "none" ? "" : host),
                           .python = arguments.value("--python"),
                           .before = steps_of(arguments)};
+  // The kernel takes back hundreds of mappings and their records at exit much sooner than destructors do.
+  static auto* const k_never_freed = new std::optional<intake::Request>();
+  k_never_freed->emplace(request);
   if (!*running) {
     return request;
   }

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 
 #include "symdoctor/cli/command.h"
@@ -10,5 +12,7 @@ int main(int argc, char** argv) {
       std::signal(number, SIG_IGN);
     }
   }
+  // By default the heap grows in steps so small that a scan makes 700 system calls for it.
+  mallopt(M_TOP_PAD, 4 << 20);
   return symdoctor::cli::run(argc, argv);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <span>
 #include <tuple>
 #include <unordered_set>
 
@@ -115,13 +116,35 @@ void fold_consequences(std::vector<Account>& accounts) {
   std::erase_if(accounts, [](const Account& account) { return account.faults.empty(); });
 }
 
+// Each complaint takes a pass over all objects, and so does each trial of a fix.
+std::size_t most_complaints(const Scene& scene) {
+  constexpr std::size_t k_most = 200;
+  constexpr std::size_t k_least = 10;
+  constexpr std::size_t k_passes_times_objects = 100'000;
+  return std::clamp(k_passes_times_objects / (scene.map.objects.size() + 1), k_least, k_most);
+}
+
+Account unexamined(std::span<const Complaint> complaints) {
+  Account account{.cause = Cause::unexplained,
+                  .explanation =
+                      "So much is missing that only the first faults were traced to a cause. Fix those, and "
+                      "run symdoctor again."};
+  for (const Complaint& complaint : complaints) {
+    append(account.faults, complaint.faults);
+  }
+  account.title = fmt::format("{} more faults were not examined", account.faults.size());
+  return account;
+}
+
 }  // namespace
 
 std::vector<Account> account_for(const Scene& scene) {
   // Past this many accounts from one cause, the rest of a complaint goes to the causes after it.
   constexpr int k_most_rounds = 8;
   std::vector<Account> accounts;
-  for (Complaint& complaint : complaints_of(scene)) {
+  std::vector<Complaint> complaints = complaints_of(scene);
+  const std::size_t examined = std::min(complaints.size(), most_complaints(scene));
+  for (Complaint& complaint : std::span(complaints).first(examined)) {
     for (const auto& [turn, explain] : k_explainers) {
       for (int round = 0; !complaint.faults.empty() && round < k_most_rounds; ++round) {
         complaint.needer = complaint.first().needer.value_or(0);
@@ -140,6 +163,9 @@ std::vector<Account> account_for(const Scene& scene) {
     }
   }
   fold_consequences(accounts);
+  if (examined < complaints.size()) {
+    accounts.push_back(unexamined(std::span(complaints).subspan(examined)));
+  }
   return accounts;
 }
 

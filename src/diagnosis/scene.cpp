@@ -1,6 +1,7 @@
 #include "scene.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -30,9 +31,10 @@ std::optional<Package> Scene::installed(std::string_view name) const {
 
 std::vector<ObjectId> Scene::direct_needs(ObjectId id) const {
   std::vector<ObjectId> needs;
+  std::unordered_set<ObjectId> seen;
   for (const loader::Edge& edge : object(id).edges) {
-    if (edge.object) {
-      add_once(needs, *edge.object);
+    if (edge.object && seen.insert(*edge.object).second) {
+      needs.push_back(*edge.object);
     }
   }
   return needs;

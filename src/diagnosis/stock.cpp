@@ -42,8 +42,11 @@ std::vector<const Stock::Shelf*> Stock::shelves(const loader::LinkMap& map, cons
                                                 loader::ObjectId needer) const {
   const files::FileSystem& files = m_disk.files();
   std::vector<const Shelf*> found;
+  std::unordered_set<std::string> seen;
   const auto add_folder = [&](const std::string& folder) {
-    add_once(found, &shelf("in " + folder, [&] { return inventory::libraries_in(m_disk, {folder}); }));
+    if (seen.insert(folder).second) {
+      found.push_back(&shelf("in " + folder, [&] { return inventory::libraries_in(m_disk, {folder}); }));
+    }
   };
   if (const std::string path = loader::real_path(map, needer); !path.empty()) {
     add_folder(std::string(dir_name(path)));

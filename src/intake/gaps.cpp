@@ -10,11 +10,6 @@ namespace {
 
 using Action = packages::Order::Action;
 
-OwnedFile owned(const Request& request, const std::string& path) {
-  const std::string real = request.disk().real_path(path);
-  return {real, request.records.owner(real)};
-}
-
 Finding finding_of(Cause cause, std::string title, std::string explanation) {
   Finding finding;
   finding.cause = cause;
@@ -99,8 +94,8 @@ Finding wrong_interpreter(const Request& request, const python::Interpreter& pyt
     finding.severity = Severity::warning;
     finding.explanation += " The import goes on without it.";
   }
-  finding.culprit = owned(request, gap.foreign_file);
-  finding.objects = {gap.importer.empty() ? finding.culprit : owned(request, gap.importer)};
+  finding.culprit = request.owned(gap.foreign_file);
+  finding.objects = {gap.importer.empty() ? finding.culprit : request.owned(gap.importer)};
   finding.evidence = {{"found", gap.foreign_file, finding.culprit.package ? describe(*finding.culprit.package) : ""},
                       {"python", python.executable, fmt::format("imports *{}", python.extension_suffixes[0])}};
   if (std::optional<Fix> drop = drop_python_path_entry(request, python, gap)) {
@@ -167,8 +162,8 @@ Finding left_out(const Request& request, const python::Interpreter& python, cons
       Cause::not_installed, fmt::format("this Python lacks the standard library's module `{}`", gap.module),
       "Python's build leaves a module out when the headers of the library that it wraps are not installed. Some "
       "distributions also ship such a module as a package of its own. No installer of Python packages supplies it.");
-  finding.culprit = owned(request, python.executable);
-  finding.objects = {gap.importer.empty() ? finding.culprit : owned(request, gap.importer)};
+  finding.culprit = request.owned(python.executable);
+  finding.objects = {gap.importer.empty() ? finding.culprit : request.owned(gap.importer)};
   finding.evidence = {{"not in", join_path(python.stdlib, "lib-dynload"), ""}};
   if (!finding.culprit.package) {
     finding.fixes = {{"rebuild-python",
@@ -201,7 +196,7 @@ std::optional<Finding> finding_for(const Request& request, const python::Interpr
   if (python::is_left_out(python, gap.module)) {
     return left_out(request, python, gap);
   }
-  const OwnedFile importer = gap.importer.empty() ? OwnedFile() : owned(request, gap.importer);
+  const OwnedFile importer = gap.importer.empty() ? OwnedFile() : request.owned(gap.importer);
   if (!importer.package) {
     return std::nullopt;
   }

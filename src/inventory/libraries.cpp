@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/parallel.h"
@@ -92,11 +93,16 @@ std::vector<std::string> searched_folders(const loader::LinkMap& map, loader::Ob
   if (map.objects.size() <= loader::k_interpreter) {
     return folders;
   }
+  std::unordered_set<std::string> seen;
   // An ancestor's RUNPATH is not searched, but it is where its author put the libraries.
   for (std::optional<loader::ObjectId> id = needer; id; id = map.objects[*id].requester) {
     for (const loader::Attempt& attempt : loader::trace_search(map, *id, "lib")) {
-      if (attempt.place.source != FoundBy::cache && attempt.outcome != loader::Outcome::no_folder) {
-        add_once(folders, map.launch->disk->real_path(join_path(map.launch->cwd, attempt.folder)));
+      if (attempt.place.source == FoundBy::cache || attempt.outcome == loader::Outcome::no_folder) {
+        continue;
+      }
+      if (std::string real = map.launch->disk->real_path(join_path(map.launch->cwd, attempt.folder));
+          seen.insert(real).second) {
+        folders.push_back(std::move(real));
       }
     }
   }

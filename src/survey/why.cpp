@@ -79,12 +79,6 @@ Query settled(const Query& query, const std::vector<Searched>& files) {
              : query;
 }
 
-OwnedFile owned(const intake::Request& request, const std::string& path) {
-  std::string real = request.disk().real_path(path);
-  std::optional<Package> package = request.records.owner(real);
-  return {std::move(real), std::move(package)};
-}
-
 Miss as_miss(const Query& query, const Answer& answer) {
   if (query.kind == Kind::library) {
     return {.kind = MissKind::library, .library = query.name};
@@ -102,7 +96,7 @@ Miss as_miss(const Query& query, const Answer& answer) {
 
 void sort_holders(const intake::Request& request, const std::vector<Searched>& files, Answer& answer) {
   const auto add = [&request](std::vector<Holder>& holders, const Searched& one, Holder holder) {
-    holder.file = owned(request, one.path);
+    holder.file = request.owned(one.path);
     holder.soname = one.file->soname;
     holders.push_back(std::move(holder));
   };
@@ -137,7 +131,7 @@ std::vector<Similar> similar_to(const intake::Request& request, const std::strin
     for (const elf::Symbol& offered :
          file.symbols.may_mention(clue) ? elf::exported_symbols(file) : std::vector<elf::Symbol>()) {
       for (const names::NearMiss& near_miss : near_misses.against(offered.name)) {
-        found[i].push_back({std::string(offered.name), owned(request, files[i].path), near_miss.difference});
+        found[i].push_back({std::string(offered.name), request.owned(files[i].path), near_miss.difference});
       }
     }
   });
@@ -153,12 +147,16 @@ std::vector<Similar> similar_to(const intake::Request& request, const std::strin
 // Which copy is taken depends on who asks. So the files that need the thing are loaded as in life.
 std::vector<intake::Target> askers_of(const intake::Request& request, const Python& python, const Answer& answer) {
   constexpr std::size_t k_most = 4;
-  std::vector<intake::Target> targets;
-  for (std::size_t i = 0; i < std::min(answer.needed_by.size(), k_most); ++i) {
+  std::vector<Result<intake::Target>> made(std::min(answer.needed_by.size(), k_most));
+  parallel_for(made.size(), [&](std::size_t i) {
     const std::string& path = answer.needed_by[i].file.path;
     const bool is_pythons = python && python::interpreter_around(request.files(), path);
-    if (const Result<intake::Target> target = intake::file_target(request, is_pythons ? python : nullptr, path)) {
-      targets.push_back(*target);
+    made[i] = intake::file_target(request, is_pythons ? python : nullptr, path);
+  });
+  std::vector<intake::Target> targets;
+  for (Result<intake::Target>& target : made) {
+    if (target) {
+      targets.push_back(std::move(*target));
     }
   }
   return targets;

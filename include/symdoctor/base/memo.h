@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <string>
+#include <type_traits>
 #include <unordered_map>
 #include <utility>
 
@@ -18,19 +20,36 @@ class Memo {
       return *known;
     }
     Answer answer = make();
-    const std::scoped_lock lock(m_mutex);
-    return m_answers.try_emplace(key, std::move(answer)).first->second;
+    Shard& shard = shard_of(key);
+    const std::scoped_lock lock(shard.mutex);
+    return shard.answers.try_emplace(key, std::move(answer)).first->second;
   }
 
   [[nodiscard]] const Answer* find(const Key& key) const {
-    const std::scoped_lock lock(m_mutex);
-    const auto found = m_answers.find(key);
-    return found == m_answers.end() ? nullptr : &found->second;
+    Shard& shard = shard_of(key);
+    const std::scoped_lock lock(shard.mutex);
+    const auto found = shard.answers.find(key);
+    return found == shard.answers.end() ? nullptr : &found->second;
   }
 
  private:
-  mutable std::mutex m_mutex;
-  mutable Map<Key, Answer> m_answers;
+  struct Shard {
+    std::mutex mutex;
+    Map<Key, Answer> answers;
+  };
+
+  // Threads ask about names at such a rate that they would queue for one lock.
+  static constexpr bool k_is_by_name = std::is_same_v<Key, std::string>;
+
+  Shard& shard_of(const Key& key) const {
+    if constexpr (k_is_by_name) {
+      return m_shards[key.size() % m_shards.size()];
+    } else {
+      return m_shards.front();
+    }
+  }
+
+  mutable std::array<Shard, k_is_by_name ? 16 : 1> m_shards;
 };
 
 }  // namespace symdoctor

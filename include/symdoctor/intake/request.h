@@ -34,6 +34,10 @@ struct Request {
 
   [[nodiscard]] const loader::Disk& disk() const { return *launch.disk; }
   [[nodiscard]] const files::FileSystem& files() const { return launch.disk->files(); }
+  [[nodiscard]] OwnedFile owned(const std::string& path) const {
+    const std::string real = disk().real_path(path);
+    return {real, records.owner(real)};
+  }
 };
 
 }  // namespace symdoctor::intake
