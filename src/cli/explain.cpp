@@ -1,5 +1,6 @@
 #include "symdoctor/survey/explain.h"
 
+#include "accidents.h"
 #include "commands.h"
 #include "input.h"
 #include "launch_options.h"
@@ -54,8 +55,11 @@ Result<Explanation> explanation_of(const Arguments& arguments) {
     return pass_on(request);
   }
   return read_paste(arguments, request->rules).and_then([&](const intake::Paste& paste) -> Result<Explanation> {
-    return arguments.has("--text-only") ? survey::explain_text(request->rules, paste)
-                                        : survey::explain(*request, paste);
+    if (arguments.has("--text-only")) {
+      return survey::explain_text(request->rules, paste);
+    }
+    Result<Explanation> explanation = survey::explain(*request, paste);
+    return check_unchanged(request->files()).and_then([&] { return std::move(explanation); });
   });
 }
 

@@ -1,5 +1,6 @@
 #include "symdoctor/report/why.h"
 
+#include "accidents.h"
 #include "commands.h"
 #include "launch_options.h"
 #include "output.h"
@@ -16,6 +17,9 @@ Result<int> why(const Arguments& arguments) {
               : pass_on(request);
   if (!answer) {
     return pass_on(answer);
+  }
+  if (const Result<void> steady = check_unchanged(request->files()); !steady) {
+    return pass_on(steady);
   }
   const std::string text =
       format_of(arguments) == "json" ? report::render_json(*answer) : report::render_text(*answer, style_of(arguments));

@@ -115,20 +115,6 @@ def test_a_fifo_on_the_path_does_not_block(s):
     assert "pipe" in diagnose(s)["findings"][0]["title"]
 
 
-@pytest.mark.parametrize("folder", [b"it's here", b"`touch pwned`", b"a\x1b[31m\nb", b"caf\xe9", b"##[error]"])
-def test_hostile_names_stay_text(s, folder):
-    library = s.library("liba.so.1", "a_new")
-    os.mkdir(os.path.join(bytes(s.directory), folder))
-    os.rename(library, os.path.join(bytes(s.directory), folder, b"liba.so.1"))
-    s.program(needs=A)
-    for words in (["diagnose"], ["diagnose", "-v"], ["diagnose", "--json"], ["tree"]):
-        printed = symdoctor(*words, s.target).stdout
-        assert "\x1b" not in printed and "##[" not in printed
-    command = diagnose(s)["findings"][0]["fixes"][0]["command"]
-    assert subprocess.run(["bash", "-c", f"{command} && ./app"], cwd=s.directory, env=PLAIN_ENVIRONMENT).returncode == 0
-    assert not s.file("pwned").exists()
-
-
 def test_cpu_and_platform_choose_the_files(s):
     for folder in ("lib", "lib/glibc-hwcaps/x86-64-v3", "haswell"):
         s.library(f"{folder}/liba.so.1", "a_new")

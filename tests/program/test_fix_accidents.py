@@ -8,18 +8,16 @@ import ctypes
 import os
 import re
 import resource
-import shutil
 import subprocess
 
 import pytest
 from builder import Unavailable
 from patients import Patient, shadowed, snapshot
 from program import SYMDOCTOR
+from tracing import TRACED, strace
 
 CHANGES = "/^(mkdir|rename|link|symlink|unlink)(at2?)?$|^(rmdir|write|fsync)$"
 FIXES = ["drop-path-entry", "stub-needed", "link-soname"]
-# LeakSanitizer cannot work under a tracer.
-TRACED = {"ASAN_OPTIONS": "detect_leaks=0"}
 
 
 @pytest.fixture
@@ -32,9 +30,7 @@ def applying(fix):
 
 
 def traced(p, words, *injections):
-    if not shutil.which("strace") or subprocess.run(["strace", "true"], capture_output=True).returncode:
-        raise Unavailable("strace is not installed, or may not trace")
-    command = [shutil.which("strace"), "-e", f"trace={CHANGES}", *(f"--inject={one}" for one in injections)]
+    command = strace("-e", f"trace={CHANGES}", *(f"--inject={one}" for one in injections))
     return subprocess.run(
         [*command, SYMDOCTOR, "fix", *words, *p.options], env={**p.env, **TRACED}, capture_output=True, text=True
     )

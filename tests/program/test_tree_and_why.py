@@ -99,6 +99,13 @@ def test_why_finds_every_copy(shelf, query):
     assert (answer["defined_by"], answer["needed_by"]) == (["new/libzzqx.so.1", "old/libzzqx.so.1"], ["libuser.so"])
 
 
+def test_why_does_not_blame_a_part_for_what_its_opener_brings(s):
+    s.library("libcore.so", "zzqx_new")
+    s.library("libpart.so", uses="zzqx_new zzqx_other")
+    assert ask("why", "zzqx_new", "--in", s.directory)["findings"] == []
+    assert [one["severity"] for one in ask("why", "zzqx_other", "--in", s.directory)["findings"]] == ["error"]
+
+
 def test_why_shows_what_is_similar(shelf):
     assert why(shelf, "_ZN4zzqx5Model3fitEi")["similar"] == ["old/libzzqx.so.1"]
 

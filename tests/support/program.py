@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import jsonschema
+from builder import Unavailable
 
 SYMDOCTOR = os.environ["SYMDOCTOR"]
 PROJECT = Path(__file__).resolve().parents[2]
@@ -19,10 +20,10 @@ def _validator():
     return jsonschema.Draft7Validator(json.loads((PROJECT / "docs/report.schema.json").read_text()))
 
 
-def symdoctor(*words, env=None, cwd="/", stdin=""):
-    """With nothing of the caller's environment."""
+def symdoctor(*words, env=None, cwd="/", stdin="", under=()):
+    """With nothing of the caller's environment. `under` is a command that starts it."""
     return subprocess.run(
-        [SYMDOCTOR, *map(str, words)],
+        [*under, SYMDOCTOR, *map(str, words)],
         env={name: str(value) for name, value in {**PLAIN_ENVIRONMENT, **(env or {})}.items()},
         cwd=cwd,
         input=stdin,
@@ -30,6 +31,13 @@ def symdoctor(*words, env=None, cwd="/", stdin=""):
         text=True,
         timeout=120,
     )
+
+
+def ulimit(*options):
+    """For `under`."""
+    if b"__asan_init" in Path(SYMDOCTOR).read_bytes():
+        raise Unavailable("the sanitizers need address space and descriptors of their own")
+    return ["sh", "-c", f'ulimit {" ".join(map(str, options))} && exec "$@"', "sh"]
 
 
 def validated(document):
