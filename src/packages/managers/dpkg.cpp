@@ -78,7 +78,7 @@ class Dpkg final : public SystemPackages {
     for (const Entry& entry : m_entries) {
       const files::Contents list = entry.name == name ? list_of(entry) : files::Contents();
       for (const std::string_view line : fields(list.bytes, "\n")) {
-        if (!m_files.is_folder(std::string(line))) {
+        if (line.starts_with('/') && !m_files.is_folder(std::string(line))) {
           paths.emplace_back(line);
         }
       }
