@@ -256,11 +256,11 @@ TEST_CASE("apk's database names a file by its folder") {
 }
 
 TEST_CASE("a line of dpkg's list that is no absolute path names no file") {
-  const Machine machine;
+  Machine machine;
   machine.write("/var/lib/dpkg/status", "Package: tool\nStatus: install ok installed\nVersion: 1\n");
   machine.write("/var/lib/dpkg/info/tool.list", "/usr/bin/tool\nin/torn\n");
   const Records records = machine.records();
-  CHECK(records.files_of(records.find("tool", {""}).value()) == std::vector<std::string>{"/usr/bin/tool"});
+  CHECK(records.files_of(records.find("tool", {""}).value()) == Names{"/usr/bin/tool"});
 }
 
 TEST_CASE("an empty dpkg database does not hide an RPM system") {
