@@ -33,7 +33,8 @@ bool read_whole(const std::string& contents) {
          {elf::exported_symbols(*file), elf::imported_symbols(*file), elf::undefined_symbols(*file)}) {
       for (const elf::Symbol& symbol : symbols) {
         REQUIRE(symbol.name.size() + elf::version_of(*file, symbol).name.size() <= 2 * bytes.size());
-        REQUIRE(file->symbols.named(elf::Key(symbol.name)).size() <= bytes.size());
+        const std::size_t namesakes = file->symbols.named(elf::Key(symbol.name)).size();
+        REQUIRE(namesakes <= bytes.size());
       }
     }
   }

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
+os.environ.setdefault("SYMDOCTOR", str(Path(__file__).resolve().parents[2] / "build/bin/symdoctor"))
 
 from jsonschema import ValidationError
 from program import symdoctor, validated
