@@ -75,7 +75,7 @@ std::vector<std::size_t> Route::whole() const {
 
 std::vector<std::size_t> Route::shortlist(const LinkMap& map, const std::string& name) const {
   const auto is_made_up = [&name](const Patch& patch) { return base_name(patch.path) == name; };
-  if (m_stops.size() < k_least_signposted_stops || (m_tries += m_stops.size()) <= k_tries_before_signpost ||
+  if (m_stops.size() < k_least_signposted_stops || m_tries.fetch_add(m_stops.size()) < k_tries_before_signpost ||
       !is_library_name(name) || name.size() > NAME_MAX || first_where(map.launch->patches, is_made_up) != nullptr) {
     return whole();
   }

@@ -167,7 +167,7 @@ loader::LinkMap glance_at(const intake::Request& request, const intake::Target& 
   if (!launch.opens.empty()) {
     launch.opens.back().is_cursory = true;
   }
-  return intake::resolve(request.rules, std::move(launch));
+  return intake::resolve(request.rules, launch);
 }
 
 // A library that nothing is known to open, such as a part of MKL, gets an installed symbol from whatever does open it.
