@@ -52,4 +52,5 @@ def megabytes(command: Command) -> float:
 def file_system_calls(command: Command) -> int:
     with tempfile.NamedTemporaryFile("r") as results:
         run(command, ["strace", "-f", "-c", "-U", "calls", "-e", f"trace={FILE_SYSTEM_CALLS}", "-o", results.name])
-        return int(results.read().split()[-2])
+        # ldd also starts the 32-bit loader, whose calls strace counts in a table of their own.
+        return sum(int(line.split()[0]) for line in results if line.split()[-1:] == ["total"])

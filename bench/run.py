@@ -80,7 +80,7 @@ def races(symdoctor: str) -> list[Race]:
         ),
         Race(
             "scan",
-            Command([symdoctor, "scan", str(HEALTHY)], says="ELF files"),
+            Command([symdoctor, "scan", str(HEALTHY)], says="no findings"),
             "ldd -r in a loop",
             Command(["sh", "-c", loop, "sh", *elf_files(HEALTHY)], says="libc10.so"),
             0.02,
