@@ -29,7 +29,7 @@ namespace {
 void limit_resources([[maybe_unused]] std::uint64_t file_size) {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-#ifndef __SANITIZE_ADDRESS__
+#ifndef SYMDOCTOR_SANITIZED  // AddressSanitizer reserves terabytes.
   const rlim_t most = (rlim_t{1} << 30) + 32 * file_size;
   const rlimit memory{most, most};
   setrlimit(RLIMIT_AS, &memory);
