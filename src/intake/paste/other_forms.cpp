@@ -162,7 +162,8 @@ std::optional<Reading> unknown_words(const Page& page, Span words, const Form& /
     return std::nullopt;
   }
   const auto follows = [&](std::string_view lead) { return phrase_before(text, file->span.begin, lead).has_value(); };
-  const bool is_translated = std::any_of(first.begin(), first.end(), [](char c) { return c < 0 || c > '~'; });
+  const bool is_translated =
+      std::any_of(first.begin(), first.end(), [](char c) { return static_cast<unsigned char>(c) > '~'; });
   const bool has_errno = first.size() < rest.size();
   if (!follows("ImportError:") && !follows("OSError:") && !follows("LinkError:") && !follows("shared libraries:") &&
       !(is_translated && has_errno)) {
