@@ -37,7 +37,9 @@ std::vector<bool> self_supplied(const Runtime& runtime, const elf::File& file,
                                 const std::vector<elf::Reference>& references) {
   std::vector<bool> marks;
   for (const elf::Reference& reference : references) {
-    marks.resize(std::max<std::size_t>(marks.size(), reference.symbol_index + std::size_t{1}));
+    if (reference.symbol_index >= marks.size()) {
+      marks.resize(2 * std::size_t{reference.symbol_index} + 1);
+    }
     marks[reference.symbol_index] = true;
   }
   for (std::size_t index = 0; index < marks.size(); ++index) {
@@ -92,10 +94,16 @@ Supply find_supply(const LinkMap& map, const Object& object, const Scope& scope)
   for (const Edge& edge : std::span(object.edges).first(std::min(object.edges.size(), k_most_named))) {
     std::erase_if(pending, [&](const Pending& one) { return edge.object && ask(*edge.object, one); });
   }
+  // The parts of MKL take thousands of symbols from a file that they do not name, so the last to answer is asked first.
+  std::optional<ObjectId> last;
   std::vector<ObjectId> room;
   for (const Pending& one : pending) {
+    if (last && ask(*last, one)) {
+      continue;
+    }
     for (const ObjectId id : scope.candidates(one.key, room)) {
       if (ask(id, one)) {
+        last = id;
         break;
       }
     }
