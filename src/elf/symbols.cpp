@@ -95,8 +95,7 @@ std::optional<Symbol> Symbols::nameless_at(std::uint64_t index) const {
 }
 
 bool Symbols::may_mention(std::string_view text) const {
-  const Bytes names = strings.substr(0, stated_strings_size);
-  return !names.empty() && memmem(names.data(), names.size(), text.data(), text.size()) != nullptr;
+  return find_bytes(strings.substr(0, stated_strings_size), text) != Bytes::npos;
 }
 
 std::uint32_t Symbols::hashed_end() const {

@@ -2,7 +2,6 @@
 
 // A Target in the making. A copy is a way to try one more import.
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,8 +9,6 @@
 #include "symdoctor/python/imports.h"
 
 namespace symdoctor::intake {
-
-using Python = std::shared_ptr<const python::Interpreter>;
 
 class Draft {
  public:

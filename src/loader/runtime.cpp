@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "lessons.h"
 #include "symdoctor/base/lists.h"
@@ -19,14 +18,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// memmem skips ahead, where string_view::find stops at every match of the first byte.
-std::size_t position_of(Bytes bytes, std::string_view text, std::size_t from = 0) {
-  const void* found = memmem(bytes.data() + from, bytes.size() - from, text.data(), text.size());
-  return found == nullptr ? Bytes::npos : static_cast<std::size_t>(static_cast<const char*>(found) - bytes.data());
-}
-
 bool holds(Bytes bytes, std::string_view text) {
-  return position_of(bytes, text) != Bytes::npos;
+  return find_bytes(bytes, text) != Bytes::npos;
 }
 
 bool is_path_character(char c) {
@@ -44,7 +37,7 @@ std::string_view path_ending_at(Bytes bytes, std::size_t end) {
 }
 
 std::string path_ending_in(Bytes bytes, std::string_view tail) {
-  const std::size_t at = position_of(bytes, std::string(tail) + '\0');
+  const std::size_t at = find_bytes(bytes, std::string(tail) + '\0');
   return at == Bytes::npos ? "" : std::string(path_ending_at(bytes, at + tail.size()));
 }
 
@@ -53,7 +46,7 @@ std::vector<std::string> default_folders(Bytes bytes) {
   std::vector<std::string> best;
   std::vector<std::string> run;
   std::size_t run_end = 0;
-  for (std::size_t at = 0; (at = position_of(bytes, "/\0"sv, at)) != Bytes::npos; at += 2) {
+  for (std::size_t at = 0; (at = find_bytes(bytes, "/\0"sv, at)) != Bytes::npos; at += 2) {
     const std::string_view folder = path_ending_at(bytes, at + 1);
     if (!contains(folder, "lib")) {
       continue;
@@ -79,7 +72,7 @@ std::string lib_token(Bytes bytes, const std::string& first_folder) {
 }
 
 std::optional<int> number_after(Bytes bytes, std::string_view phrase) {
-  const std::size_t at = position_of(bytes, phrase);
+  const std::size_t at = find_bytes(bytes, phrase);
   const Bytes rest = at == Bytes::npos ? Bytes() : bytes.substr(at + phrase.size(), 3);
   const std::optional<std::uint64_t> number = to_number(rest.substr(0, rest.find_first_not_of("0123456789")));
   return number ? std::optional(static_cast<int>(*number)) : std::nullopt;

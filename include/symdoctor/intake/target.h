@@ -14,6 +14,8 @@
 
 namespace symdoctor::intake {
 
+using Python = std::shared_ptr<const python::Interpreter>;
+
 // A plug-in's host that the rules know of, and that was not given.
 struct AbsentHost {
   std::string name;                    // "Node.js"
@@ -24,8 +26,8 @@ struct AbsentHost {
 // Something to diagnose, with the launch that loads it as in life.
 struct Target {
   std::string path;
-  std::string module;                                 // When it was named as a module or a distribution.
-  std::shared_ptr<const python::Interpreter> python;  // The environment that it belongs to; may be null.
+  std::string module;  // When it was named as a module or a distribution.
+  Python python;       // The environment that it belongs to; may be null.
   loader::Launch launch;
   std::vector<std::string> assumptions;
   std::optional<AbsentHost> absent_host;
@@ -37,20 +39,17 @@ struct Target {
 [[nodiscard]] Result<std::vector<Target>> find_targets(const Request& request, const std::string& name);
 
 // The interpreter of --python, else the active one, else null. An error means that --python is no Python.
-[[nodiscard]] Result<std::shared_ptr<const python::Interpreter>> chosen_python(const Request& request);
+[[nodiscard]] Result<Python> chosen_python(const Request& request);
 
 // The target for an existing file, by its absolute path. `python` is the environment that it belongs to, and may be
 // null. Safe to call from any thread; calls that share an interpreter share all that is read of its sources.
-[[nodiscard]] Result<Target> file_target(const Request& request, std::shared_ptr<const python::Interpreter> python,
-                                         const std::string& path);
+[[nodiscard]] Result<Target> file_target(const Request& request, Python python, const std::string& path);
 
 // The target for `import MODULE`; an error when the interpreter has no such module. Safe as file_target() is.
-[[nodiscard]] Result<Target> module_target(const Request& request, std::shared_ptr<const python::Interpreter> python,
-                                           const std::string& module);
+[[nodiscard]] Result<Target> module_target(const Request& request, Python python, const std::string& module);
 
 // The interpreter of --python, else that of the environment that the path lies in, else null.
-[[nodiscard]] Result<std::shared_ptr<const python::Interpreter>> python_of(const Request& request,
-                                                                           const std::string& path);
+[[nodiscard]] Result<Python> python_of(const Request& request, const std::string& path);
 
 // `python` may be null.
 [[nodiscard]] packages::Whereabouts whereabouts(const Request& request, const python::Interpreter* python);

@@ -11,7 +11,7 @@
 
 namespace symdoctor::survey {
 
-using Python = std::shared_ptr<const python::Interpreter>;
+using intake::Python;
 
 namespace {
 

@@ -2,7 +2,6 @@
 
 // What there is to scan below a folder.
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,7 +10,7 @@
 
 namespace symdoctor::survey {
 
-using Python = std::shared_ptr<const python::Interpreter>;
+using intake::Python;
 
 // Files that are judged together.
 struct Territory {
