@@ -10,7 +10,10 @@
 namespace symdoctor::elf {
 namespace {
 
-constexpr std::int64_t k_dt_relr = 36;  // Not in the <elf.h> of older systems.
+// Not in the <elf.h> of older systems.
+constexpr std::int64_t k_dt_relr = 36;
+constexpr std::uint64_t k_df_1_pie = 0x08000000;
+
 constexpr std::size_t k_most_tags = 65536;
 constexpr const char* k_name_outside = "a name in its dynamic section lies outside the string table";
 
@@ -84,7 +87,7 @@ void read_flags(const Tags& tags, File& file) {
   const std::uint64_t flags_1 = tags[DT_FLAGS_1].value_or(0);
   file.binds_now = tags[DT_BIND_NOW] || (flags & DF_BIND_NOW) != 0 || (flags_1 & DF_1_NOW) != 0;
   file.is_symbolic = tags[DT_SYMBOLIC] || (flags & DF_SYMBOLIC) != 0;
-  file.is_pie = (flags_1 & DF_1_PIE) != 0;
+  file.is_pie = (flags_1 & k_df_1_pie) != 0;
   file.skips_default_folders = (flags_1 & DF_1_NODEFLIB) != 0;
   file.refuses_dlopen = (flags_1 & DF_1_NOOPEN) != 0;
   file.has_relr = tags[k_dt_relr].has_value();

@@ -42,7 +42,12 @@ bool is_modelled(const Header& header) {
 }
 
 std::string machine_name(const Header& header) {
-  constexpr std::uint16_t k_loongarch = 258;  // Not in the <elf.h> of older systems.
+  // Not in the <elf.h> of older systems.
+  constexpr std::uint16_t k_cuda = 190;
+  constexpr std::uint16_t k_amdgpu = 224;
+  constexpr std::uint16_t k_riscv = 243;
+  constexpr std::uint16_t k_bpf = 247;
+  constexpr std::uint16_t k_loongarch = 258;
   const bool wide = is_64_bit(header);
   const bool big = header.byte_order == ELFDATA2MSB;
   switch (header.machine) {
@@ -60,7 +65,7 @@ std::string machine_name(const Header& header) {
       return "32-bit PowerPC";
     case EM_S390:
       return wide ? "s390x" : "s390";
-    case EM_RISCV:
+    case k_riscv:
       return wide ? "riscv64" : "riscv32";
     case k_loongarch:
       return "LoongArch";
@@ -80,11 +85,11 @@ std::string machine_name(const Header& header) {
       return "SuperH";
     case EM_ALPHA:
       return "Alpha";
-    case EM_CUDA:
+    case k_cuda:
       return "NVIDIA GPU";
-    case EM_AMDGPU:
+    case k_amdgpu:
       return "AMD GPU";
-    case EM_BPF:
+    case k_bpf:
       return "BPF";
     default:
       return fmt::format("machine {}", header.machine);

@@ -55,6 +55,10 @@ std::optional<Use> use_on_i386(std::uint32_t type) {
 }
 
 std::optional<Use> use_on_aarch64(std::uint32_t type) {
+  // The <elf.h> of older systems has other names for these.
+  constexpr std::uint32_t k_tls_dtpmod = 1028;
+  constexpr std::uint32_t k_tls_dtprel = 1029;
+  constexpr std::uint32_t k_tls_tprel = 1030;
   switch (type) {
     case R_AARCH64_NONE:
     case R_AARCH64_RELATIVE:
@@ -64,10 +68,10 @@ std::optional<Use> use_on_aarch64(std::uint32_t type) {
       return Use::call;
     case R_AARCH64_COPY:
       return Use::copy;
-    case R_AARCH64_TLS_DTPMOD:
-    case R_AARCH64_TLS_DTPREL:
+    case k_tls_dtpmod:
+    case k_tls_dtprel:
       return Use::dynamic_tls;
-    case R_AARCH64_TLS_TPREL:
+    case k_tls_tprel:
       return Use::static_tls;
     case R_AARCH64_TLSDESC:
       return Use::tls_descriptor;
