@@ -8,10 +8,11 @@ find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # Before glibc 2.34 threads are a library of their own, which libstdc++ reaches by weak references. Those pull nothing
-# out of an archive, so a static program would crash at its first thread.
+# out of an archive, so a static program would crash at its first thread. As an option it comes before the plain
+# -lpthread, which would otherwise bring the same objects first.
 add_library(static_threads INTERFACE)
 if(SYMDOCTOR_STATIC AND NOT CMAKE_HAVE_LIBC_PTHREAD)
-  target_link_libraries(static_threads INTERFACE -Wl,--whole-archive,-lpthread,--no-whole-archive)
+  target_link_options(static_threads INTERFACE -Wl,--whole-archive,-lpthread,--no-whole-archive)
 endif()
 
 # fmt and toml++ are packaged as shared libraries, which a static program cannot use. Take their headers alone.
