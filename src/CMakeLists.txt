@@ -4,6 +4,7 @@ target_link_libraries(symdoctor_base PUBLIC fmt_headers tl::expected Threads::Th
 symdoctor_room(model USES base)
 symdoctor_room(files USES base LIBRARIES ZLIB::ZLIB)
 symdoctor_room(process USES model)
+include(${PROJECT_SOURCE_DIR}/cmake/Recorder.cmake)
 symdoctor_room(journal USES model files LIBRARIES nlohmann_json::nlohmann_json ZLIB::ZLIB)
 symdoctor_room(elf USES base)
 symdoctor_room(names USES base LIBRARIES supc++ rt)

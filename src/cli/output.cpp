@@ -1,7 +1,6 @@
 #include "output.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/shell.h"
+#include "symdoctor/process/descriptor.h"
 #include "symdoctor/report/formats.h"
 #include "symdoctor/report/json.h"
 
@@ -42,19 +42,10 @@ bool wants_color(const Arguments& arguments, const Environment& environment, boo
                                                        (is_terminal && value_of(environment, "TERM") != "dumb"));
 }
 
-// Returns errno, or 0.
-int write_all(int descriptor, std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t written = write(descriptor, text.data(), text.size());
-    if (written < 0 && errno == EAGAIN) {  // Some parents hand down a pipe that does not block.
-      pollfd room{.fd = descriptor, .events = POLLOUT};
-      poll(&room, 1, -1);
-    } else if (written < 0 && errno != EINTR) {
-      return errno == EPIPE ? 0 : errno;
-    }
-    text.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
-  }
-  return 0;
+// Returns errno, or 0. A reader that has gone away is no error.
+int write_text(int descriptor, std::string_view text) {
+  const int error = process::write_all(descriptor, text);
+  return error == EPIPE ? 0 : error;
 }
 
 int write_file(const std::string& path, std::string_view text) {
@@ -62,7 +53,7 @@ int write_file(const std::string& path, std::string_view text) {
   if (descriptor < 0) {
     return errno;
   }
-  const int error = write_all(descriptor, text);
+  const int error = write_text(descriptor, text);
   return close(descriptor) != 0 && error == 0 ? errno : error;  // NFS reports a full disk only now.
 }
 
@@ -150,7 +141,7 @@ std::optional<std::string> render_in_other_format(const Arguments& arguments, co
 
 Result<void> write_output(const Arguments& arguments, std::string_view text, int stream) {
   const std::string path = arguments.value("--output");
-  if (const int error = goes_to_file(arguments) ? write_file(path, text) : write_all(stream, text); error != 0) {
+  if (const int error = goes_to_file(arguments) ? write_file(path, text) : write_text(stream, text); error != 0) {
     return failure("cannot write {}: {}", goes_to_file(arguments) ? "`" + path + "`" : "the report",
                    files::describe(static_cast<std::errc>(error)));
   }
@@ -158,7 +149,7 @@ Result<void> write_output(const Arguments& arguments, std::string_view text, int
 }
 
 void tell(std::string_view text) {
-  write_all(STDERR_FILENO, text);
+  write_text(STDERR_FILENO, text);
 }
 
 int status_of(const Arguments& arguments, const std::vector<Finding>& findings) {

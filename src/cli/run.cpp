@@ -21,46 +21,19 @@ Result<void> check_output(const Arguments& arguments) {
   return {};
 }
 
-// The loader has one trace, so a user who asked for it too gets it afterwards, where it would have gone.
-Result<void> hand_on(const loader::Launch& launch, int pid, Bytes trace) {
-  const std::string_view prefix = value_of(launch.environment, "LD_DEBUG_OUTPUT");
-  Arguments place;
-  if (!prefix.empty()) {
-    place.given.push_back({"--output", join_path(launch.cwd, fmt::format("{}.{}", prefix, pid))});
-  }
-  return write_output(place, trace, STDERR_FILENO);
-}
-
 Result<int> run_and_report(const Arguments& arguments) {
   const Result<intake::Request> request = check_output(arguments).and_then([&] { return make_request(arguments); });
   if (!request) {
     return pass_on(request);
   }
   const loader::Launch& launch = request->launch;
-  const std::string own_categories(value_of(launch.environment, "LD_DEBUG"));
-  const process::TracedCommand command{
-      .arguments = arguments.values("COMMAND"),
-      .environment = launch.environment,
-      .cwd = arguments.has("--cwd") ? launch.cwd : "",
-      .categories = own_categories + (own_categories.empty() ? "" : ",") + std::string(intake::k_trace_categories)};
-  survey::Recording recording;
-  std::vector<std::string> remarks;
-  const Result<process::TracedEnding> ending = process::run_traced(command, [&](const process::TraceFile& file) {
-    const files::Contents trace = request->files().read_or_empty(file.path);
-    recording.add(file, trace.bytes);
-    if (!own_categories.empty()) {
-      const Result<void> handed = hand_on(launch, file.pid, trace.bytes);
-      add_once(remarks, handed
-                            ? fmt::format("your own LD_DEBUG trace was written after the command ended, as LD_DEBUG={}",
-                                          command.categories)
-                            : "your own LD_DEBUG trace is lost: " + handed.error().message);
-    }
-  });
+  const std::vector<std::string> command = arguments.values("COMMAND");
+  const Result<process::TracedEnding> ending =
+      process::run_traced({command, launch.environment, arguments.has("--cwd") ? launch.cwd : ""});
   if (!ending) {
     return pass_on(ending);
   }
-  survey::Run run = survey::diagnose_run(*request, command.arguments, *ending, recording);
-  append(run.remarks, remarks);
+  const survey::Run run = survey::diagnose_run(*request, command, *ending);
   const std::string text = format_of(arguments) == "json"
                                ? report::render_json(run)
                                : report::render_text(run, style_of(arguments, STDERR_FILENO));

@@ -25,13 +25,7 @@ constexpr std::string_view k_nul("\0", 1);
 // These files have no size, so they cannot be mapped. A failure leaves errno set.
 std::optional<std::string> read_whole(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  std::array<char, 16384> buffer;
-  ssize_t count = -1;
-  while (file && (count = read(file.number(), buffer.data(), buffer.size())) > 0) {
-    text.append(buffer.data(), static_cast<std::size_t>(count));
-  }
-  return count == 0 ? std::optional(text) : std::nullopt;
+  return file ? read_rest(file.number()) : std::nullopt;
 }
 
 std::optional<std::string> link_at(const std::string& path) {
@@ -108,14 +102,6 @@ Result<std::vector<MappedFile>> mapped_code(int pid) {
   }
   std::reverse(files.begin(), files.end());
   return files;
-}
-
-bool is_in_any_environment(const std::string& name, const std::string& value) {
-  const std::string assignment = name + "=" + value + '\0';
-  const std::vector<std::string> entries = names_in("/proc");
-  return std::any_of(entries.begin(), entries.end(), [&](const std::string& entry) {
-    return is_digit(entry[0]) && contains(read_whole("/proc/" + entry + "/environ").value_or(""), assignment);
-  });
 }
 
 std::vector<std::string> names_in(const std::string& folder) {

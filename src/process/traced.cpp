@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -18,16 +17,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <tuple>
-
-#include "symdoctor/base/text.h"
-#include "trace_folder.h"
+#include "error_tap.h"
+#include "exec.h"
+#include "trace.h"
 
 namespace symdoctor::process {
 namespace {
-
-// Far above what programs open after closing everything, and clear of the numbers that scripts and shells pick: 200,
-// 255.
-constexpr rlim_t k_trace_descriptor = 210;
 
 sigset_t relayed_signals() {
   sigset_t set;
@@ -38,37 +33,31 @@ sigset_t relayed_signals() {
   return set;
 }
 
-// So that a helper holds none of the user's pipes open.
-void close_all_but(int kept) {
-  for (const std::string& name : names_in("/proc/self/fd")) {
-    if (const auto number = static_cast<int>(to_number(name).value_or(0)); number != kept) {
-      close(number);
-    }
-  }
-}
-
 // A signal does not say whether it was sent to us or to our whole group, in which case the command has it already. The
 // witness is one more member of the group, which can be asked. It also clears up should we be killed.
 class Witness {
  public:
-  explicit Witness(const TraceFolder& folder) {
+  explicit Witness(Trace& trace) {
     std::array<int, 2> ends{-1, -1};
     m_pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? fork() : -1;
     m_line = Descriptor(ends[0]);
     const Descriptor theirs(ends[1]);
     if (m_pid == 0) {
       m_line.close();
-      close_all_but(theirs.number());
+      close_all_but({theirs.number()});
       answer(theirs.number());
-      folder.remove_when_unused();
+      trace.close(true);
+      _exit(0);
     }
   }
   Witness(const Witness&) = delete;
   Witness& operator=(const Witness&) = delete;
-  ~Witness() {
+  ~Witness() { dismiss(); }
+
+  void dismiss() {
     if (m_pid > 0) {
       kill(m_pid, SIGKILL);
-      waitpid(m_pid, nullptr, 0);
+      waitpid(std::exchange(m_pid, -1), nullptr, 0);
     }
   }
 
@@ -97,28 +86,14 @@ class Witness {
   Descriptor m_line;
 };
 
-// The loader writes to the descriptor that it got, even after the program has closed it and opened a file of its own
-// under that number. So the low numbers are taken first, by descriptors that can be neither read nor written.
-void take_low_descriptors(int count) {
-  for (int number = 0; number < count; ++number) {
-    const int flags = fcntl(number, F_GETFD);
-    if (flags < 0 || (flags & FD_CLOEXEC) != 0) {
-      close(number);
-      std::ignore = open("/dev/null", O_PATH);
-    }
-  }
-}
-
 // As they were before we touched them.
 struct Signals {
   sigset_t mask{};
   sighandler_t on_child = SIG_DFL;
 };
 
-[[noreturn]] void become(TracedCommand command, const std::string& prefix, const Signals& original, int failures) {
+[[noreturn]] void become(TracedCommand command, TraceHeader* trace, const Signals& original, int failures) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  command.environment["LD_DEBUG"] = command.categories;
-  command.environment["LD_DEBUG_OUTPUT"] = prefix;
   clearenv();
   for (const auto& [name, value] : command.environment) {
     setenv(name.c_str(), value.c_str(), 1);
@@ -126,17 +101,15 @@ struct Signals {
   std::vector<char*> arguments(command.arguments.size() + 1);
   std::transform(command.arguments.begin(), command.arguments.end(), arguments.begin(),
                  [](std::string& word) { return word.data(); });
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  const auto low = static_cast<int>(std::min(k_trace_descriptor, limit.rlim_cur / 4));
-  failures = fcntl(failures, F_DUPFD_CLOEXEC, low);
-  take_low_descriptors(low);
   signal(SIGCHLD, original.on_child);
   sigprocmask(SIG_SETMASK, &original.mask, nullptr);
-  if (command.cwd.empty() || chdir(command.cwd.c_str()) == 0) {
-    execvp(arguments[0], arguments.data());
-  }
-  const int error = errno;
+  const auto exec = [&arguments](recorder::Variables variables) {
+    execvpe(arguments[0], arguments.data(), variables);
+    return errno;
+  };
+  const int error = command.cwd.empty() || chdir(command.cwd.c_str()) == 0
+                        ? recorder::start_program(trace, arguments[0], recorder::search_path(), environ, exec)
+                        : errno;
   std::ignore = write(failures, &error, sizeof error);
   _exit(error == ENOENT ? 127 : 126);
 }
@@ -169,13 +142,10 @@ std::optional<int> reap(pid_t command, Witness& witness) {
   return std::nullopt;
 }
 
-int attend(pid_t command, const Descriptor& signals, Witness& witness, TraceFolder& folder) {
+int attend(pid_t command, const Descriptor& signals, Witness& witness) {
   for (;;) {
-    std::array<pollfd, 2> waits{{{signals.number(), POLLIN, 0}, {folder.news(), POLLIN, 0}}};
-    poll(waits.data(), waits.size(), -1);
-    if (waits[1].revents != 0) {
-      folder.look_at_newcomers();
-    }
+    pollfd wait{signals.number(), POLLIN, 0};
+    poll(&wait, 1, -1);
     for (signalfd_siginfo info{}; read(signals.number(), &info, sizeof info) > 0;) {
       const auto number = static_cast<int>(info.ssi_signo);
       if (number == SIGCHLD) {
@@ -189,64 +159,52 @@ int attend(pid_t command, const Descriptor& signals, Witness& witness, TraceFold
   }
 }
 
-Result<TracedEnding> run_in(TraceFolder& folder, const TracedCommand& command, const Signals& original, pid_t& pid) {
+bool has_survivors() {
+  pid_t ended = 0;
+  while ((ended = waitpid(-1, nullptr, WNOHANG)) > 0) {
+  }
+  return ended == 0;
+}
+
+Result<TracedEnding> run_in(Trace& trace, ErrorTap& tap, const TracedCommand& command, const Signals& original) {
   const sigset_t relayed = relayed_signals();
-  Witness witness(folder);
+  Witness witness(trace);
   const Descriptor signals(signalfd(-1, &relayed, SFD_CLOEXEC | SFD_NONBLOCK));
   std::array<int, 2> ends{-1, -1};
-  pid = signals && pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  const pid_t pid = signals && pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (pid == 0) {
-    become(command, folder.prefix(), original, ends[1]);
+    tap.connect();
+    become(command, trace.header(), original, ends[1]);
   }
   const int error = errno;
   const Descriptor failures(ends[0]);
   close(ends[1]);
   if (pid < 0) {
+    trace.close(false);
     return failure("cannot start {}: {}", command.arguments.front(), std::strerror(error));
   }
-  TracedEnding result;
+  TracedEnding result{.obstacle = trace.obstacle()};
   std::ignore = read(failures.number(), &result.start_error, sizeof result.start_error);
-  const int status = attend(pid, signals, witness, folder);
+  const int status = attend(pid, signals, witness);
   result.ending.kind = WIFSIGNALED(status) ? Ending::Kind::signalled : Ending::Kind::exited;
   result.ending.number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+  witness.dismiss();
+  result.trace = trace.close(has_survivors());
+  result.printed = tap.finish();
   return result;
-}
-
-void clear_up(const TraceFolder& folder) {
-  pid_t ended = 0;
-  while ((ended = waitpid(-1, nullptr, WNOHANG)) > 0) {
-  }
-  if (ended < 0) {
-    folder.remove();
-    return;
-  }
-  folder.empty();
-  if (fork() == 0) {
-    close_all_but(-1);
-    folder.remove_when_unused();
-  }
 }
 
 }  // namespace
 
-Result<TracedEnding> run_traced(const TracedCommand& command, const std::function<void(const TraceFile&)>& take) {
-  Result<TraceFolder> folder = TraceFolder::make(command.environment);
-  if (!folder) {
-    return pass_on(folder);
-  }
+Result<TracedEnding> run_traced(const TracedCommand& command) {
   const sigset_t relayed = relayed_signals();
   Signals original;
   sigprocmask(SIG_BLOCK, &relayed, &original.mask);
   original.on_child = signal(SIGCHLD, SIG_DFL);
+  ErrorTap tap;
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-
-  pid_t pid = 0;
-  Result<TracedEnding> result = run_in(*folder, command, original, pid);
-  for (TraceFile& file : folder->files()) {
-    file.is_the_command = file.pid == pid;
-    take(file);
-  }
-  clear_up(*folder);
+  Trace trace(command.environment);
+  Result<TracedEnding> result = run_in(trace, tap, command, original);
 
   // What is still pending was meant for the command.
   const timespec at_once{};

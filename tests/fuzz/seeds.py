@@ -5,7 +5,7 @@ import io
 import itertools
 import json
 import re
-import subprocess
+import struct
 import zipfile
 from pathlib import Path
 from unittest import mock
@@ -69,17 +69,24 @@ def paste(s):
 
 
 def trace(s):
-    s.library("liba.so", "f@@V1")
-    s.host_program()
-    for needs in ({"liba.so": "f@V1"}, {"liba.so": "g@V1"}, {"liba.so": "f@V2"}, {"libgone.so": "f"}):
-        s.plugin(needs=needs)
-        environment = {"LD_DEBUG": "files,libs,reloc,scopes", "LD_LIBRARY_PATH": "."}
-        done = subprocess.run(
-            ["./host", "now", "gliba.so", "./plugin.so"], env=environment, cwd=s.directory, capture_output=True
-        )
-        lines = re.findall(rb"^ *\d+:\t(?!  (?:dynamic|  entry):| ?scope|object=)(.+\n)", done.stderr, re.MULTILINE)
-        yield b"".join(b"7:\t" + line for line in lines)
-        yield b"".join(b"%d:\t%s" % (7 + number // 30, line) for number, line in enumerate(lines))
+    """As include/symdoctor/process/trace_format.h has it: a program, and a fork of it whose open fails."""
+    events = [
+        (1, 7, 0, ["/bin/app", "/", "A=b"]),
+        (2, 7, 0, []),
+        (3, 7, 258, ["./liba.so", "", "/"]),
+        (4, 7, 0, [""]),
+        (7, 7, 0, ["./liba.so"]),
+        (3, 8, 1, ["libb.so", "/liba.so", "/"]),
+        (5, 8, 0, ["libb.so: cannot open shared object file"]),
+        (6, 8, 0, ["/liba.so: undefined symbol: f"]),
+        (8, 8, 0, []),
+    ]
+    block, previous = bytes(288), 0
+    for kind, pid, number, texts in events:
+        body = b"".join(text.encode() + b"\0" for text in texts)
+        body += bytes(-len(body) % 4)
+        block, previous = block + struct.pack("5I", 20 + len(body), kind, pid, previous, number) + body, len(block)
+        yield block
 
 
 def zip(s):

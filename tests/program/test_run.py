@@ -35,7 +35,7 @@ def python(code):
 
 
 def test_a_healthy_command_passes_through_and_nothing_is_said(tmp_path):
-    script = 'cat; echo "$1" >&2; test -d "${LD_DEBUG_OUTPUT%/*}"'
+    script = 'cat; echo "$1" >&2; test -d "$TMPDIR"/symdoctor-*'
     done = symdoctor("run", "sh", "-c", script, "sh", "--json", stdin="in\n", env={"TMPDIR": str(tmp_path)})
     assert (done.returncode, done.stdout, done.stderr) == (0, "in\n", "--json\n")
     assert list(tmp_path.iterdir()) == []
@@ -134,7 +134,7 @@ def test_probes_and_a_retry_that_works_stay_quiet(s, status):
     plugin = s.library("plugin.so", needs={"libdep.so.1": "dep"})
     done = symdoctor("run", "--", *python(PROBES), plugin, dependency, status)
     assert done.returncode == status
-    said = "symdoctor: the command exited with status 3; the loader was not at fault\n"
+    said = "symdoctor: the command exited with status 3; no loader error was seen\n"
     assert done.stderr == (said if status else "")
 
 
@@ -198,18 +198,104 @@ def test_commands_that_cannot_start(s, run):
     assert not s.file("ran").exists()
 
 
-def test_a_users_own_trace_is_handed_on(tmp_path):
-    done = symdoctor("run", "true", env={"LD_DEBUG": "versions"})
-    assert "checking for version" in done.stderr and "your own LD_DEBUG" in done.stderr
-    symdoctor("run", "true", env={"LD_DEBUG": "versions", "LD_DEBUG_OUTPUT": str(tmp_path / "mine")})
-    (mine,) = tmp_path.glob("mine.*")
-    assert "checking for version" in mine.read_text()
+def test_a_users_own_loader_trace_is_left_as_it_is(tmp_path):
+    done = symdoctor("run", "true", env={"LD_DEBUG": "files"})
+    assert "file=libc.so.6" in done.stderr and "recorder" not in done.stderr and "LD_DEBUG" in done.stderr
 
 
-def test_the_trace_stays_out_of_the_files_of_a_program_that_closes_its_descriptors(tmp_path):
-    code = "import os; os.closerange(3, 1024); files = [open(f'own{n}', 'w') for n in range(100)]; import ctypes"
-    assert symdoctor("run", *python(code), cwd=tmp_path).returncode == 0
-    assert [file.stat().st_size for file in tmp_path.iterdir()] == [0] * 100
+def test_dlopen_still_searches_from_its_caller_and_dlsym_from_the_next_object(s, run):
+    s.library("private/libinner.so", "inner")
+    s.library("libsecond.so", source="int which(void) { return 2; }")
+    source = """extern void *dlopen(), *dlsym();
+    int which(void) { return 1; }
+    int test(void) { return dlopen("libinner.so", 2) ? ((int (*)(void))dlsym((void *)-1, "which"))() : 0; }"""
+    outer = s.library("outer.so", source=source, needs={"libsecond.so": ""}, runpath="$ORIGIN:$ORIGIN/private")
+    assert run(*python(f"import ctypes; print(ctypes.CDLL('{outer}').test())"))["stdout"] == "2\n"
+
+
+def test_a_program_with_large_static_tls_starts(s, run):
+    """It would not under LD_AUDIT."""
+    source = '__thread char b[8000] __attribute__((tls_model("initial-exec"))); void big(void) { b[0] = 1; }'
+    s.library("libbig.so", source=source)
+    s.program("app", needs={"libbig.so": "big"}, runpath="$ORIGIN")
+    assert run(s.target)["status"] == 0
+
+
+def test_a_sanitized_program_runs_unwatched(tmp_path, run):
+    app = tmp_path / "app"
+    built = subprocess.run(["gcc", "-fsanitize=address", "-xc", "-", "-o", app], input=b"int main(){}")
+    if built.returncode or subprocess.run([app]).returncode:
+        pytest.skip("GCC's AddressSanitizer does not work here")
+    report = run(app)
+    assert (report["status"], report["stderr"]) == (0, "") and "AddressSanitizer" in report["run"]["remarks"][0]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "os.execve(app, [app], {})",
+        "subprocess.run([app], env={})",
+        "subprocess.run([app], close_fds=False)",
+        "os.waitpid(os.posix_spawnp(app, [app], {}), 0)",
+        "os.system(f\"exec '{app}'\")",
+        "ctypes.CDLL(None).execl(app.encode(), b'app', None)",
+    ],
+)
+def test_a_child_is_followed_however_it_is_started(s, start):
+    s.program("app", needs={"libabsent.so.1": "f"})
+    code = f"import ctypes, os, subprocess; app = '{s.target}'; {start}; exit(9)"
+    report = s.file("report.json")
+    subprocess.run([SYMDOCTOR, "run", "--json", "-o", report, *python(code)], stderr=subprocess.DEVNULL)
+    (finding,) = json.loads(report.read_text())["findings"]
+    assert (finding["missing"]["libraries"], finding["confidence"]) == (["libabsent.so.1"], "proven")
+
+
+def behind_a_static_launcher(s):
+    source = "int execv(); int main(int count, char **words) { return execv(words[1], words + 1); }"
+    subprocess.run(["cc", "-static", "-w", "-xc", "-", "-o", s.path("launch")], input=source.encode(), check=True)
+    s.program("app", needs={"libabsent.so.1": "f"})
+    return s.path("launch"), s.target
+
+
+@pytest.mark.parametrize("redirection", ["2>log", "2>&1 | cat >log"])
+def test_where_the_trace_is_lost_the_printed_error_is_diagnosed(s, redirection):
+    line = f"{SYMDOCTOR} run {' '.join(map(str, behind_a_static_launcher(s)))} {redirection}"
+    subprocess.run(["sh", "-c", line], cwd=s.directory)
+    log = s.file("log").read_text()
+    assert log.index("error while loading") < log.index("`launch` was not watched") < log.index("general/not-installed")
+
+
+def test_at_a_terminal_a_lost_trace_acquits_nobody(s):
+    terminal = Terminal(SYMDOCTOR, "run", *map(str, behind_a_static_launcher(s)))
+    terminal.expect("whether the loader was at fault cannot be told")
+    assert terminal.status() == 127
+
+
+def test_a_full_trace_is_said_to_be_cut_and_the_printed_error_counts(s, run):
+    plugin = s.library("plugin.so", uses="gone")
+    filler = "{f'V{n}': 'x' * 100000 for n in range(10)}"
+    code = f"import ctypes, subprocess\nfor _ in range(40): subprocess.run('/bin/true', env={filler})\n"
+    report = run(*python(f"{code}ctypes.CDLL('{plugin}')"))
+    assert "cut short" in report["run"]["remarks"][0] and report["verdict"] == "fails"
+    assert report["findings"][0]["missing"]["symbols"][0]["name"] == "gone"
+
+
+def test_death_by_a_signal_is_no_acquittal(run):
+    report = run("sh", "-c", "kill -BUS $$")
+    assert report["verdict"] == "unknown" and "signal 7" in report["run"]["remarks"][0]
+
+
+@pytest.mark.parametrize("ending", ["pass", "raise ValueError('shapes')"])
+def test_a_back_end_whose_library_is_not_installed_is_only_probed(s, run, ending):
+    extension(s, "backend", needs={"libsox.so": "sox_init"})
+    code = f"try:\n    import backend\nexcept ImportError:\n    pass\n{ending}"
+    report = run(*python(code), env={"PYTHONPATH": s.path("site")})
+    assert (report["verdict"], [finding["severity"] for finding in report["findings"]]) == ("loads", ["note"])
+
+
+def test_a_reader_of_stderr_that_leaves_is_noticed_by_the_command():
+    line = f"{SYMDOCTOR} run sh -c 'while echo x >&2; do :; done' 2>&1 | head -n 1"
+    assert subprocess.run(["sh", "-c", line], capture_output=True, timeout=60).stdout == b"x\n"
 
 
 def test_an_inherited_descriptor_is_left_alone(tmp_path):
@@ -225,7 +311,7 @@ def wait_until(is_so):
         time.sleep(0.05)
 
 
-def test_a_process_that_outlives_the_command_does_not_get_the_trace_on_its_stdout(tmp_path):
+def test_a_process_that_outlives_the_command_is_left_in_peace(tmp_path):
     (tmp_path / "traces").mkdir()
     os.mkfifo(tmp_path / "go")
     script = "(read word <go; /bin/echo late; : >done) >out 2>&1 &"

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 
 namespace symdoctor::process {
@@ -26,5 +29,11 @@ class Descriptor {
  private:
   int m_number;
 };
+
+// Returns errno, or 0.
+[[nodiscard]] int write_all(int descriptor, std::string_view text);
+
+// To the end of the file. A failure leaves errno set.
+[[nodiscard]] std::optional<std::string> read_rest(int descriptor);
 
 }  // namespace symdoctor::process

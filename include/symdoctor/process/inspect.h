@@ -30,9 +30,6 @@ struct Snapshot {
 // The files that it has mapped as code, from the highest address down, which is roughly the order of loading.
 [[nodiscard]] Result<std::vector<MappedFile>> mapped_code(int pid);
 
-// Whether any process that we may look at was started with this value of the variable.
-[[nodiscard]] bool is_in_any_environment(const std::string& name, const std::string& value);
-
 // The names in a folder, without `.` and `..`, in no fixed order.
 [[nodiscard]] std::vector<std::string> names_in(const std::string& folder);
 

@@ -1,37 +1,25 @@
 // Healthy programs fail to load things all the time: they try a library that may not be installed, ask for a symbol
-// that may not exist, or load a dependency by hand and try again. A file that is there and does not load is another
+// that may not exist, or load a dependency by hand and try again. A file that is there and does not fit is another
 // matter.
-
 #include "run/failures.h"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>
+#include <map>
+#include <set>
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/intake/paste.h"
 #include "symdoctor/python/interpreter.h"
 
 namespace symdoctor::survey {
 namespace {
 
-using intake::TracedFile;
-using intake::TracedLoad;
+using intake::TracedOpen;
 using intake::TracedProcess;
 using loader::Stake;
-
-std::size_t last_order(const TracedProcess& trace) {
-  std::size_t last = 0;
-  for (const TracedLoad& load : trace.loads) {
-    // Python imports parts of its own library to print a traceback.
-    const bool is_aftermath =
-        load.has_loaded && !load.files.empty() && contains(load.files.front().name, "/lib-dynload/");
-    last = !load.has_loaded || is_aftermath ? last : std::max(last, load.order);
-  }
-  return last;
-}
 
 // How programs end when they cannot go on without a library: an uncaught exception, the loader's own exit, an abort, or
 // a call through a null pointer.
@@ -44,100 +32,24 @@ bool was_interrupted(const process::Ending& ending) {
   return ending.kind == process::Ending::Kind::signalled && !may_be_for_a_library(ending) && ending.number != SIGBUS;
 }
 
-Failure failure_of(const loader::Launch& launch, const TracedProcess& trace, std::size_t index) {
-  const TracedLoad& load = trace.loads[index];
-  if (load.error) {
-    return {.load = index, .miss = *load.error};
-  }
-  const TracedFile& file = load.files.back();
-  const std::string path = join_path(launch.cwd, file.path);
-  const bool is_opened_itself = index > 0 && load.files.size() == 1;
-  Failure failure{.load = index, .miss = {.object = is_opened_itself ? "" : file.requester, .library = file.path}};
-  if (file.is_mapped || launch.disk->elf_file(path) != nullptr) {
-    // It was refused for a reason that the trace leaves out; or it was only asked about, or is loaded under another
-    // name.
-    failure.miss.library = index > 0 && file.is_mapped ? load.files.front().path : file.path;
-    failure.is_certain = false;
-  } else if (!file.path.empty() && launch.disk->files().is_file(path)) {
-    failure.miss.kind = MissKind::bad_file;
-  } else {
-    failure.miss.kind = MissKind::library;
-    failure.miss.library = file.name;
-    failure.may_be_a_probe = is_opened_itself;
-  }
-  // A process that was killed in the middle of a load leaves the same trace, but does not clear up.
-  if (index > 0 && load.files.front().is_mapped) {
-    failure.is_certain = load.is_closed;
-  }
-  failure.miss.message = failure.miss.library +
-                         (failure.miss.kind == MissKind::library ? ": cannot open shared object file" : ": not loaded");
-  return failure;
-}
-
-std::string without_digits(std::string_view name) {
+// The same for names that differ only in their numbers, as when a program tries one release after another. Many
+// packages have a `_C.so`, so only a library's name counts in another folder.
+std::string family_of(const std::string& name) {
   std::string rest(base_name(name));
   std::erase_if(rest, [](char c) { return is_digit(c) || c == '.'; });
-  return rest;
+  return rest.starts_with("lib") ? rest : join_path(dir_name(name), rest);
 }
 
-// The loads that open this name, or the same but for its numbers, as a program does that tries one release after
-// another.
-std::vector<const TracedLoad*> kin_of(const TracedProcess& trace, const TracedLoad& load) {
-  const std::string& name = load.files.front().name;
-  const std::string pattern = without_digits(name);
-  std::vector<const TracedLoad*> kin;
-  for (std::size_t index = 1; index < trace.loads.size(); ++index) {
-    const std::string& other = trace.loads[index].files.front().name;
-    // Many packages have a `_C.so`, so only a library's name counts in another folder.
-    const bool is_beside = dir_name(other) == dir_name(name) || base_name(name).starts_with("lib");
-    if (&trace.loads[index] != &load && is_beside && without_digits(other) == pattern) {
-      kin.push_back(&trace.loads[index]);
-    }
-  }
-  return kin;
-}
-
-// The program went on to load one of its kin, or to try the same name again.
-bool is_settled_later(const TracedProcess& trace, const TracedLoad& load) {
-  const std::vector<const TracedLoad*> kin = kin_of(trace, load);
-  return std::any_of(kin.begin(), kin.end(), [&](const TracedLoad* other) {
-    return other > &load && (other->has_loaded || other->files.front().name == load.files.front().name);
-  });
-}
-
-bool has_alternatives(const TracedProcess& trace, const TracedLoad& load) {
-  const std::vector<const TracedLoad*> kin = kin_of(trace, load);
-  return std::any_of(kin.begin(), kin.end(),
-                     [&](const TracedLoad* other) { return other->files.front().name != load.files.front().name; });
-}
+// The opens of one family.
+struct Tries {
+  std::size_t last_success = 0;
+  std::map<std::string_view, std::size_t> last_by_name;
+};
 
 // A library with plug-ins of its own opens all that it finds, and does without those that lack a dependency.
-bool is_opened_by_a_library(const TracedProcess& trace, const TracedLoad& load) {
-  const std::string& caller = load.files.front().requester;
-  const std::string_view name = base_name(caller);
-  return caller != trace.name && !name.starts_with("libpython") && !name.starts_with("_ctypes") &&
-         !name.starts_with("libffi") && name.starts_with("lib");
-}
-
-std::optional<Failure> lazy_call_in(const loader::Launch& launch, const TracedProcess& trace) {
-  if (!ends_with_lookup(trace) || trace.has_exited) {
-    return std::nullopt;
-  }
-  const Miss& miss = *trace.last_lookup;
-  const elf::File* file =
-      launch.disk->elf_file(miss.object == trace.name ? launch.executable : join_path(launch.cwd, miss.object));
-  const std::vector<elf::Symbol> imports = file != nullptr ? elf::imported_symbols(*file) : std::vector<elf::Symbol>();
-  if (!first_where(imports,
-                   [&](const elf::Symbol& symbol) { return symbol.name == miss.symbol && !symbol.is_weak(); })) {
-    return std::nullopt;
-  }
-  const TracedLoad* load = first_where(trace.loads, [&](const TracedLoad& one) {
-    return one.has_loaded &&
-           first_where(one.files, [&](const TracedFile& mapped) { return mapped.path == miss.object; });
-  });
-  return Failure{.load = load != nullptr ? static_cast<std::size_t>(load - trace.loads.data()) : 0,
-                 .miss = miss,
-                 .is_lazy_call = true};
+bool is_opened_by_a_library(const TracedOpen& open) {
+  const std::string_view name = base_name(open.caller);
+  return name.starts_with("lib") && !name.starts_with("libpython") && !name.starts_with("libffi");
 }
 
 // One failure at most ended the process: the last of a file that is there, else the first name that was tried.
@@ -149,50 +61,65 @@ void leave_one_fatal(std::vector<Failure>& failures) {
   for (Failure& failure : failures) {
     failure.stake = is_fatal(failure) && &failure != last ? Stake::swallowed : failure.stake;
   }
-  std::erase_if(failures, [&](const Failure& one) { return one.may_be_a_probe && !is_fatal(one); });
 }
 
 }  // namespace
 
-bool ends_with_lookup(const TracedProcess& trace) {
-  return trace.last_lookup && trace.last_lookup_order > last_order(trace);
+Miss miss_in(const std::string& message) {
+  intake::PasteReader reader;
+  reader.feed("dlerror: " + message);
+  const intake::Paste paste = reader.finish();
+  Miss miss = paste.errors.empty() ? Miss{.reason = message} : paste.errors.front().miss;
+  miss.message = message;
+  return miss;
 }
 
-std::vector<Failure> failures_in(const loader::Launch& launch, const TracedProcess& trace,
-                                 const process::Ending& ending) {
-  const Stake worst = ending.succeeded() ? Stake::swallowed : Stake::fatal;
-  if (const TracedLoad& start = trace.loads.front(); !start.has_loaded) {
-    if (trace.is_run_by_hand || (start.files.empty() && !start.error)) {
-      return {};
+std::vector<Failure> failures_in(const TracedProcess& process, const process::TracedEnding& ending) {
+  const std::vector<TracedOpen>& opens = process.opens;
+  std::map<std::string, Tries> families;
+  std::size_t after_last_success = 0;
+  for (std::size_t index = 0; index < opens.size(); ++index) {
+    Tries& tries = families[family_of(opens[index].name)];
+    tries.last_by_name[opens[index].name] = index;
+    tries.last_success = opens[index].error.empty() ? index : tries.last_success;
+    // Python imports parts of its own library to print a traceback.
+    if (opens[index].error.empty() && !contains(opens[index].name, "/lib-dynload/")) {
+      after_last_success = index + 1;
     }
-    Failure failure = failure_of(launch, trace, 0);
-    failure.stake = worst;
-    failure.is_certain = failure.is_certain && (start.error || (!ending.succeeded() && !was_interrupted(ending)));
-    return {failure};
   }
-
+  // A helper that probed and left has nothing to do with the command's failure.
+  const bool may_have_needed_one = may_be_for_a_library(ending.ending) &&
+                                   (process.is_the_command || python::is_interpreter_name(base_name(process.program)));
   std::vector<Failure> failures;
-  const std::size_t last_success = last_order(trace);
-  for (std::size_t index = 1; index < trace.loads.size(); ++index) {
-    const TracedLoad& load = trace.loads[index];
-    if (load.has_loaded || load.is_inherited) {
+  bool has_a_probe = false;
+  for (std::size_t index = 0; index < opens.size(); ++index) {
+    const TracedOpen& open = opens[index];
+    const Tries& tries = families[family_of(open.name)];
+    const bool is_settled_later = tries.last_success > index || tries.last_by_name.at(open.name) > index;
+    if (open.error.empty() || open.is_inherited || is_settled_later) {
       continue;
     }
-    Failure failure = failure_of(launch, trace, index);
-    const bool is_last = !ending.succeeded() && !was_interrupted(ending) && load.order > last_success;
-    const bool was_a_probe = failure.may_be_a_probe && !(is_last && may_be_for_a_library(ending));
-    if (!was_a_probe && !is_settled_later(trace, load)) {
-      const bool is_optional = failure.miss.kind == MissKind::library &&
-                               (has_alternatives(trace, load) || is_opened_by_a_library(trace, load));
-      failure.stake = is_last ? Stake::fatal : is_optional ? Stake::optional : Stake::swallowed;
-      failures.push_back(std::move(failure));
+    Failure failure{.open = index, .miss = miss_in(open.error)};
+    const bool is_absent = failure.miss.kind == MissKind::library;
+    const bool is_itself_absent = is_absent && base_name(failure.miss.library) == base_name(open.name);
+    const bool is_last = !ending.ending.succeeded() && !was_interrupted(ending.ending) && index >= after_last_success;
+    // A program that dies for want of a library names it, in its own words or in the loader's.
+    const std::string_view stem = library_stem(base_name(failure.miss.library));
+    const bool was_named = ending.printed && (contains(*ending.printed, stem) ||
+                                              contains(*ending.printed, library_stem(base_name(open.name))));
+    const bool was_passed_over = is_absent && ending.printed && !trim(*ending.printed).empty() && !was_named;
+    const bool is_fatal = is_last && !was_passed_over && (!is_itself_absent || may_have_needed_one);
+    if (is_itself_absent && (!is_fatal || std::exchange(has_a_probe, true))) {
+      continue;
     }
-  }
-  if (std::optional<Failure> call = lazy_call_in(launch, trace)) {
-    call->stake = worst;
-    failures.push_back(std::move(*call));
+    const bool is_optional = is_absent && (tries.last_by_name.size() > 1 || is_opened_by_a_library(open));
+    failure.stake = is_fatal ? Stake::fatal : is_optional ? Stake::optional : Stake::swallowed;
+    failure.may_be_a_probe = is_itself_absent;
+    failure.miss.object = is_absent ? (is_itself_absent ? "" : open.name) : failure.miss.object;
+    failures.push_back(std::move(failure));
   }
   leave_one_fatal(failures);
+  std::erase_if(failures, [](const Failure& one) { return one.may_be_a_probe && one.stake != Stake::fatal; });
   return failures;
 }
 

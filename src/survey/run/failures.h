@@ -2,25 +2,26 @@
 
 #include <vector>
 
-#include "symdoctor/survey/run.h"
+#include "symdoctor/intake/trace.h"
+#include "symdoctor/loader/launch.h"
+#include "symdoctor/model/miss.h"
+#include "symdoctor/process/traced.h"
 
 namespace symdoctor::survey {
 
-// Something that really failed to load, and that matters.
+// An open that really failed, and that matters.
 struct Failure {
-  std::size_t load = 0;  // An index into the trace's loads.
-  Miss miss;             // As far as the trace shows it.
+  std::size_t open = 0;  // An index into the process's opens.
+  Miss miss;
   loader::Stake stake = loader::Stake::fatal;
-  bool is_lazy_call = false;
-  bool is_certain = true;       // The trace shows a failure, whatever the model says.
   bool may_be_a_probe = false;  // It counts only because the command failed right after it.
 };
 
-// Tells the failures that matter from a program's probing. `launch` has the process's working directory.
-[[nodiscard]] std::vector<Failure> failures_in(const loader::Launch& launch, const intake::TracedProcess& trace,
-                                               const process::Ending& ending);
+// Tells the failures that matter from a program's probing.
+[[nodiscard]] std::vector<Failure> failures_in(const intake::TracedProcess& process,
+                                               const process::TracedEnding& ending);
 
-// Whether the lookup was the last thing that the loader did for this process.
-[[nodiscard]] bool ends_with_lookup(const intake::TracedProcess& trace);
+// What one message of dlerror is about.
+[[nodiscard]] Miss miss_in(const std::string& message);
 
 }  // namespace symdoctor::survey

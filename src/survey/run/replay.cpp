@@ -3,106 +3,66 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
+#include "explain/unseen.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/intake/process.h"
+#include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/model/explanation.h"
 #include "symdoctor/python/modules.h"
 
 namespace symdoctor::survey {
 namespace {
 
-using intake::TracedFile;
-using intake::TracedLoad;
+using intake::Request;
+using intake::TracedOpen;
 using intake::TracedProcess;
-using loader::Launch;
 using loader::Stake;
 
-// A process that was gone before it could be looked at may have had other variables than the command.
-void take_variables_from(const TracedProcess& trace, Launch& launch) {
-  std::vector<std::string> own;
-  for (const std::string_view entry : split(value_of(launch.environment, "LD_LIBRARY_PATH"), ":;")) {
-    add_once(own, entry.substr(0, std::max<std::size_t>(entry.find_last_not_of('/') + 1, 1)));
-  }
-  if (trace.library_path && *trace.library_path != own) {
-    launch.environment =
-        changed(std::move(launch.environment),
-                {{"LD_LIBRARY_PATH",
-                  trace.library_path->empty() ? std::nullopt : std::optional(join(*trace.library_path, ":"))}});
-  }
-  // Preloads look like needs of the program that its file does not have.
-  const elf::File* program = launch.disk->elf_file(launch.executable);
-  std::vector<std::string> preloads;
-  for (const TracedFile& file : trace.loads.front().files) {
-    if (program != nullptr && file.requester == trace.name && file.is_mapped &&
-        !first_where(program->links.needs,
-                     [&](const elf::Need& need) { return need.name == file.name || contains(need.name, "$"); })) {
-      preloads.push_back(file.name);
-    }
-  }
-  if (!preloads.empty() && !launch.environment.contains("LD_PRELOAD")) {
-    launch.environment["LD_PRELOAD"] = join(preloads, ":");
-  }
-}
-
-void name_the_import(const python::Interpreter& python, loader::Open& open) {
+// The top-level package that the file belongs to, if any.
+std::string name_the_import(const python::Interpreter& python, loader::Open& open) {
   const python::Position position =
       open.name.starts_with('/') ? python::position_of(python, open.name) : python::Position();
-  const bool is_imported = !contains(base_name(open.caller), "ctypes") &&
-                           (open.caller.empty() || base_name(open.caller).starts_with("libpython"));
+  const bool is_imported = open.caller.empty() || base_name(open.caller).starts_with("libpython");
   open.module = is_imported ? position.module : "";
   const std::string& name = position.package.empty() ? open.module : position.package;
-  if (!name.empty()) {
-    open.reason = "import " + name.substr(0, name.find('.'));
-  }
+  const std::string top = name.substr(0, name.find('.'));
+  open.reason = top.empty() ? "" : "import " + top;
+  return top;
 }
 
-}  // namespace
-
-Launch start_of(const intake::Request& request, const Suspect& suspect) {
-  Launch launch = request.launch;
-  const TracedProcess& trace = suspect.trace;
-  if (suspect.snapshot && !trace.is_run_by_hand) {
-    launch.environment = suspect.snapshot->environment;
-    launch.cwd = suspect.snapshot->cwd;
-    launch.executable = intake::executable_as_started(launch, *suspect.snapshot);
-  } else {
-    const std::string path = contains(trace.name, "/") ? python::absolute_path(launch, trace.name)
-                                                       : python::find_program(launch, trace.name).value_or("");
-    launch.executable = !path.empty() && launch.disk->elf_file(path) != nullptr ? path : "";
-  }
-  take_variables_from(trace, launch);
-  return launch;
-}
-
-intake::Target target_of(Launch start, const TracedProcess& trace, const std::vector<Failure>& failures) {
-  intake::Target target{.path = start.executable, .launch = std::move(start)};
+// With all that the process opened, in order. Only the failures have anything at stake.
+intake::Target target_of(const Request& request, const TracedProcess& process, const std::vector<Failure>& failures,
+                         Stake of_lazy_opens) {
+  intake::Target target{.path = process.program, .launch = request.launch};
+  target.launch.executable = process.program;
   if (python::is_interpreter_name(base_name(target.path))) {
     if (Result<python::Interpreter> python = python::read_interpreter(target.launch, target.path)) {
       python->chosen_by = "the traced process";
       target.python = std::make_shared<const python::Interpreter>(std::move(*python));
     }
   }
-  for (std::size_t index = 1; index < trace.loads.size(); ++index) {
-    const TracedLoad& load = trace.loads[index];
-    const TracedFile& file = load.files.front();
-    const Failure* failure = first_where(failures, [&](const Failure& one) { return one.load == index; });
-    if (failure == nullptr && !load.has_loaded) {
+  auto next_failure = failures.begin();
+  for (std::size_t index = 0; index < process.opens.size(); ++index) {
+    const TracedOpen& traced = process.opens[index];
+    const Failure* failure = next_failure != failures.end() && next_failure->open == index ? &*next_failure++ : nullptr;
+    if (failure == nullptr && !traced.error.empty()) {
       continue;
     }
-    loader::Open open{.name = file.name,
-                      .caller = file.requester == trace.name ? "" : file.requester,
-                      .is_global = load.is_global,
-                      .is_lazy = load.is_lazy,
-                      .stake = failure != nullptr ? failure->stake : Stake::probe,
-                      .is_aside = load.is_closed};
-    if (target.python) {
-      name_the_import(*target.python, open);
-    }
-    if (failure != nullptr && (target.path == target.launch.executable || failure->stake == Stake::fatal)) {
-      target.path = load.files.front().is_mapped ? python::absolute_path(target.launch, file.path) : file.name;
-      target.module = open.reason.empty() ? "" : open.reason.substr(open.reason.find(' ') + 1);
+    loader::Open open{.name = traced.name,
+                      .caller = traced.caller,
+                      .is_global = traced.is_global,
+                      .is_lazy = traced.is_lazy,
+                      .stake = failure != nullptr ? failure->stake
+                               : traced.is_lazy   ? of_lazy_opens
+                                                  : Stake::probe,
+                      .is_aside = traced.is_closed};
+    const std::string package = target.python ? name_the_import(*target.python, open) : "";
+    if (failure != nullptr && (target.path == process.program || failure->stake == Stake::fatal)) {
+      target.path = traced.name;
+      target.module = package;
     }
     target.launch.opens.push_back(std::move(open));
   }
@@ -113,39 +73,135 @@ bool is_same_miss(const Miss& traced, const Miss& modelled) {
   if (traced.kind == MissKind::symbol || traced.kind == MissKind::version) {
     return modelled.kind == traced.kind && modelled.symbol == traced.symbol && modelled.version == traced.version;
   }
-  // The trace does not tell why a file was not taken, nor always which one it was.
+  // A file for another machine is reported as a missing one.
   const bool is_about_a_file = modelled.kind != MissKind::symbol && modelled.kind != MissKind::version;
   return is_about_a_file && (base_name(modelled.library) == base_name(traced.library) ||
                              (traced.kind == MissKind::other && modelled.kind != MissKind::library));
 }
 
-std::string disagreement(const loader::LinkMap& map, const TracedProcess& trace, const Failure& failure) {
-  const std::string& name =
-      failure.load == 0 ? map.loads.front().open.name : trace.loads[failure.load].files.front().name;
-  const loader::Load* load =
-      failure.load == 0 ? &map.loads.front() : first_where(map.loads, [&](const loader::Load& one) {
-        return one.open.name == name && one.open.stake != Stake::probe && &one != map.loads.data();
-      });
+// How the model's account of a failure differs from the trace; empty when it does not.
+std::string disagreement(const loader::Load* load, const Failure& failure) {
   if (load == nullptr) {
     return "by the model the program does not get this far";
-  }
-  const Launch& launch = *map.launch;
-  for (const TracedLoad& traced : trace.loads) {
-    for (const TracedFile& file : traced.files) {
-      const auto is_it = [&](loader::ObjectId id) { return is_in(map.objects[id].names, file.name); };
-      const bool counts = file.is_mapped && !contains(file.name, "/") &&
-                          (&traced == &trace.loads[failure.load] ||
-                           (traced.has_loaded && !traced.is_closed && &traced < &trace.loads[failure.load]));
-      const loader::ObjectId* id = counts ? first_where(load->scope, is_it) : nullptr;
-      if (id != nullptr && loader::real_path(map, *id) != launch.disk->real_path(join_path(launch.cwd, file.path))) {
-        return fmt::format("the loader took {}, and the model takes {}", file.path, loader::real_path(map, *id));
-      }
-    }
   }
   if (first_where(load->faults, [&](const loader::Fault& fault) { return is_same_miss(failure.miss, fault.miss); })) {
     return {};
   }
   return load->faults.empty() ? "by the model it loads" : "the model expects another error, " + load->error;
+}
+
+// What the rules and the names say of a failure that the model does not arrive at.
+Finding from_the_trace(const Request& request, const Failure& failure) {
+  Finding finding = incidents_of(request.rules, {{.miss = failure.miss}}).front().finding;
+  finding.evidence.back() = {"read from", "the loader's message", ""};
+  std::erase_if(finding.fixes, [](const Fix& fix) { return fix.id == k_check_there; });
+  finding.severity = failure.stake == Stake::optional ? Severity::note : Severity::error;
+  return finding;
+}
+
+void qualify(Finding& finding, const Failure& failure, bool is_output_seen) {
+  // What is nowhere on the machine cannot be the wrong release. A program that goes on without it was only probing.
+  const bool is_absent = failure.miss.kind == MissKind::library &&
+                         (finding.cause == Cause::not_installed || finding.cause == Cause::other_soname);
+  if (failure.stake != Stake::fatal) {
+    finding.severity = is_absent ? Severity::note : finding.severity;
+    finding.evidence.push_back({"swallowed", failure.miss.message, "the command went on without it"});
+  } else if (failure.may_be_a_probe || (is_absent && !is_output_seen)) {
+    finding.confidence = Confidence::possible;
+    finding.explanation +=
+        " This was the last thing that the program tried to load before it failed. If its own message is about "
+        "something else, it was only looking for an optional library.";
+  }
+}
+
+// The model's errors for which the loader itself would have ended the process.
+std::vector<Miss> suspected_misses(const loader::LinkMap& map, Suspicion suspicion,
+                                   const std::optional<std::string>& printed) {
+  std::vector<Miss> misses;
+  for (const loader::Load& load : map.loads) {
+    for (const loader::Fault& fault : load.faults) {
+      const bool was_called = suspicion.of_lazy_call && fault.is_lazy && !load.has_failed &&
+                              (!printed || contains(*printed, fault.miss.symbol));
+      if (was_called || (suspicion.of_start && load.has_failed && &load == map.loads.data())) {
+        misses.push_back(fault.miss);
+      }
+    }
+  }
+  return misses;
+}
+
+bool has_miss(const Finding& finding, const Miss& wanted) {
+  const auto is_it = [&](const Miss& miss) { return is_same_miss(wanted, miss); };
+  return first_where(finding.misses, is_it) != nullptr || first_where(finding.fallout, is_it) != nullptr;
+}
+
+}  // namespace
+
+Report diagnose_process(const Request& given, const TracedProcess& process, const std::vector<Failure>& failures,
+                        Suspicion suspicion, const process::TracedEnding& ending) {
+  Request request = given;
+  request.launch.environment = process.environment;
+  request.launch.cwd = process.cwd;
+  const Stake of_lazy_opens = suspicion.of_lazy_call ? Stake::swallowed : Stake::probe;
+  const intake::Target whole = target_of(request, process, failures, of_lazy_opens);
+  const loader::LinkMap map = loader::resolve(whole.launch);
+  std::map<std::string_view, const loader::Load*> loads;
+  for (const loader::Load& load : map.loads) {
+    loads[load.open.name] = &load;
+  }
+
+  // The misses that really happened, each with the failure that it stands behind. The model also knows of others.
+  std::vector<std::pair<Miss, const Failure*>> happened;
+  std::vector<Failure> agreed;
+  Report disputed;
+  for (const Failure& failure : failures) {
+    const loader::Load* load = loads[process.opens[failure.open].name];
+    if (const std::string difference = disagreement(load, failure); !difference.empty()) {
+      qualify(disputed.findings.emplace_back(from_the_trace(request, failure)), failure, ending.printed.has_value());
+      add_once(disputed.assumptions, "the trace is believed where the model disagrees: " + difference);
+      continue;
+    }
+    agreed.push_back(failure);
+    for (const loader::Fault& fault : load->faults) {
+      happened.emplace_back(fault.miss, &failure);
+    }
+  }
+  const std::vector<Miss> suspected = suspected_misses(map, suspicion, ending.printed);
+  Report report = agreed.empty() && suspected.empty()
+                      ? Report{.launch = diagnosis::summarize_launch(request, whole.python.get()),
+                               .targets = {{.path = whole.path, .module = whole.module, .host = process.program}}}
+                      : diagnosis::diagnose(request, {target_of(request, process, agreed, of_lazy_opens)});
+
+  bool has_stopped = first_where(failures, [](const Failure& one) { return one.stake == Stake::fatal; }) != nullptr;
+  std::erase_if(report.findings, [&](Finding& finding) {
+    const auto* pair = first_where(happened, [&](const auto& one) { return has_miss(finding, one.first); });
+    const bool is_suspected = first_where(suspected, [&](const Miss& one) { return has_miss(finding, one); });
+    if (pair != nullptr && !is_suspected) {
+      qualify(finding, *pair->second, ending.printed.has_value());
+    }
+    has_stopped = has_stopped || (is_suspected && !ending.ending.succeeded());
+    return pair == nullptr && !is_suspected;
+  });
+  append(report.findings, disputed.findings);
+  append(report.assumptions, disputed.assumptions);
+  for (Finding& finding : report.findings) {
+    if (!process.is_the_command) {
+      finding.evidence.push_back(
+          {"process", process.program, process.is_forked ? "a forked worker" : "started by the command"});
+    }
+  }
+
+  // The verdict goes by what happened, and not by what the model expects.
+  TargetReport& target = report.targets.front();
+  target.verdict = !has_error(report.findings) ? Verdict::loads : has_stopped ? Verdict::fails : Verdict::fails_later;
+  if (target.verdict == Verdict::loads) {
+    target.loader_error.clear();
+  } else if (!failures.empty()) {
+    target.loader_error = std::min_element(failures.begin(), failures.end(), [](const Failure& a, const Failure& b) {
+                            return a.stake < b.stake;
+                          })->miss.message;
+  }
+  return report;
 }
 
 }  // namespace symdoctor::survey

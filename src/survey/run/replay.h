@@ -1,24 +1,24 @@
 #pragma once
 
-// A traced process as a launch that the model can follow.
+#include <vector>
 
 #include "run/failures.h"
-#include "symdoctor/intake/target.h"
+#include "symdoctor/intake/request.h"
+#include "symdoctor/model/report.h"
 
 namespace symdoctor::survey {
 
-// Its executable, environment and working directory. The executable is empty when it cannot be found.
-[[nodiscard]] loader::Launch start_of(const intake::Request& request, const Suspect& suspect);
+// The loader ends a process without a word to the recorder: when it cannot start it, and when a call that is bound
+// lazily fails. Only the model can say which file or symbol that was.
+struct Suspicion {
+  bool of_start = false;
+  bool of_lazy_call = false;
+};
 
-// With all that it opened, in order. Only the failures have anything at stake.
-[[nodiscard]] intake::Target target_of(loader::Launch start, const intake::TracedProcess& trace,
-                                       const std::vector<Failure>& failures);
-
-// Whether a miss of the model is the one that the trace shows.
-[[nodiscard]] bool is_same_miss(const Miss& traced, const Miss& modelled);
-
-// How the model's account of a failure differs from the trace; empty when it does not.
-[[nodiscard]] std::string disagreement(const loader::LinkMap& map, const intake::TracedProcess& trace,
-                                       const Failure& failure);
+// Has the model follow what a process opened. It diagnoses the failures that it arrives at too, and the trace has the
+// word on the others. The report has no finding when nothing is wrong.
+[[nodiscard]] Report diagnose_process(const intake::Request& given, const intake::TracedProcess& process,
+                                      const std::vector<Failure>& failures, Suspicion suspicion,
+                                      const process::TracedEnding& ending);
 
 }  // namespace symdoctor::survey

@@ -1,7 +1,6 @@
 #include "symdoctor/survey/run.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,19 +8,21 @@
 #include <cstring>
 #include <set>
 
+#include <array>
 #include "run/replay.h"
-#include "suspect.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/rules/messages.h"
+#include "symdoctor/survey/explain.h"
 
 namespace symdoctor::survey {
 namespace {
 
 using intake::Request;
-using intake::TracedLoad;
 using intake::TracedProcess;
+using process::Watch;
 
 constexpr std::size_t k_most_diagnosed = 8;
 
@@ -42,23 +43,37 @@ void merge(Report& all, const Report& one) {
   }
 }
 
-Report diagnose_traces(const Request& request, const process::Ending& ending, const Recording& recording) {
+// The same files would mean something else in another root.
+bool may_not_have_started(const TracedProcess& process) {
+  return !process.has_started && process.watch != Watch::other_root && process.watch != Watch::debugged &&
+         process.watch != Watch::is_static && process.watch != Watch::unreadable;
+}
+
+Suspicion suspicion_of(const TracedProcess& process, const process::TracedEnding& ending) {
+  const bool has_failed = !ending.ending.succeeded();
+  const bool was_ended_by_a_lookup =
+      ending.printed ? contains(*ending.printed, "symbol lookup error") : ending.ending.number == 127;
+  return {.of_start = may_not_have_started(process) && (has_failed || process.watch == Watch::watched),
+          .of_lazy_call = process.has_started && !process.has_exited && has_failed && was_ended_by_a_lookup};
+}
+
+Report diagnose_trace(const Request& request, const intake::Trace& trace, const process::TracedEnding& ending) {
+  constexpr std::size_t k_most_replayed = 64;
   std::vector<Report> reports;
   std::set<std::string> seen;
-  for (const Suspect& suspect : recording.suspects) {
-    const loader::Launch start = start_of(request, suspect);
-    std::vector<Failure> failures = failures_in(start, suspect.trace, ending);
-    // A helper that probed and left has nothing to do with the command's failure.
-    std::erase_if(failures, [&](const Failure& one) {
-      return one.may_be_a_probe && !suspect.is_the_command &&
-             !python::is_interpreter_name(base_name(suspect.trace.name));
-    });
-    std::string key = start.executable;  // Workers fail alike.
+  // The latest are the likeliest to have ended the command.
+  for (auto process = trace.processes.rbegin(); process != trace.processes.rend(); ++process) {
+    const std::vector<Failure> failures = failures_in(*process, ending);
+    const Suspicion suspicion = suspicion_of(*process, ending);
+    std::string key = fmt::format("{} {}", process->program, process->has_started);  // Workers fail alike.
     for (const Failure& failure : failures) {
       key += "\n" + failure.miss.message;
     }
-    if (!failures.empty() && reports.size() < k_most_diagnosed && seen.insert(key).second) {
-      reports.push_back(diagnose_process(request, suspect, start, failures));
+    if ((!failures.empty() || suspicion.of_start || suspicion.of_lazy_call) && reports.size() < k_most_diagnosed &&
+        seen.size() < k_most_replayed && seen.insert(key).second) {
+      if (Report report = diagnose_process(request, *process, failures, suspicion, ending); !report.findings.empty()) {
+        reports.insert(reports.begin(), std::move(report));
+      }
     }
   }
   std::stable_sort(reports.begin(), reports.end(),
@@ -67,22 +82,47 @@ Report diagnose_traces(const Request& request, const process::Ending& ending, co
   for (const Report& report : reports) {
     merge(all, report);
   }
-  std::stable_sort(all.findings.begin(), all.findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
   return all;
 }
 
-std::string_view why_untraced(const Request& request, const std::string& path) {
-  const elf::File* file = request.disk().elf_file(path);
-  if (const files::Outcome<files::Status> status = request.files().status(path);
-      status && (status->mode & (S_ISUID | S_ISGID)) != 0) {
-    return "it is set-user-ID or set-group-ID";
+// Why a process is missing from the trace; empty when it is there.
+std::string gap_at(const TracedProcess& process, const process::TracedEnding& ending) {
+  constexpr std::array k_reasons = {"it did not get as far as its first constructor",
+                                    "",
+                                    "its file cannot be read as a program",
+                                    "it is linked statically",
+                                    "it uses musl, or another loader than glibc's",
+                                    "it is for another machine",
+                                    "it is set-user-ID or set-group-ID",
+                                    "it runs as another user",
+                                    "it runs in another root or in a sandbox",
+                                    "it uses AddressSanitizer",
+                                    "LD_DEBUG or LD_TRACE_LOADED_OBJECTS is set for it"};
+  if (process.has_started) {
+    return "";
   }
-  if (file != nullptr && !file->interpreter) {
-    return "it is linked statically";
+  return fmt::format(
+      "`{}` was not watched: {}", base_name(process.program),
+      process.watch == Watch::unavailable ? ending.obstacle : k_reasons.at(static_cast<std::size_t>(process.watch)));
+}
+
+// What the trace lacks, as remarks.
+std::vector<std::string> gaps_in(const intake::Trace& trace, const process::TracedEnding& ending) {
+  constexpr std::size_t k_most_named = 3;
+  std::vector<std::string> gaps;
+  if (trace.processes.empty()) {
+    gaps.push_back("the command was not watched: " + ending.obstacle);
   }
-  return file != nullptr && contains(*file->interpreter, "musl") ? "it uses musl, whose loader writes none"
-                                                                 : "its loader wrote none";
+  if (trace.is_cut) {
+    gaps.emplace_back("the trace is cut short: its memory was full, so the end of the run was not watched");
+  }
+  for (auto process = trace.processes.rbegin(); process != trace.processes.rend() && gaps.size() < k_most_named;
+       ++process) {
+    if (std::string gap = gap_at(*process, ending); !gap.empty()) {
+      add_once(gaps, std::move(gap));
+    }
+  }
+  return gaps;
 }
 
 void add_static_diagnosis(const Request& request, const std::string& path, Report& report) {
@@ -93,48 +133,49 @@ void add_static_diagnosis(const Request& request, const std::string& path, Repor
   }
 }
 
-std::string acquittal(const process::Ending& ending, const Recording& recording) {
-  std::string text = fmt::format("the command {}; the loader was not at fault", process::describe(ending));
-  const Suspect* own = first_where(recording.suspects, [](const Suspect& suspect) { return suspect.is_the_command; });
-  if (own != nullptr && ends_with_lookup(own->trace) && ending.number == 1) {
-    const Miss& miss = *own->trace.last_lookup;
-    return text + fmt::format(", unless the program needed `{}`, which it looked for last and `{}` does not have",
-                              miss.symbol, base_name(miss.object));
+// Returns whether the text has an error.
+bool add_printed_errors(const Request& request, const std::string& printed, Report& report) {
+  intake::PasteReader reader(rules::message_patterns(request.rules));
+  reader.feed(printed);
+  intake::Paste paste = reader.finish();
+  std::erase_if(paste.errors, [](const intake::PastedError& error) {
+    return error.weight != intake::Weight::fatal || error.occasion == intake::Occasion::link;
+  });
+  const Result<Explanation> explanation = explain(request, paste);
+  if (!explanation || !has_error(explanation->report.findings)) {
+    return false;
   }
-  return text +
-         (recording.is_whole || ending.kind == process::Ending::Kind::signalled ? "" : " as far as the trace goes");
+  merge(report, explanation->report);
+  return true;
+}
+
+// For a command that failed with no error of the loader's in sight. It claims no more than was seen.
+std::string last_word(const intake::Trace& trace, const process::TracedEnding& ending, bool is_whole) {
+  std::string text = "the command " + process::describe(ending.ending);
+  if (!is_whole) {
+    return text + "; whether the loader was at fault cannot be told" +
+           (ending.printed ? ", and no error of the loader's was printed"
+                           : "; if it printed an error, paste that into `symdoctor explain`");
+  }
+  text += "; no loader error was seen";
+  const auto own = std::find_if(trace.processes.rbegin(), trace.processes.rend(),
+                                [](const TracedProcess& process) { return process.is_the_command; });
+  if (own != trace.processes.rend() && !own->lookup_error.empty() && ending.ending.number == 1) {
+    const Miss miss = miss_in(own->lookup_error);
+    text += fmt::format(", unless the program needed `{}`, which it looked for last and `{}` does not have",
+                        miss.symbol, base_name(miss.object));
+  }
+  return text;
 }
 
 }  // namespace
 
-void Recording::add(const process::TraceFile& file, std::string_view text) {
-  std::vector<TracedProcess> traces = intake::read_trace(text);
-  const auto last_own =
-      std::find_if(traces.rbegin(), traces.rend(), [](const TracedProcess& trace) { return !trace.is_forked; });
-  for (TracedProcess& trace : traces) {
-    const bool is_the_command = file.is_the_command && &trace == &*last_own;
-    processes += trace.is_forked ? 0 : 1;
-    if (is_the_command) {
-      has_the_command = true;
-      is_whole = trace.has_exited;
-    }
-    const auto has_failed = [](const TracedLoad& load) { return !load.has_loaded && !load.is_inherited; };
-    if (trace.last_lookup || first_where(trace.loads, has_failed) != nullptr) {
-      // A program that starts itself again, with other variables, has the same name twice.
-      const auto snapshot = std::find_if(file.snapshots.rbegin(), file.snapshots.rend(),
-                                         [&](const process::Snapshot& one) { return one.name == trace.name; });
-      suspects.push_back({std::move(trace), snapshot != file.snapshots.rend() ? std::optional(*snapshot) : std::nullopt,
-                          is_the_command});
-    }
-  }
-}
-
-Run diagnose_run(const Request& request, const std::vector<std::string>& command, const process::TracedEnding& ending,
-                 const Recording& recording) {
-  Run run{.report = diagnose_traces(request, ending.ending, recording),
-          .command = command,
-          .ending = ending.ending,
-          .processes = recording.processes};
+Run diagnose_run(const Request& request, const std::vector<std::string>& command, const process::TracedEnding& ending) {
+  const intake::Trace trace = intake::read_trace(ending.trace);
+  Run run{.report = diagnose_trace(request, trace, ending), .command = command, .ending = ending.ending};
+  run.processes = static_cast<std::size_t>(std::count_if(
+      trace.processes.begin(), trace.processes.end(),
+      [](const TracedProcess& process) { return process.watch == Watch::watched && !process.is_forked; }));
   const std::string& name = command.front();
   const std::string path = contains(name, "/") ? python::absolute_path(request.launch, name)
                                                : python::find_program(request.launch, name).value_or("");
@@ -148,22 +189,36 @@ Run diagnose_run(const Request& request, const std::vector<std::string>& command
     }
     return run;
   }
-  // A static launcher may well start programs that are traced.
-  if (!recording.has_the_command &&
-      (recording.processes == 0 || (!run.ending.succeeded() && run.report.findings.empty()))) {
-    run.remarks.push_back(fmt::format("there is no trace of `{}`: {}; this is the static diagnosis of its files", name,
-                                      why_untraced(request, path)));
+
+  const bool is_signalled = run.ending.kind == process::Ending::Kind::signalled;
+  const bool was_stopped = is_signalled && (run.ending.number == SIGINT || run.ending.number == SIGPIPE);
+  const bool is_unexplained = !run.ending.succeeded() && !was_stopped && verdict_of(run.report) != Verdict::fails;
+  const bool is_unwatched = trace.processes.empty() || trace.processes.front().watch != Watch::watched;
+  const std::vector<std::string> gaps = gaps_in(trace, ending);
+  if (is_unexplained || is_unwatched || trace.is_cut) {
+    run.remarks = gaps;
+  }
+  const bool is_told = is_unexplained && ending.printed && add_printed_errors(request, *ending.printed, run.report);
+  if (is_unwatched && run.report.findings.empty()) {
+    run.remarks.emplace_back("this is the static diagnosis of its files");
     add_static_diagnosis(request, path, run.report);
-    return run;
   }
   if (run.report.targets.empty()) {
     run.report.targets = {{.path = exists ? path : name}};
   }
-  const bool was_stopped = run.ending.kind == process::Ending::Kind::signalled &&
-                           (run.ending.number == SIGINT || run.ending.number == SIGPIPE);
-  if (!run.ending.succeeded() && !was_stopped && verdict_of(run.report) == Verdict::loads) {
-    run.remarks.push_back(acquittal(run.ending, recording));
+  Verdict& verdict = run.report.targets.front().verdict;
+  if (is_told) {
+    run.remarks.push_back(
+        fmt::format("the command {}; this is from the error that it printed", process::describe(run.ending)));
+    verdict = Verdict::fails;
+  } else if (is_unexplained && verdict_of(run.report) == Verdict::loads) {
+    // 127 is the loader's own status, and a cut library ends in a signal.
+    const bool is_whole = gaps.empty() && !is_signalled && (ending.printed || run.ending.number != 127);
+    run.remarks.push_back(last_word(trace, ending, is_whole));
+    verdict = is_whole ? verdict : Verdict::unknown;
   }
+  std::stable_sort(run.report.findings.begin(), run.report.findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
   return run;
 }
 
