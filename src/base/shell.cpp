@@ -38,6 +38,20 @@ std::string shell_word(std::string_view word) {
   return quoted + "'";
 }
 
+std::string shell_word_for(Shell shell, std::string_view word) {
+  if (shell == Shell::csh && shell_word(word) != word) {
+    return "'" + replace_all(replace_all(replace_all(word, "'", "'\\''"), "!", "\\!"), "\n", "\\\n") + "'";
+  }
+  if (shell != Shell::fish || is_printable(word)) {
+    return shell_word(word);
+  }
+  std::string quoted;
+  for (const char c : word) {
+    quoted += is_word(c) || c == '/' ? std::string(1, c) : fmt::format("\\X{:02x}", static_cast<unsigned char>(c));
+  }
+  return quoted;
+}
+
 std::string shell_command(const std::vector<std::string>& words) {
   std::vector<std::string> quoted(words.size());
   std::transform(words.begin(), words.end(), quoted.begin(), shell_word);

@@ -75,8 +75,10 @@ Result<int> print_for_shell(const Arguments& arguments, const repair::Job& job) 
     return pass_on(plan);
   }
   std::string lines;
+  const Shell shell = style_of(arguments).shell;
   for (const auto& change : plan->pending) {
-    lines += shell_command_for({change}) + "\n";
+    // csh's backquotes join the lines.
+    lines += shell_command_for({change}, shell) + (shell == Shell::csh ? ";\n" : "\n");
   }
   const int status = status_of(arguments, plan->outcome.findings);
   if (status != 0) {
@@ -93,14 +95,18 @@ bool user_agrees(const Plan& plan, const Arguments& arguments) {
   return answer == "y" || answer == "yes";
 }
 
-// A repair that --apply would have taken, had nothing been in its way.
+// A repair that --apply would have taken, had nothing been in its way. One that writes files comes first: that a venv
+// has no activation scripts is not why a user who may not write there gets no repair.
 const Repair* blocked_repair(const Plan& plan, const std::string& choice) {
-  return first_where(plan.others, [&](const Repair& other) {
+  const auto is_blocked = [&](const Repair& other) {
     const bool is_wanted = choice.empty()
                                ? other.fix.status == FixStatus::verified && verdict_of(plan.report) > Verdict::unknown
                                : other.fix.id == choice;
     return plan.repairs.empty() && is_wanted && !other.reach.empty() && !other.obstacle.empty();
-  });
+  };
+  const Repair* of_files =
+      first_where(plan.others, [&](const Repair& other) { return is_blocked(other) && !other.needs_activation; });
+  return of_files != nullptr ? of_files : first_where(plan.others, is_blocked);
 }
 
 // A user who was asked has seen the proposal already.

@@ -10,8 +10,10 @@
 #include "launch_options.h"
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/process/descriptor.h"
+#include "symdoctor/process/inspect.h"
 #include "symdoctor/report/formats.h"
 #include "symdoctor/report/json.h"
 
@@ -40,6 +42,16 @@ bool wants_color(const Arguments& arguments, const Environment& environment, boo
   };
   return value_of(environment, "NO_COLOR").empty() && (forces("CLICOLOR_FORCE") || forces("FORCE_COLOR") ||
                                                        (is_terminal && value_of(environment, "TERM") != "dumb"));
+}
+
+// The shell that started us, else the user's own.
+Shell shell_of(const Environment& environment) {
+  const std::string parent = process::program_name(getppid());
+  const std::string_view own = base_name(value_of(environment, "SHELL"));
+  if (parent.ends_with("csh") || (!parent.ends_with("sh") && own.ends_with("csh"))) {
+    return Shell::csh;
+  }
+  return parent == "fish" || own == "fish" ? Shell::fish : Shell::posix;
 }
 
 // Returns errno, or 0. A reader that has gone away is no error.
@@ -131,6 +143,7 @@ report::Style style_of(const Arguments& arguments, int stream) {
     style.fix_target = targets.size() == 1 && !targets.front().starts_with('-') ? shell_word(targets.front()) : "";
   }
   style.fix_options = launch_words(arguments);
+  style.shell = shell_of(environment);
   return style;
 }
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include <functional>
+#include <span>
 #include "consult.h"
 #include "remedies.h"
 #include "symdoctor/base/lists.h"
@@ -49,8 +51,9 @@ std::vector<Fix> tried(const Case& open, std::vector<Fix> candidates) {
                                           ? std::nullopt
                                           : std::optional(FixStatus::verified);
     for (auto sighting = open.sightings.begin(); status && sighting != open.sightings.end(); ++sighting) {
-      const std::optional<FixStatus> here = try_fix(sighting->scene, sighting->faults, fix, sighting->also_at_fault);
-      status = here ? std::max(status, here) : here;
+      const std::optional<Trial> here = try_fix(sighting->scene, sighting->faults, fix, sighting->also_at_fault);
+      status = here ? std::max(status, std::optional(here->status)) : std::nullopt;
+      fix.hides = here && fix.hides.empty() ? here->hides : fix.hides;
     }
     fix.status = status.value_or(FixStatus::manual);
     if (status && earlier == nullptr) {
@@ -59,17 +62,34 @@ std::vector<Fix> tried(const Case& open, std::vector<Fix> candidates) {
       *earlier = std::move(fix);
     }
   }
-  std::stable_sort(fixes.begin(), fixes.end(), [](const Fix& a, const Fix& b) { return a.status < b.status; });
+  std::stable_sort(fixes.begin(), fixes.end(), [](const Fix& a, const Fix& b) {
+    return std::pair(!a.hides.empty(), a.status) < std::pair(!b.hides.empty(), b.status);
+  });
   for (Fix& fix : fixes) {
     fix.summary += fix.status == FixStatus::likely ? "; that cures this fault, and another remains" : "";
+    fix.summary += fix.hides.empty() ? "" : fmt::format("; that hides `{}` from whatever needs it", fix.hides);
   }
   return fixes;
 }
 
+// A change to a variable does not get past the script that sets it anew, so it becomes advice about that script.
+void redirect_to_wrapper(const intake::Target& target, std::vector<Fix>& fixes) {
+  const auto is_overwritten = [&](const Fix& fix) {
+    return std::any_of(fix.environment.begin(), fix.environment.end(),
+                       [&](const auto& change) { return is_in(target.overwritten_variables, change.first); });
+  };
+  const auto first = std::stable_partition(fixes.begin(), fixes.end(), std::not_fn(is_overwritten));
+  for (Fix& fix : std::span(first, fixes.end())) {
+    fix = advice(fix.id, fmt::format("in the script or the program that sets {} for it, {}",
+                                     fix.environment.begin()->first, fix.summary));
+  }
+}
+
 // Two that are tried, then what cures the cause for good, then the other ways round it.
 std::vector<Fix> in_order(const Case& open, std::vector<Fix> trials, const std::optional<rules::Advice>& advice) {
-  const auto second = trials.begin() + static_cast<std::ptrdiff_t>(
-                                           std::min<std::size_t>(trials.size(), open.account.always.empty() ? 2 : 1));
+  const std::ptrdiff_t harmless =
+      std::count_if(trials.begin(), trials.end(), [](const Fix& fix) { return fix.hides.empty(); });
+  const auto second = trials.begin() + std::min<std::ptrdiff_t>(harmless, open.account.always.empty() ? 2 : 1);
   std::vector<Fix> all(trials.begin(), second);
   append(all, open.account.always);
   append(all, advice ? advice->fixes : std::vector<Fix>());
@@ -82,6 +102,7 @@ std::vector<Fix> in_order(const Case& open, std::vector<Fix> trials, const std::
   if (!advice || advice->fixes.empty()) {
     append(all, open.account.fallbacks);
   }
+  redirect_to_wrapper(open.sightings.front().scene.target, all);
   std::set<std::string> ids;
   std::erase_if(all, [&ids](const Fix& fix) { return !ids.insert(fix.id).second; });
   return all;
@@ -173,7 +194,8 @@ Finding conclude(const Case& open) {
   const Scene& scene = open.sightings.front().scene;
   std::vector<Fix> trials = open.severity == Severity::note ? std::vector<Fix>() : tried(open, account.trials);
   // Rules may speak otherwise once a fix is verified.
-  const bool has_verified_fix = !trials.empty() && trials.front().status == FixStatus::verified;
+  const bool has_verified_fix =
+      !trials.empty() && trials.front().status == FixStatus::verified && trials.front().hides.empty();
   const std::optional<rules::Advice> advice =
       has_verified_fix || open.severity == Severity::note ? ask_rules(scene, account, has_verified_fix) : open.advice;
   Finding finding{.rule = general_rule(account.cause),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "substitutes.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/version.h"
 
@@ -33,7 +34,8 @@ std::optional<Rival> rival_of(const Scene& scene, const Complaint& complaint, Ob
     }
     Faults cured = scene.cured_by(*attempt.file, complaint.faults);
     // A copy that cures some of what a named library lacks is only less old.
-    if (!cured.empty() && (!complaint.provider || cured.size() == complaint.faults.size())) {
+    if (!cured.empty() && (!complaint.provider || cured.size() == complaint.faults.size()) &&
+        may_stand_in(scene, asked->first, join_path(scene.map.launch->cwd, attempt.path))) {
       return Rival{loaded, attempt, &attempt == loader::deciding_attempt(attempts), std::move(cured)};
     }
   }

@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "clues.h"
+#include "substitutes.h"
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -65,7 +66,7 @@ std::optional<Definer> best_definer(const Scene& scene, const Complaint& complai
       continue;
     }
     Definer definer{.cured = scene.cured_by(*file, complaint.faults)};
-    if (definer.cured.empty()) {
+    if (definer.cured.empty() || is_second_copy(scene, path, *file) || !may_stand_in(scene, complaint.needer, path)) {
       continue;
     }
     definer.path = by_soname(scene, path, *file);

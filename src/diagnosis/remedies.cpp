@@ -22,10 +22,10 @@ std::vector<std::string> entries_of(const Scene& scene, const char* variable) {
 }
 
 Fix list_fix(std::string id, std::string summary, const char* variable, const std::vector<std::string>& entries) {
-  // A lone empty entry means the working directory, but an empty value has no entries.
-  const std::string value = entries.size() == 1 && entries.front().empty() ? "." : join(entries, ":");
+  // An empty entry, which `$NEW:$UNSET` leaves behind, means the working directory. It is not worth keeping alone.
+  const bool is_empty = std::all_of(entries.begin(), entries.end(), [](const std::string& one) { return one.empty(); });
   return environment_fix(std::move(id), std::move(summary),
-                         {{variable, entries.empty() ? std::nullopt : std::optional(value)}});
+                         {{variable, is_empty ? std::nullopt : std::optional(join(entries, ":"))}});
 }
 
 Fix prepend_fix(const Scene& scene, std::string id, std::string summary, const char* variable,
@@ -37,10 +37,10 @@ Fix prepend_fix(const Scene& scene, std::string id, std::string summary, const c
 }
 
 std::vector<Fix> ways_to_load_first(const Scene& scene, const std::vector<std::string>& libraries,
-                                    const std::string& called) {
+                                    const std::string& called, bool is_global = false) {
   std::vector<Fix> fixes = {
       prepend_fix(scene, "preload", fmt::format("load {} first, through LD_PRELOAD", called), k_preload, libraries)};
-  append(fixes, ways_to_open_at_start(scene, libraries, called));
+  append(fixes, ways_to_open_at_start(scene, libraries, called, is_global));
   return fixes;
 }
 
@@ -114,7 +114,7 @@ std::vector<Fix> ways_to_be_rid_of(const Scene& scene, ObjectId id) {
 }
 
 std::vector<Fix> ways_to_preload(const Scene& scene, const std::string& library) {
-  return ways_to_load_first(scene, {library}, fmt::format("that `{}`", base_name(library)));
+  return ways_to_load_first(scene, {library}, fmt::format("that `{}`", base_name(library)), true);
 }
 
 EnvironmentChange with_preload(const Scene& scene, const std::string& library) {
@@ -124,7 +124,8 @@ EnvironmentChange with_preload(const Scene& scene, const std::string& library) {
 std::vector<Fix> ways_to_reach(const Scene& scene, const Faults& faults, const std::string& library) {
   const std::string folder = scene.disk().real_path(std::string(dir_name(library)));
   const std::string copy = join_path(folder, base_name(library));
-  std::vector<Fix> fixes = ways_to_preload(scene, copy);
+  // The name is all that is wanted, so its symbols are lent to no other library.
+  std::vector<Fix> fixes = ways_to_load_first(scene, {copy}, fmt::format("that `{}`", base_name(copy)));
   append(fixes, ways_to_point_at(scene, faults, folder));
   if (const std::vector<std::string> parts = with_mixed_parts(scene, faults.front()->needer.value_or(0), copy);
       parts.size() > 1) {

@@ -23,7 +23,7 @@ namespace symdoctor::diagnosis {
 [[nodiscard]] EnvironmentChange with_preload(const Scene& scene, const std::string& library);
 // Have Python open these libraries, in this order, when it starts. `called` is what the summary calls them.
 [[nodiscard]] std::vector<Fix> ways_to_open_at_start(const Scene& scene, const std::vector<std::string>& libraries,
-                                                     std::string_view called);
+                                                     std::string_view called, bool is_global);
 // Put a folder first in the needers' own search paths.
 [[nodiscard]] std::vector<Fix> ways_to_point_at(const Scene& scene, const Faults& faults, const std::string& folder);
 // Make the needers of these faults get this copy of a library: by the search, or by loading it first.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "remedies.h"
+#include "substitutes.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
@@ -47,13 +48,21 @@ void add_patch(Fix& fix, Patch patch, const std::string& command) {
   fix.patches.push_back(std::move(patch));
 }
 
-// Relative to $ORIGIN where the two lie in one tree, so that the tree can still be moved.
+// Relative to $ORIGIN where the two move together: in one environment, or outside any in one tree.
 std::string entry_for(const Scene& scene, ObjectId id, const std::string& folder) {
   const std::string origin = scene.disk().real_path(join_path(scene.map.launch->cwd, scene.object(id).origin));
   const std::string way = relative_path(origin, folder);
   const std::vector<std::string_view> steps = fields(way, "/");
   const auto ups = static_cast<std::size_t>(std::count(steps.begin(), steps.end(), ".."));
-  return fields(origin, "/").size() >= ups + 2 ? join_path("$ORIGIN", way) : folder;
+  const bool move_together = is_in_environment(scene, id, origin) || is_in_environment(scene, id, folder)
+                                 ? is_in_environment(scene, id, origin) && is_in_environment(scene, id, folder)
+                                 : fields(origin, "/").size() >= ups + 2;
+  return move_together ? join_path("$ORIGIN", way) : folder;
+}
+
+// Ends the name of a file that a repair makes, so that two repairs share a name only when they share the contents.
+std::string tag_for(const std::string& contents) {
+  return fmt::format("{:08x}", journal::digest_of(contents).crc32);
 }
 
 void add_search_path(const Scene& scene, Fix& fix, ObjectId id, const std::string& folder, bool as_rpath) {
@@ -72,7 +81,7 @@ void add_search_path(const Scene& scene, Fix& fix, ObjectId id, const std::strin
 
 // One file holds all the lines, since Python reads the files in the order of their names. Only in an environment's own
 // site directory: the system's belongs to its package manager.
-bool add_start_opens(const Scene& scene, Fix& fix, const std::vector<std::string>& libraries) {
+bool add_start_opens(const Scene& scene, Fix& fix, const std::vector<std::string>& libraries, bool is_global) {
   const python::Interpreter* python = scene.target.python.get();
   const auto is_own = [python](const std::string& site) { return is_under(site, python->prefix); };
   const std::string* site =
@@ -81,11 +90,12 @@ bool add_start_opens(const Scene& scene, Fix& fix, const std::vector<std::string
     return false;
   }
   const std::string path = join_path(scene.disk().real_path(*site),
-                                     fmt::format("symdoctor-{}.pth", library_stem(base_name(libraries.front()))));
+                                     fmt::format("symdoctor-{}-{}.pth", library_stem(base_name(libraries.front())),
+                                                 tag_for(join(libraries, ":") + (is_global ? ":" : ""))));
   std::vector<std::string> lines;
   for (const std::string& library : libraries) {
-    lines.push_back(start_line(library, '"'));
-    fix.patches.push_back({Patch::Kind::open_at_start, path, library});
+    fix.patches.push_back({.kind = Patch::Kind::open_at_start, .path = path, .value = library, .is_global = is_global});
+    lines.push_back(start_line(fix.patches.back(), scene.disk().real_path(python->prefix), '"'));
   }
   add_command(fix, fmt::format("printf '%s\\n' {} > {}", shell_command(lines), shell_word(path)));
   return true;
@@ -117,11 +127,11 @@ void add_need(const Scene& scene, Fix& fix, ObjectId id, const std::string& name
 }  // namespace
 
 std::vector<Fix> ways_to_open_at_start(const Scene& scene, const std::vector<std::string>& libraries,
-                                       std::string_view called) {
+                                       std::string_view called, bool is_global) {
   Fix fix{.id = "open-at-start",
           .kind = FixKind::edit,
           .summary = fmt::format("have this Python open {} whenever it starts", called)};
-  return add_start_opens(scene, fix, libraries) ? std::vector{fix} : std::vector<Fix>();
+  return add_start_opens(scene, fix, libraries, is_global) ? std::vector{fix} : std::vector<Fix>();
 }
 
 std::vector<Fix> ways_to_point_at(const Scene& scene, const Faults& faults, const std::string& folder) {
@@ -173,37 +183,44 @@ std::vector<Fix> ways_to_stub(const Scene& scene, const Faults& faults, const st
   if (home.empty()) {
     return {};
   }
-  const std::string path = fmt::format("{}/stubs/lib{}.so", home, replace_all(rule, "/", "-"));
   std::string source;
   for (const auto& [name, result] : functions) {
     source += fmt::format("{}long {}(void){{return {};}}", source.empty() ? "" : " ", name, result);
   }
-  Fix stub{.kind = FixKind::stub};
-  add_patch(stub, {Patch::Kind::stub, path, "", functions},
-            fmt::format("mkdir -p {} && echo {} | cc -shared -fPIC -x c - -o {}", shell_word(dir_name(path)),
-                        shell_word(source), shell_word(path)));
-  const auto variant = [&](const char* id, const char* how) {
-    Fix fix = stub;
-    fix.id = id;
-    fix.summary = fmt::format("supply {} that {} nothing, {}", count_of(functions.size(), "stand-in"),
-                              functions.size() == 1 ? "does" : "do", how);
-    return fix;
+  const std::vector<ObjectId> needers = editable_needers(scene, faults);
+  // Each repair has a stub of its own, so that each can be taken back alone.
+  const auto variant = [&](const char* id, const char* how, const std::string& user) {
+    const std::string path =
+        fmt::format("{}/stubs/lib{}-{}.so", home, replace_all(rule, "/", "-"), tag_for(id + user + source));
+    Fix fix{.id = id,
+            .kind = FixKind::stub,
+            .summary = fmt::format("supply {} that {} nothing, {}", count_of(functions.size(), "stand-in"),
+                                   functions.size() == 1 ? "does" : "do", how)};
+    add_patch(fix, {Patch::Kind::stub, path, "", functions},
+              fmt::format("mkdir -p {} && echo {} | cc -shared -fPIC -x c - -o {}", shell_word(dir_name(path)),
+                          shell_word(source), shell_word(path)));
+    return std::pair(fix, path);
   };
-
   std::vector<Fix> fixes;
-  if (Fix at_start = variant("stub", "which this Python opens when it starts");
-      add_start_opens(scene, at_start, {path})) {
+  if (!needers.empty()) {
+    auto [linked, path] =
+        variant("stub-needed", "as one more library that the file asks for", scene.path(needers.front()));
+    for (const ObjectId id : needers) {
+      // musl expands no $ORIGIN in a need.
+      const bool is_relative = scene.map.runtime.libc == loader::Libc::glibc && is_in_environment(scene, id, path);
+      add_need(scene, linked, id,
+               is_relative ? join_path(entry_for(scene, id, std::string(dir_name(path))), base_name(path)) : path);
+    }
+    fixes.push_back(std::move(linked));
+  }
+  if (auto [at_start, path] = variant("stub", "which this Python opens when it starts", "");
+      add_start_opens(scene, at_start, {path}, true)) {
     fixes.push_back(std::move(at_start));
   }
-  Fix& preloaded = fixes.emplace_back(variant("stub-preload", "through LD_PRELOAD"));
+  auto [preloaded, path] = variant("stub-preload", "through LD_PRELOAD", "");
   preloaded.environment = with_preload(scene, path);
   add_command(preloaded, shell_command_for(preloaded.environment));
-  if (const std::vector<ObjectId> needers = editable_needers(scene, faults); !needers.empty()) {
-    Fix& linked = fixes.emplace_back(variant("stub-needed", "as one more library that the file asks for"));
-    for (const ObjectId id : needers) {
-      add_need(scene, linked, id, path);
-    }
-  }
+  fixes.push_back(std::move(preloaded));
   return fixes;
 }
 

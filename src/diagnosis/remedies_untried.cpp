@@ -1,6 +1,7 @@
 // Fixes that go through a package manager or a compiler, so that nobody can say beforehand what they will bring.
 
 #include "remedies.h"
+#include "symdoctor/base/text.h"
 #include "symdoctor/packages/commands.h"
 #include "wording.h"
 
@@ -29,12 +30,18 @@ std::vector<Fix> ways_to_reinstall(const Scene& scene, const std::optional<Packa
   if (!package || package->is_irreplaceable()) {
     return {};
   }
-  const Order order{.action = Order::Action::reinstall,
-                    .specs = {pinned(*package)},
-                    .without_dependencies = package->is_from_python_installer()};
+  Order order{.action = Order::Action::reinstall,
+              .specs = {pinned(*package)},
+              .without_dependencies = package->is_from_python_installer()};
+  // No public index may hold a version with a local label, such as 2.5.1+cu121 (PEP 440).
+  const bool has_own_index = package->is_from_python_installer() && contains(package->version, "+");
+  if (has_own_index) {
+    order.options = {"--index-url", "$INDEX"};
+  }
   return {{.id = "reinstall",
            .kind = FixKind::package,
-           .summary = fmt::format("reinstall `{}`", package->name),
+           .summary = fmt::format("reinstall `{}`{}", package->name,
+                                  has_own_index ? "; first set INDEX to the `--index-url` that it came from" : ""),
            .command = command_for(scene, *package, order),
            .status = FixStatus::likely}};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "substitutes.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 
@@ -58,7 +59,7 @@ std::vector<std::string> Scene::copies_of(std::string_view name, ObjectId needer
   std::vector<std::string> copies;
   std::vector<const elf::File*> files;
   for (const std::string& path : libraries_starting(name, needer)) {
-    if (base_name(path) == name && !is_in(files, disk().elf_file(path))) {
+    if (base_name(path) == name && !is_in(files, disk().elf_file(path)) && may_stand_in(*this, needer, path)) {
       files.push_back(disk().elf_file(path));
       copies.push_back(path);
     }

@@ -38,7 +38,7 @@ struct Scene {
   [[nodiscard]] bool can_load(const elf::File& file) const;
   // The libraries on this machine that this process could load, by the start of their file names.
   [[nodiscard]] std::vector<std::string> libraries_starting(std::string_view prefix, ObjectId needer) const;
-  // The same for one whole name, each file once.
+  // Those of one whole name that the needer may get, each file once.
   [[nodiscard]] std::vector<std::string> copies_of(std::string_view name, ObjectId needer) const;
   // Whether the file has the symbol or the version that the fault misses.
   [[nodiscard]] bool cures(const elf::File& file, const Fault& fault) const;

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "side_effects.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -98,8 +99,8 @@ bool is_added(const Fix& fix, const std::string& library) {
 
 }  // namespace
 
-std::optional<FixStatus> try_fix(const Scene& scene, const Faults& faults, const Fix& fix,
-                                 const std::vector<std::string>& also_at_fault) {
+std::optional<Trial> try_fix(const Scene& scene, const Faults& faults, const Fix& fix,
+                             const std::vector<std::string>& also_at_fault) {
   loader::Launch launch = scene.target.launch;
   launch.environment = changed(std::move(launch.environment), fix.environment);
   append(launch.patches, fix.patches);
@@ -140,7 +141,11 @@ std::optional<FixStatus> try_fix(const Scene& scene, const Faults& faults, const
     }
     status = matters ? FixStatus::likely : status;
   }
-  return status;
+  const ObjectId needer = faults.front()->needer.value_or(0);
+  if (spoils_the_process(scene, needer, fix, after)) {
+    return std::nullopt;
+  }
+  return Trial{status, hidden_by(scene, needer, fix, after)};
 }
 
 }  // namespace symdoctor::diagnosis

@@ -8,10 +8,16 @@
 
 namespace symdoctor::diagnosis {
 
-// Resolves the scene's target again with the fix made. `verified`: it loads, and nothing is lost. `likely`: these
-// faults are gone, and those that remain are not of its making. Nothing: it does not help, or it does harm.
-// `also_at_fault` are the names of the optional opens that have errors of their own.
-[[nodiscard]] std::optional<FixStatus> try_fix(const Scene& scene, const Faults& faults, const Fix& fix,
-                                               const std::vector<std::string>& also_at_fault);
+struct Trial {
+  // `verified`: it loads, and nothing is lost. `likely`: these faults are gone, and those that remain are not of its
+  // making.
+  FixStatus status = FixStatus::verified;
+  std::string hides;  // See Fix::hides.
+};
+
+// Resolves the scene's target again with the fix made. Nothing: it does not help, or it does harm. `also_at_fault` are
+// the names of the optional opens that have errors of their own.
+[[nodiscard]] std::optional<Trial> try_fix(const Scene& scene, const Faults& faults, const Fix& fix,
+                                           const std::vector<std::string>& also_at_fault);
 
 }  // namespace symdoctor::diagnosis

@@ -33,6 +33,13 @@ std::string FileSystem::real_path_or_same(const std::string& path) const {
   return real_path(path).value_or(path);
 }
 
+std::string FileSystem::real_path_so_far(const std::string& path) const {
+  if (const Outcome<std::string> real = real_path(path); real || path.size() <= 1) {
+    return real.value_or(path);
+  }
+  return join_path(real_path_so_far(std::string(dir_name(path))), base_name(path));
+}
+
 std::vector<std::string> FileSystem::find(const std::string& folder, std::string_view pattern) const {
   std::vector<std::string> paths = {pattern.starts_with('/') ? "/" : folder};
   for (const std::string_view part : fields(pattern, "/")) {

@@ -32,7 +32,7 @@ void add_pth_patches(loader::Launch& launch) {
     const auto place = std::find_if(launch.opens.begin(), launch.opens.end(), [&](const Open& open) {
       return !open.reason.ends_with(".pth") || base_name(open.reason) > base_name(patch.path);
     });
-    launch.opens.insert(place, python::open_at_start({patch.path, patch.value, true}));
+    launch.opens.insert(place, python::open_at_start({patch.path, patch.value, patch.is_global}));
   }
 }
 

@@ -108,11 +108,22 @@ Entry entry_in(const Json& json, std::string_view home) {
   for (const Json& folder : items_of(json.at("folders"))) {
     entry.folders.push_back(path_in(folder, home));
   }
+  entry.first_prefix = json.contains("prefix") ? text_of(json.at("prefix")) : std::string(dir_name(home));
+  // The scripts follow the environment when it moves.
+  const auto entries_in = [&](const Json& list) {
+    std::vector<std::string> entries = texts_of(list);
+    for (std::string& one : entries) {
+      if (is_under(one, entry.first_prefix)) {
+        one.replace(0, entry.first_prefix.size(), dir_name(home));
+      }
+    }
+    return entries;
+  };
   for (const Json& edit : items_of(json.at("activation"))) {
     entry.activation.push_back({.variable = text_of(edit.at("variable")),
-                                .drop = texts_of(edit.at("drop")),
-                                .prepend = texts_of(edit.at("prepend")),
-                                .append = texts_of(edit.at("append"))});
+                                .drop = entries_in(edit.at("drop")),
+                                .prepend = entries_in(edit.at("prepend")),
+                                .append = entries_in(edit.at("append"))});
   }
   return entry;
 }
@@ -142,6 +153,9 @@ std::string serialize(const Entry& entry, std::string_view home) {
                                   {"prepend", json_of(edit.prepend)},
                                   {"append", json_of(edit.append)}});
   }
+  if (!entry.activation.empty()) {
+    json["prefix"] = escaped(dir_name(home));
+  }
   return json.dump(2) + "\n";
 }
 
@@ -155,8 +169,12 @@ Result<Entry> parse_entry(Bytes text, std::string_view home) {
       return failure("its format is version {}, and this symdoctor reads version {}", version, k_version);
     }
     return entry_in(json, home);
-  } catch (const std::exception& error) {
-    return failure("it is damaged: {}", error.what());
+  } catch (const Json::parse_error& error) {
+    return Entry{.damage = text.empty() ? "it is empty" : fmt::format("it is not valid JSON, at byte {}", error.byte)};
+  } catch (const Json::exception&) {
+    return Entry{.damage = "a field is missing or of the wrong type"};
+  } catch (const std::invalid_argument& error) {
+    return Entry{.damage = error.what()};
   }
 }
 

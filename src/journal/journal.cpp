@@ -52,10 +52,8 @@ Result<std::vector<Entry>> read_entries(const files::FileSystem& files, const st
       continue;
     }
     const auto contents = files.read(path);
-    if (!contents) {
-      return failure("cannot read the journal entry {}: {}", path, files::describe(contents.error()));
-    }
-    Result<Entry> entry = parse_entry(contents->bytes, home);
+    Result<Entry> entry =
+        contents ? parse_entry(contents->bytes, home) : Entry{.damage = files::describe(contents.error())};
     if (!entry) {
       return failure("cannot use the journal entry {}: {}", path, entry.error().message);
     }

@@ -138,7 +138,8 @@ const Patch* new_file_at(const Launch& launch, const std::string& path) {
   return first_where(launch.patches, [&](const Patch& patch) {
     return (patch.kind == Patch::Kind::link || patch.kind == Patch::Kind::stub) &&
            base_name(patch.path) == base_name(path) &&
-           (patch.path == path || dir_name(patch.path) == launch.disk->real_path(std::string(dir_name(path))));
+           (patch.path == path ||
+            dir_name(patch.path) == launch.disk->files().real_path_so_far(std::string(dir_name(path))));
   });
 }
 

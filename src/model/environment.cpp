@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <fmt/format.h>
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 
@@ -23,10 +24,18 @@ Environment changed(Environment environment, const EnvironmentChange& change) {
   return environment;
 }
 
-std::string shell_command_for(const EnvironmentChange& change) {
+std::string shell_command_for(const EnvironmentChange& change, Shell shell) {
   std::vector<std::string> commands;
   for (const auto& [name, value] : change) {
-    commands.push_back(value ? "export " + shell_word(name) + "=" + shell_word(*value) : "unset " + shell_word(name));
+    const std::string word = shell_word_for(shell, value.value_or(""));
+    if (shell == Shell::csh) {
+      commands.push_back(value ? fmt::format("setenv {} {}", shell_word(name), word) : "unsetenv " + shell_word(name));
+    } else if (value || shell == Shell::fish) {
+      // fish has no `unset`. An empty list does as well, and the line then works in a POSIX shell too.
+      commands.push_back(fmt::format("export {}={}", shell_word(name), word));
+    } else {
+      commands.push_back("unset " + shell_word(name));
+    }
   }
   return join(commands, "; ");
 }

@@ -1,6 +1,7 @@
 #include "symdoctor/model/start_line.h"
 
 #include <fmt/format.h>
+#include "symdoctor/base/path.h"
 
 namespace symdoctor {
 namespace {
@@ -24,8 +25,15 @@ std::string python_literal(std::string_view path, char quote) {
 
 }  // namespace
 
-std::string start_line(std::string_view library, char quote) {
-  return fmt::format("import ctypes; ctypes.CDLL({}, mode=ctypes.RTLD_GLOBAL)", python_literal(library, quote));
+std::string start_line(const Patch& patch, std::string_view prefix, char quote) {
+  const std::string path =
+      is_under(patch.value, prefix)
+          ? join_path(relative_path(dir_name(patch.path), dir_name(patch.value)), base_name(patch.value))
+          : patch.value;
+  // `site` lends `sitedir` to each line. A plain dlopen() fails in silence, where ctypes.CDLL(path) would raise.
+  return fmt::format(
+      "import ctypes, os; ctypes.CDLL(None).dlopen(os.fsencode(os.path.join(sitedir, {})), os.RTLD_NOW{})",
+      python_literal(path, quote), patch.is_global ? " | os.RTLD_GLOBAL" : "");
 }
 
 }  // namespace symdoctor

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "tools.h"
@@ -23,9 +25,7 @@ Words words_before_specs(const Installer& installer, const Order& order) {
   return words;
 }
 
-}  // namespace
-
-std::string spell(const Installer& installer, const Order& order) {
+std::string one_command(const Installer& installer, const Order& order) {
   Words words = words_before_specs(installer, order);
   // A name from a record must not be read as an option.
   add_if(words, std::any_of(order.specs.begin(), order.specs.end(), [](auto& spec) { return spec.starts_with('-'); }),
@@ -42,6 +42,7 @@ std::string spell(const Installer& installer, const Order& order) {
     line += shell_word(name) + "=" + shell_word(value) + " ";
   }
   line += shell_command(words);
+  line += order.version_of.empty() ? "" : R"(=="${version:?}")";
   // An option such as `--index-url $INDEX` is for the user to fill in. The shell stops the command when they have not.
   for (const std::string& option : order.options) {
     if (option.size() > 1 && option.starts_with('$') && std::all_of(option.begin() + 1, option.end(), is_word)) {
@@ -49,6 +50,33 @@ std::string spell(const Installer& installer, const Order& order) {
     }
   }
   return line;
+}
+
+}  // namespace
+
+std::string spell(const Installer& installer, const Order& order) {
+  std::vector<std::string> steps;
+  if (!order.version_of.empty()) {
+    const Words pip = installer.manager == Manager::uv
+                          ? Words{"uv", "pip"}
+                          : Words{installer.python.empty() ? "python" : installer.python, "-m", "pip"};
+    steps.push_back(fmt::format(R"(version=$({} show {} | sed -n 's/^Version: \([^+]*\).*/\1/p'))", shell_command(pip),
+                                shell_word(order.version_of)));
+    if (!order.replaces.empty()) {
+      steps.emplace_back(R"(: "${version:?}")");
+    }
+  }
+  if (!order.replaces.empty()) {
+    steps.push_back(one_command(installer, {.action = Order::Action::remove, .specs = order.replaces}));
+  }
+  // mamba 2 fetches nothing for a reinstall. With the package gone from its cache, it removes the files and stops.
+  if (order.action == Order::Action::reinstall && base_name(installer.program).ends_with("mamba")) {
+    Order fetch = order;
+    append(fetch.options, {"--download-only", "--yes"});
+    steps.push_back(one_command(installer, fetch));
+  }
+  steps.push_back(one_command(installer, order));
+  return join(steps, " && ");
 }
 
 std::string_view tool_name(Manager manager) {

@@ -80,6 +80,11 @@ Result<Snapshot> inspect(int pid) {
   return snapshot;
 }
 
+std::string program_name(int pid) {
+  const std::optional<std::string> path = link_at(fmt::format("/proc/{}/exe", pid));
+  return path ? std::string(base_name(as_seen_from("/", *path))) : "";
+}
+
 Result<std::vector<MappedFile>> mapped_code(int pid) {
   const std::optional<std::string> root = link_at(fmt::format("/proc/{}/root", pid));
   const std::optional<std::string> maps = root ? read_whole(fmt::format("/proc/{}/maps", pid)) : std::nullopt;

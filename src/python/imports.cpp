@@ -318,7 +318,7 @@ Open open_at_start(const StartOpen& start) {
   Open open;
   open.name = start.library;
   open.is_global = start.is_global;
-  open.stake = Stake::optional;  // Python prints the error and goes on.
+  open.stake = start.is_silent ? Stake::probe : Stake::optional;  // Python prints the error and goes on.
   open.reason = start.pth_file;
   return open;
 }

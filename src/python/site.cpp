@@ -11,6 +11,24 @@ namespace {
 
 constexpr std::size_t k_max_site_folders = 200;
 
+std::vector<StartOpen> opens_in(const files::FileSystem& files, const std::string& pth, Tokens line) {
+  const auto has = [](Tokens tokens, std::string_view word) {
+    return first_where(tokens, [word](const Token& token) { return token.is(word); }) != nullptr;
+  };
+  std::vector<StartOpen> opens;
+  for (std::size_t at = 0; at + 2 < line.size(); ++at) {
+    const std::optional<std::string> argument = literal(line[at + 2]);
+    if (argument && line[at].is("CDLL")) {
+      const Tokens call = line.subspan(at).first(find_outside_brackets(line.subspan(at), ";"));
+      opens.push_back({pth, *argument, has(call, "RTLD_GLOBAL")});
+    } else if (argument && line[at].is("sitedir") && has(line.first(at), "dlopen")) {  // As start_line() writes it.
+      const std::string folder = files.real_path_so_far(join_path(dir_name(pth), dir_name(*argument)));
+      opens.push_back({pth, join_path(folder, base_name(*argument)), has(line, "RTLD_GLOBAL"), true});
+    }
+  }
+  return opens;
+}
+
 class Site {
  public:
   Site(Interpreter& python, const loader::Launch& launch)
@@ -73,15 +91,12 @@ class Site {
       read_editable_hook(folder, fmt::format("{}/{}.py", folder, tokens[1].text));
     }
     for (std::size_t at = 0; at + 2 < tokens.size(); ++at) {
-      const std::optional<std::string> argument = tokens[at + 1].is("(") ? literal(tokens[at + 2]) : std::nullopt;
-      if (argument && tokens[at].is("addsitedir")) {
+      if (const std::optional<std::string> argument =
+              tokens[at].is("addsitedir") ? literal(tokens[at + 2]) : std::nullopt) {
         add_folder(*argument);
-      } else if (argument && tokens[at].is("CDLL")) {
-        const Tokens call = tokens.subspan(at).first(find_outside_brackets(tokens.subspan(at), ";"));
-        const bool is_global = first_where(call, [](const Token& token) { return token.is("RTLD_GLOBAL"); }) != nullptr;
-        m_python.start_opens.push_back({pth, *argument, is_global});
       }
     }
+    append(m_python.start_opens, opens_in(m_files, pth, tokens));
   }
 
   // The hooks that setuptools, scikit-build-core and editables write all pair a module's name with its path.
@@ -116,6 +131,15 @@ std::string user_site_of(const Interpreter& python, const loader::Launch& launch
 }
 
 }  // namespace
+
+std::vector<StartOpen> start_opens_in(const files::FileSystem& files, const std::string& pth) {
+  const files::Contents contents = files.read_or_empty(pth);
+  std::vector<StartOpen> opens;
+  for (const std::string_view line : fields(contents.bytes, "\r\n")) {
+    append(opens, opens_in(files, pth, tokenize(line)));
+  }
+  return opens;
+}
 
 VenvConfig read_venv_config(const files::FileSystem& files, const std::string& path) {
   const files::Contents contents = files.read_or_empty(path);

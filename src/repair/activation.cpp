@@ -1,9 +1,12 @@
 // conda and mamba source etc/conda/activate.d in the order of the names, and deactivate.d in the reverse: *.sh in bash,
-// zsh and dash, and *.fish in fish. Ours sort last, so that they see what the packages' own scripts have set.
+// zsh and dash, *.fish in fish and *.csh in tcsh. Ours sort last, so that they see what the packages' own scripts have
+// set.
 
 #include "symdoctor/repair/activation.h"
 
 #include "list_edit.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 
 namespace symdoctor::repair {
@@ -13,14 +16,19 @@ using namespace fmt::literals;
 
 constexpr std::string_view k_heading = "# Written by `symdoctor fix`. To take it back: symdoctor fix --undo --id {}\n";
 
-// The saved value is "unset", or "set:" and the value. A second activation keeps what the first one saved.
+// The saved value is "unset", or "set:" and the value. A second activation keeps what the first one saved. The home is
+// where the environment lies now. A list that becomes empty stays set, since `pixi run` passes no `unset` on.
 constexpr std::string_view k_sh_activate = R"(
 if [ -z "${{{saved}-}}" ]; then
     if [ -n "${{{name}+x}}" ]; then export {saved}="set:${{{name}}}"; else export {saved}=unset; fi
 fi
+_symdoctor_home={prefix}
+if [ -e "${{CONDA_PREFIX-}}"/{script} ] && ! [ "${{CONDA_PREFIX-}}" -ef "$_symdoctor_home" ]; then
+    _symdoctor_home="${{CONDA_PREFIX-}}"
+fi
 _symdoctor_rest="${{{name}:+${{{name}}}:}}"
-_symdoctor_new={first}
-while [ -n "$_symdoctor_rest" ]; do
+_symdoctor_new=
+{first}while [ -n "$_symdoctor_rest" ]; do
     _symdoctor_entry="${{_symdoctor_rest%%[:{separator}]*}}"
     _symdoctor_rest="${{_symdoctor_rest#*[:{separator}]}}"
     case "$_symdoctor_entry" in
@@ -28,9 +36,8 @@ while [ -n "$_symdoctor_rest" ]; do
         *) _symdoctor_new="${{_symdoctor_new}}:${{_symdoctor_entry}}" ;;
     esac
 done
-_symdoctor_new="${{_symdoctor_new}}"{last}
-if [ -n "${{_symdoctor_new#:}}" ]; then export {name}="${{_symdoctor_new#:}}"; else unset {name}; fi
-unset _symdoctor_rest _symdoctor_new _symdoctor_entry
+{last}if [ -n "${{_symdoctor_new#:}}${{{name}+x}}" ]; then export {name}="${{_symdoctor_new#:}}"; fi
+unset _symdoctor_home _symdoctor_rest _symdoctor_new _symdoctor_entry
 )";
 
 constexpr std::string_view k_sh_deactivate = R"(
@@ -45,14 +52,18 @@ constexpr std::string_view k_fish_activate = R"(
 if not set -q {saved}
     if set -q {name}; set -gx {saved} "set:${name}"; else; set -gx {saved} unset; end
 end
-set -l new {first}
-if test -n "${name}"
+set -l home {prefix}
+if test -e "$CONDA_PREFIX"/{script}; and test (realpath "$CONDA_PREFIX") != "$home"
+    set home "$CONDA_PREFIX"
+end
+set -l new ''
+{first}if test -n "${name}"
     for entry in (string split -- '{separator}' (string split -- : "${name}"))
         contains -- "$entry" {unwanted}; or set new "$new:$entry"
     end
 end
-set new (string split -m 1 -- : "$new"{last})
-if test -n "$new[2]"; set -gx {name} "$new[2]"; else; set -e -g {name}; or true; end
+{last}set new (string split -m 1 -- : "$new")
+if test -n "$new[2]"; or set -q {name}; set -gx {name} "$new[2]"; end
 )";
 
 constexpr std::string_view k_fish_deactivate = R"(
@@ -61,6 +72,34 @@ if set -q {saved}
     if test "$old[1]" = set; set -gx {name} "$old[2]"; else; set -e -g {name}; end
     set -e -g {saved}
 end
+)";
+
+// csh cannot split a list safely, so sh works the value out.
+constexpr std::string_view k_csh_activate = R"(
+if (! $?{saved}) then
+    setenv {saved} unset
+    if ($?{name}) then
+        setenv {saved} set:${{{name}:q}}
+    endif
+endif
+setenv _symdoctor_code {sh}
+set _symdoctor_new = "`printenv _symdoctor_code | /bin/sh`"
+if ($%_symdoctor_new || $?{name}) then
+    setenv {name} $_symdoctor_new:q
+endif
+unsetenv _symdoctor_code
+unset _symdoctor_new
+)";
+
+constexpr std::string_view k_csh_deactivate = R"(
+if ($?{saved}) then
+    if (${{{saved}:q}} == unset) then
+        unsetenv {name}
+    else
+        setenv {name} ${{{saved}:s/set://:q}}
+    endif
+    unsetenv {saved}
+endif
 )";
 
 // Not shell_word(): dash has no $'...', and a script, unlike a terminal, can hold any byte as it is.
@@ -76,29 +115,52 @@ struct Dialect {
   std::string_view extension;
   std::string_view activate;
   std::string_view deactivate;
-  std::string (*quoted)(std::string_view);
-  std::string_view between_unwanted;
+  std::string (*quoted)(std::string_view) = sh_quoted;
+  std::string_view between_unwanted = " | ";
+  std::string_view home = R"("$_symdoctor_home")";
+  std::string_view add = R"(_symdoctor_new="${{_symdoctor_new}}:"{0})";
+  std::string_view add_if_there = R"([ ! -e {0} ] || _symdoctor_new="${{_symdoctor_new}}:"{0})";
 };
+
+constexpr Dialect k_sh{"sh", k_sh_activate, k_sh_deactivate};
+constexpr Dialect k_csh{"csh", k_csh_activate, k_csh_deactivate};
+constexpr Dialect k_fish{"fish", k_fish_activate, k_fish_deactivate,       fish_quoted,
+                         " ",    R"("$home")",    R"(set new "$new:"{0})", R"(not test -e {0}; or set new "$new:"{0})"};
 
 // One for each environment and repair, since environments stack. It must not end in PATH, or fish would split it.
 std::string saved_name(const std::string& prefix, std::uint64_t id, const ListEdit& edit) {
   return fmt::format("_SYMDOCTOR_{}_{:08X}_{}", edit.variable, journal::digest_of(prefix).crc32, id);
 }
 
-std::string each_after_a_colon(const std::vector<std::string>& entries) {
-  return entries.empty() ? "" : ":" + join(entries, ":");
+std::string script_name(std::uint64_t id, bool activates, const Dialect& dialect) {
+  return fmt::format("etc/conda/{}activate.d/zz-symdoctor-{:03}.{}", activates ? "" : "de", id, dialect.extension);
 }
 
-std::string filled(std::string_view pattern, const Dialect& dialect, const ListEdit& edit, const std::string& saved) {
+std::string filled(std::string_view pattern, const Dialect& dialect, const ListEdit& edit, const std::string& prefix,
+                   std::uint64_t id) {
+  const auto word_for = [&](const std::string& entry) {
+    return is_under(entry, prefix) ? std::string(dialect.home) + dialect.quoted(entry.substr(prefix.size()))
+                                   : dialect.quoted(entry);
+  };
+  const auto lines_for = [&](const std::vector<std::string>& entries) {
+    std::string lines;
+    for (const std::string& entry : entries) {
+      // The loader complains of a missing preload at the start of every program.
+      const bool may_be_gone = edit.variable == "LD_PRELOAD" && entry.starts_with('/');
+      lines += fmt::format(fmt::runtime(may_be_gone ? dialect.add_if_there : dialect.add), word_for(entry)) + "\n";
+    }
+    return lines;
+  };
   std::vector<std::string> unwanted = unwanted_by(edit);
-  for (std::string& entry : unwanted) {
-    entry = dialect.quoted(entry);
-  }
-  return fmt::format(fmt::runtime(pattern), "name"_a = edit.variable, "saved"_a = saved,
-                     "separator"_a = second_separator(edit.variable),
-                     "first"_a = dialect.quoted(each_after_a_colon(edit.prepend)),
-                     "last"_a = dialect.quoted(each_after_a_colon(edit.append)),
-                     "unwanted"_a = join(unwanted, dialect.between_unwanted));
+  std::transform(unwanted.begin(), unwanted.end(), unwanted.begin(), word_for);
+  const std::string sh = pattern == k_csh_activate ? filled(k_sh_activate, k_sh, edit, prefix, id) +
+                                                         fmt::format(R"(printf %s "${{{}-}}")", edit.variable)
+                                                   : "";
+  return fmt::format(fmt::runtime(pattern), "name"_a = edit.variable, "saved"_a = saved_name(prefix, id, edit),
+                     "prefix"_a = dialect.quoted(prefix), "script"_a = script_name(id, true, k_sh),
+                     "separator"_a = second_separator(edit.variable), "first"_a = lines_for(edit.prepend),
+                     "last"_a = lines_for(edit.append), "unwanted"_a = join(unwanted, dialect.between_unwanted),
+                     "sh"_a = shell_word_for(Shell::csh, sh));
 }
 
 }  // namespace
@@ -107,14 +169,12 @@ std::vector<Script> activation_scripts(const std::string& prefix, std::uint64_t 
                                        const std::vector<ListEdit>& edits) {
   std::vector<Script> scripts;
   for (const bool activates : {false, true}) {
-    for (const Dialect& dialect : {Dialect{"sh", k_sh_activate, k_sh_deactivate, sh_quoted, " | "},
-                                   Dialect{"fish", k_fish_activate, k_fish_deactivate, fish_quoted, " "}}) {
+    for (const Dialect& dialect : {k_sh, k_fish, k_csh}) {
       std::string text = fmt::format(k_heading, id);
       for (const ListEdit& edit : edits) {
-        text += filled(activates ? dialect.activate : dialect.deactivate, dialect, edit, saved_name(prefix, id, edit));
+        text += filled(activates ? dialect.activate : dialect.deactivate, dialect, edit, prefix, id);
       }
-      scripts.push_back({.path = fmt::format("{}/etc/conda/{}activate.d/zz-symdoctor-{:03}.{}", prefix,
-                                             activates ? "" : "de", id, dialect.extension),
+      scripts.push_back({.path = join_path(prefix, script_name(id, activates, dialect)),
                          .text = text,
                          .is_for_activation = activates});
     }
@@ -122,10 +182,10 @@ std::vector<Script> activation_scripts(const std::string& prefix, std::uint64_t 
   return scripts;
 }
 
-EnvironmentChange deactivation(const Environment& environment, const std::string& prefix, const journal::Entry& entry) {
+EnvironmentChange deactivation(const Environment& environment, const journal::Entry& entry) {
   EnvironmentChange change;
   for (const ListEdit& edit : entry.activation) {
-    const std::string saved = saved_name(prefix, entry.id, edit);
+    const std::string saved = saved_name(entry.first_prefix, entry.id, edit);
     if (const std::string_view old = value_of(environment, saved); !old.empty()) {
       change[edit.variable] = old.starts_with("set:") ? std::optional<std::string>(old.substr(4)) : std::nullopt;
       change[saved] = std::nullopt;

@@ -107,7 +107,8 @@ Result<std::vector<RecordedRepair>> roll_back_incomplete(const Lock& lock, const
   }
   std::vector<RecordedRepair> rolled_back;
   for (auto entry = entries->rbegin(); entry != entries->rend(); ++entry) {
-    if (state_of(*entry, *entries) == RepairState::incomplete && check_undo(lock.home(), *entry)) {
+    if (state_of(lock.home(), *entry, *entries) == RepairState::incomplete && check_undo(lock.home(), *entry) &&
+        later_user(*entry, *entries) == nullptr) {
       if (const auto undone = undo(lock, *entry); !undone) {
         return pass_on(undone);
       }
@@ -117,9 +118,10 @@ Result<std::vector<RecordedRepair>> roll_back_incomplete(const Lock& lock, const
   return rolled_back;
 }
 
-bool has_incomplete(const std::vector<Entry>& entries) {
-  return std::any_of(entries.begin(), entries.end(),
-                     [&](const Entry& entry) { return state_of(entry, entries) == RepairState::incomplete; });
+bool has_incomplete(const Subject& subject) {
+  return std::any_of(subject.journal.begin(), subject.journal.end(), [&](const Entry& entry) {
+    return state_of(subject.site.home, entry, subject.journal) == RepairState::incomplete;
+  });
 }
 
 bool same_repairs(const Plan& a, const Plan& b) {
@@ -175,7 +177,7 @@ Result<Planned> apply_locked(const Job& job, const Planned& first, const std::fu
 
 Result<Plan> apply(const Job& job, const std::function<bool(const Plan&)>& confirm) {
   Result<Planned> planned = look_and_plan(job);
-  if (planned && (planned->plan.repairs.empty() ? has_incomplete(planned->subject.journal) : confirm(planned->plan))) {
+  if (planned && (planned->plan.repairs.empty() ? has_incomplete(planned->subject) : confirm(planned->plan))) {
     planned = apply_locked(job, *planned, confirm);
   }
   if (!planned) {

@@ -5,6 +5,7 @@
 
 #include "subject.h"
 #include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/process/child.h"
 
@@ -18,6 +19,8 @@ for step in steps:
     verb, name = step.split(" ", 1)
     if verb == "import":
         __import__(name)
+    elif verb == "folder":
+        sys.path.insert(0, name)
     else:
         import ctypes
         ctypes.CDLL(name, mode=ctypes.RTLD_GLOBAL if verb == "open-global" else ctypes.RTLD_LOCAL)
@@ -27,9 +30,19 @@ process::Child child_in(const loader::Launch& launch) {
   return {.environment = launch.environment, .cwd = launch.cwd, .time_limit = std::chrono::minutes(5)};
 }
 
+// Of a script, or of Python itself, only the imports are made: the user has not asked for it to run.
+bool is_run(const intake::Target& target) {
+  const loader::Disk& disk = *target.launch.disk;
+  return target.module.empty() && (target.path.ends_with(".py") || disk.bytes(target.path).starts_with("#!") ||
+                                   disk.real_path(target.path) == disk.real_path(target.launch.executable));
+}
+
 // Python makes the opens of an import and of a .pth file itself. One whose failure it would hide is made again.
 std::vector<std::string> python_steps(const intake::Target& target) {
   std::vector<std::string> steps;
+  if (is_run(target)) {
+    steps.push_back(fmt::format("folder {}", dir_name(target.launch.disk->real_path(target.path))));
+  }
   for (const loader::Open& open : target.launch.opens) {
     const bool is_imported = open.reason.starts_with(k_import);
     if (is_imported) {
@@ -39,7 +52,9 @@ std::vector<std::string> python_steps(const intake::Target& target) {
       add_once(steps, (open.is_global ? "open-global " : "open ") + open.name);
     }
   }
-  add_once(steps, target.module.empty() ? "open " + target.path : std::string(k_import) + target.module);
+  if (!is_run(target)) {
+    add_once(steps, target.module.empty() ? "open " + target.path : std::string(k_import) + target.module);
+  }
   return steps;
 }
 
@@ -65,7 +80,10 @@ LoadCheck check_with_python(const intake::Target& target) {
   append(child.arguments, python_steps(target));
   const auto ending = process::run_captured(child);
   LoadCheck check{.target = target.module.empty() ? target.path : target.module,
-                  .method = (target.module.empty() ? "opened by " : "imported by ") + target.python->executable,
+                  .method = (is_run(target)          ? "not run; its imports of native code were made by "
+                             : target.module.empty() ? "opened by "
+                                                     : "imported by ") +
+                            target.python->executable,
                   .loads = ending && ending->succeeded()};
   if (!check.loads) {
     check.error = ending ? complaint_in(*ending) : ending.error().message;

@@ -32,9 +32,16 @@ const Entry* later_on_same_file(const Entry& entry, const std::vector<Entry>& en
 
 // Empty when the entry may be taken back.
 std::string refusal(const Site& site, const Entry& entry, const std::vector<Entry>& entries, const Undo& wish) {
+  if (!entry.damage.empty()) {
+    return fmt::format("{} is damaged ({}); restore it, or take the repair back by hand and delete it",
+                       journal::entry_path(site.home, entry.id), entry.damage);
+  }
+  if (const Entry* user = later_user(entry, entries)) {
+    return fmt::format("repair {} uses one of its files, and must be undone first", user->id);
+  }
   // Where a reinstall came between the two, this entry's result is gone and the later one does not rest on it.
   const Entry* later = later_on_same_file(entry, entries);
-  if (later != nullptr && state_of(entry, entries) == RepairState::applied) {
+  if (later != nullptr && state_of(site.home, entry, entries) == RepairState::applied) {
     return fmt::format("repair {} changed one of its files again, and must be undone first", later->id);
   }
   if (const Result<void> whole = check_undo(site.home, entry); !whole && !wish.keeps_changed) {
@@ -67,7 +74,7 @@ Result<std::vector<std::string>> take_back_at(const Site& site, const Undo& wish
     }
     append(history.kept, *kept);
     history.repairs.push_back(summarize(site, entry, RepairState::undone));
-    for (const auto& [name, value] : deactivation(shell, site.prefix, entry)) {
+    for (const auto& [name, value] : deactivation(shell, entry)) {
       history.for_this_shell[name] = value;
     }
     entries->erase(entries->begin() + static_cast<std::ptrdiff_t>(i));
@@ -104,7 +111,7 @@ Result<History> list(const intake::Request& request) {
     }
     history.journals.push_back(site.home);
     for (const Entry& entry : *entries) {
-      history.repairs.push_back(summarize(site, entry, state_of(entry, *entries)));
+      history.repairs.push_back(summarize(site, entry, state_of(site.home, entry, *entries)));
     }
   }
   return history;

@@ -92,9 +92,8 @@ std::vector<ListEdit> edits_for(const Environment& now, const EnvironmentChange&
 Environment activated(Environment environment, const std::vector<ListEdit>& edits) {
   for (const ListEdit& edit : edits) {
     const std::string value = join(edited(entries_of(edit.variable, value_of(environment, edit.variable)), edit), ":");
-    environment[edit.variable] = value;
-    if (value.empty()) {
-      environment.erase(edit.variable);
+    if (!value.empty() || environment.contains(edit.variable)) {
+      environment[edit.variable] = value;
     }
   }
   return environment;

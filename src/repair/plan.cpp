@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <array>
 #include "route.h"
 #include "subject.h"
 #include "symdoctor/base/lists.h"
@@ -16,7 +17,8 @@ EnvironmentChange pending_activation(const Subject& subject) {
   Environment after = subject.environment();
   EnvironmentChange change;
   for (const journal::Entry& entry : subject.journal) {
-    if (entry.activation.empty() || state_of(entry, subject.journal) == RepairState::incomplete) {
+    if (entry.activation.empty() || is_in(std::array{RepairState::incomplete, RepairState::stale},
+                                          state_of(subject.site.home, entry, subject.journal))) {
       continue;
     }
     after = activated(after, entry.activation);
@@ -28,17 +30,30 @@ EnvironmentChange pending_activation(const Subject& subject) {
   return change;
 }
 
-std::string reach_of(const Fix& fix) {
-  const auto has = [&](Patch::Kind kind) {
-    return std::any_of(fix.patches.begin(), fix.patches.end(), [&](const Patch& patch) { return patch.kind == kind; });
-  };
-  if (!fix.environment.empty()) {
+Extent extent_of(const Environment& now, const Fix& fix) {
+  const auto has = [&](auto is_wanted) { return std::any_of(fix.patches.begin(), fix.patches.end(), is_wanted); };
+  for (const ListEdit& edit : edits_for(now, fix.environment)) {
+    if (!edit.prepend.empty() || !edit.append.empty()) {
+      return Extent::shell;
+    }
+  }
+  if (has([](const Patch& patch) { return patch.kind == Patch::Kind::open_at_start; })) {
+    return Extent::python;
+  }
+  if (has([](const Patch& patch) { return patch.kind != Patch::Kind::link; })) {
+    return Extent::file;
+  }
+  return fix.patches.empty() ? Extent::cause : Extent::link;
+}
+
+std::string reach_of(Extent extent) {
+  if (extent == Extent::cause || extent == Extent::shell) {
     return "every program that is started from a shell in which this environment is active";
   }
-  if (has(Patch::Kind::open_at_start)) {
+  if (extent == Extent::python) {
     return "every start of this Python, with or without activation";
   }
-  return has(Patch::Kind::link) ? "only what looks for that name in that folder" : "only what loads the changed file";
+  return extent == Extent::link ? "only what looks for that name in that folder" : "only what loads the changed file";
 }
 
 std::string obstacle_to_fix(const Subject& subject, const Fix& fix, const std::vector<Write>& writes) {
@@ -82,7 +97,7 @@ void pretend(Subject& subject, const EnvironmentChange& change, const std::vecto
 }
 
 Repair repair_for(const Subject& subject, const Finding& finding, const Fix& fix, std::uint64_t id, Means means) {
-  Repair repair{.rule = finding.rule, .fix = fix};
+  Repair repair{.rule = finding.rule, .fix = fix, .extent = extent_of(subject.environment(), fix)};
   if (fix.patches.empty() && fix.environment.empty()) {
     repair.obstacle = fix.kind == FixKind::package ? "symdoctor never runs a package manager" : "it is done by hand";
     return repair;
@@ -96,7 +111,7 @@ Repair repair_for(const Subject& subject, const Finding& finding, const Fix& fix
   for (const Write& write : writes) {
     repair.files.push_back({std::string(name_of(write.kind)), write.path, write.detail});
   }
-  repair.reach = reach_of(fix);
+  repair.reach = reach_of(repair.extent);
   repair.needs_activation = !fix.environment.empty();
   repair.obstacle = obstacle_to_fix(subject, fix, writes);
   return repair;

@@ -29,35 +29,19 @@ Faults faults_in(const Report& report) {
   return faults;
 }
 
-// The names of the libraries that a fix loads by their path.
-std::vector<std::string> names_brought(const Environment& now, const Fix& fix) {
-  std::vector<std::string> names;
-  for (const Patch& patch : fix.patches) {
-    if (patch.kind == Patch::Kind::open_at_start) {
-      names.emplace_back(base_name(patch.value));
-    }
-  }
-  for (const ListEdit& edit : edits_for(now, fix.environment)) {
-    for (const std::string& entry : edit.variable == "LD_PRELOAD" ? edit.prepend : std::vector<std::string>()) {
-      names.emplace_back(base_name(entry));
-    }
-  }
-  return names;
-}
-
-// Whether it needs activation, which reaches every program of a shell and no IDE; its length; whether it mixes means.
-using Cost = std::tuple<bool, std::size_t, bool>;
+// Its widest repair, its length, and whether it mixes means.
+using Cost = std::tuple<Extent, std::size_t, bool>;
 
 struct Path {
   Subject subject;
   Route route;
   Faults cured;
-  std::set<std::string> brought;
 
   [[nodiscard]] bool is_complete() const { return !has_error(route.outcome.findings); }
   [[nodiscard]] Cost cost() const {
     const std::vector<Repair>& all = route.repairs;
-    return {std::any_of(all.begin(), all.end(), [](const Repair& one) { return one.needs_activation; }), all.size(),
+    const auto is_narrower = [](const Repair& a, const Repair& b) { return a.extent < b.extent; };
+    return {std::max_element(all.begin(), all.end(), is_narrower)->extent, all.size(),
             std::any_of(all.begin(), all.end(), [&](const Repair& one) { return one.fix.id != all[0].fix.id; })};
   }
 };
@@ -66,14 +50,16 @@ class Search {
  public:
   Search(std::string choice, Means means) : m_choice(std::move(choice)), m_means(means) {}
 
-  // The better first. Unasked, only errors are repaired. A tried fix is `likely` when another fault remains.
+  // The better first. Unasked, only errors are repaired, and nothing is hidden. A tried fix is `likely` when another
+  // fault remains.
   [[nodiscard]] std::vector<Repair> options(const Path& path) const {
     const std::vector<Repair>& taken = path.route.repairs;
     std::vector<Repair> options;
     for (const Finding& finding : path.route.outcome.findings) {
       for (const Fix& fix : finding.fixes) {
-        const bool is_wanted = m_choice.empty() ? finding.is_error() && fix.status != FixStatus::manual
-                                                : fix.id == m_choice && (finding.is_error() || taken.empty());
+        const bool is_wanted = m_choice.empty()
+                                   ? finding.is_error() && fix.status != FixStatus::manual && fix.hides.empty()
+                                   : fix.id == m_choice && (finding.is_error() || taken.empty());
         if (is_wanted && !is_among(taken, fix)) {
           options.push_back(repair_for(path.subject, finding, fix, path.subject.next_id() + taken.size(), m_means));
         }
@@ -82,22 +68,15 @@ class Search {
     std::erase_if(options, [](const Repair& repair) { return !repair.obstacle.empty(); });
     // Like steps are kept together, so that each way to start is tried for what it is.
     const auto rank = [&](const Repair& repair) {
-      return std::tuple(repair.fix.status, !taken.empty() && repair.fix.id != taken.back().fix.id,
-                        repair.needs_activation);
+      return std::tuple(repair.extent, !taken.empty() && repair.fix.id != taken.back().fix.id, repair.fix.status);
     };
     std::stable_sort(options.begin(), options.end(),
                      [&](const Repair& a, const Repair& b) { return rank(a) < rank(b); });
     return options;
   }
 
-  // Nothing when the repair brings back what an earlier one has cured, or a second copy of what it has loaded: with
-  // two releases of a library in one process every symbol may bind, and nothing work.
+  // Nothing when the repair brings back what an earlier one has cured.
   [[nodiscard]] std::optional<Path> after(Path path, const Repair& repair) {
-    for (const std::string& name : names_brought(path.subject.environment(), repair.fix)) {
-      if (!path.brought.insert(name).second) {
-        return std::nullopt;
-      }
-    }
     if (m_diagnoses++ >= k_most_diagnoses) {
       return std::nullopt;
     }
@@ -142,7 +121,7 @@ Route best_route(const Subject& subject, const Report& report, const std::string
   Search search(choice, means);
   std::optional<Path> best;
   for (const Repair& first : search.options(start)) {
-    if (best && best->cost() <= Cost(first.needs_activation, 1, false)) {
+    if (best && best->cost() <= Cost(first.extent, 1, false)) {
       continue;
     }
     if (std::optional<Path> begun = search.after(start, first)) {

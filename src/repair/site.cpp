@@ -20,18 +20,10 @@ bool has_journal(const files::FileSystem& files, const std::string& prefix) {
   return files.is_folder(join_path(journal::home_in(prefix), "journal"));
 }
 
-// The real path of what may not exist yet.
-std::string real_so_far(const files::FileSystem& files, const std::string& path) {
-  if (const auto real = files.real_path(path); real || path.size() <= 1) {
-    return real.value_or(path);
-  }
-  return join_path(real_so_far(files, std::string(dir_name(path))), base_name(path));
-}
-
 Site site_outside(const intake::Request& request) {
   const std::string home = journal::user_home(request.launch.environment);
-  return {.home =
-              home.empty() ? "" : join_path(real_so_far(request.files(), std::string(dir_name(home))), "symdoctor")};
+  return {.home = home.empty() ? ""
+                               : join_path(request.files().real_path_so_far(std::string(dir_name(home))), "symdoctor")};
 }
 
 Site site_at(const intake::Request& request, const std::string& folder) {
@@ -142,14 +134,17 @@ RecordedRepair summarize(const Site& site, const journal::Entry& entry, RepairSt
   if (!site.prefix.empty()) {
     undo.insert(undo.end(), {"--python", site.prefix});
   }
-  RecordedRepair recorded{.id = entry.id,
-                          .journal = site.home,
-                          .time = entry.time,
-                          .target = entry.target,
-                          .fix = entry.fix,
-                          .summary = entry.summary,
-                          .state = state,
-                          .undo_command = shell_command(undo)};
+  RecordedRepair recorded{
+      .id = entry.id,
+      .journal = site.home,
+      .time = entry.time,
+      .target = entry.target,
+      .fix = entry.fix,
+      .summary = entry.damage.empty()
+                     ? entry.summary
+                     : fmt::format("{} cannot be read: {}", journal::entry_path(site.home, entry.id), entry.damage),
+      .state = state,
+      .undo_command = shell_command(undo)};
   for (const journal::Change& change : entry.changes) {
     recorded.files.push_back(
         {.action = change.before ? "replace" : std::string(name_of(change.kind)), .path = change.path});

@@ -6,6 +6,8 @@
 #include "durable.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/python/interpreter.h"
 
 namespace symdoctor::repair {
 namespace {
@@ -132,6 +134,25 @@ bool has_backup(const std::string& home, const Entry& entry, std::size_t index) 
   return !change.before || found_at(journal::backup_path(home, entry.id, index)).is(change.before);
 }
 
+// The libraries that a repair's links, .pth lines and preloads lead to.
+std::vector<std::string> libraries_behind(const Entry& entry) {
+  std::vector<std::string> paths;
+  for (const Change& change : entry.changes) {
+    if (change.after.is_link) {
+      paths.push_back(change.path);
+    } else if (change.path.ends_with(".pth")) {
+      for (const python::StartOpen& open : python::start_opens_in(*files::real_file_system(), change.path)) {
+        paths.push_back(open.library);
+      }
+    }
+  }
+  for (const journal::ListEdit& edit : entry.activation) {
+    std::copy_if(edit.prepend.begin(), edit.prepend.end(), std::back_inserter(paths),
+                 [](const std::string& one) { return one.starts_with('/'); });
+  }
+  return paths;
+}
+
 }  // namespace
 
 std::optional<Digest> digest_at(const std::string& path) {
@@ -152,28 +173,64 @@ Result<void> commit(const Lock& lock, Entry entry, const std::vector<std::string
   return carry_out(lock.home(), entry, contents);
 }
 
-RepairState state_of(const Entry& entry, const std::vector<Entry>& journal) {
-  RepairState state = RepairState::applied;
-  for (const Change& change : entry.changes) {
-    if (const Found found = found_beneath(change, entry.id, journal); !found.is(change.after)) {
-      if (!found.is(change.before)) {
-        return RepairState::changed;
-      }
-      state = RepairState::incomplete;
+RepairState state_of(const std::string& home, const Entry& entry, const std::vector<Entry>& journal) {
+  if (!entry.damage.empty()) {
+    return RepairState::damaged;
+  }
+  bool is_cut_off = false;
+  bool is_stale = false;
+  for (std::size_t i = 0; i < entry.changes.size(); ++i) {
+    const Change& change = entry.changes[i];
+    const Found found = found_beneath(change, entry.id, journal);
+    if (found.is(change.after)) {
+      continue;
+    }
+    if (found.exists && !found.is(change.before)) {
+      return RepairState::changed;
+    }
+    // An apply that is cut off leaves its temporary file or no backup, and an undo uses the backup up. So an edit that
+    // is gone beside its backup was an installer's doing.
+    const bool was_replaced = change.before && found_at(journal::backup_path(home, entry.id, i)).exists &&
+                              !found_at(temporary_for(entry, i)).exists;
+    (was_replaced || !found_at(std::string(dir_name(change.path))).exists ? is_stale : is_cut_off) = true;
+  }
+  const std::vector<std::string> libraries = libraries_behind(entry);
+  const auto is_gone = [](const std::string& path) { return access(path.c_str(), F_OK) != 0; };
+  if (is_cut_off) {
+    return RepairState::incomplete;
+  }
+  return is_stale || std::any_of(libraries.begin(), libraries.end(), is_gone) ? RepairState::stale
+                                                                              : RepairState::applied;
+}
+
+const Entry* later_user(const Entry& entry, const std::vector<Entry>& journal) {
+  for (const Change& made : entry.changes) {
+    if (made.kind == Change::Kind::replace || !is_library_name(base_name(made.path)) || !found_at(made.path).exists) {
+      continue;
+    }
+    const std::string name = join_path(base_name(dir_name(made.path)), base_name(made.path));
+    const auto names_it = [&](const Change& change) {
+      const files::Contents contents = files::real_file_system()->read_or_empty(change.path);
+      return contains(contents.bytes, name);
+    };
+    if (const Entry* user = first_where(journal, [&](const Entry& other) {
+          return other.id > entry.id && std::any_of(other.changes.begin(), other.changes.end(), names_it);
+        })) {
+      return user;
     }
   }
-  return state;
+  return nullptr;
 }
 
 Result<void> check_undo(const std::string& home, const Entry& entry) {
   for (std::size_t i = 0; i < entry.changes.size(); ++i) {
     const Change& change = entry.changes[i];
     const Found found = found_at(change.path);
-    if (found.is(change.before)) {
+    if (found.is(change.before) || !found.exists) {
       continue;
     }
     if (!found.is(change.after)) {
-      return failure("{} has {} since", change.path, found.exists ? "changed" : "been removed");
+      return failure("{} has changed since", change.path);
     }
     if (!has_backup(home, entry, i)) {
       return failure("the backup of {} is missing or has changed: {}", change.path,
@@ -190,7 +247,8 @@ Result<std::vector<std::string>> undo(const Lock& lock, const Entry& entry) {
     const Change& change = entry.changes[i];
     const Found found = found_at(change.path);
     result = remove_file(temporary_for(entry, i));
-    if (!result || found.is(change.before)) {
+    // What an uninstall has removed is not brought back.
+    if (!result || found.is(change.before) || !found.exists) {
       continue;
     }
     if (found.is(change.after) && has_backup(lock.home(), entry, i)) {

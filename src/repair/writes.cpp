@@ -35,13 +35,13 @@ std::string detail_of(const Patch& patch) {
   return "a library in which " + join(functions, ", ");
 }
 
-void add_patch(std::vector<Write>& writes, const Patch& patch) {
+void add_patch(std::vector<Write>& writes, const Patch& patch, const Site& site) {
   Write write{.path = patch.path, .detail = detail_of(patch)};
   if (patch.kind == Patch::Kind::link) {
     write.kind = Kind::link;
     write.text = patch.value;
   } else if (patch.kind == Patch::Kind::open_at_start) {
-    write.text = start_line(patch.value) + "\n";
+    write.text = start_line(patch, site.prefix) + "\n";
   } else if (patch.kind == Patch::Kind::stub) {
     write.patches = {patch};
   } else {
@@ -68,7 +68,7 @@ std::vector<Write> writes_for(const files::FileSystem& files, const Site& site, 
   });
   std::vector<Write> writes;
   for (const Patch& patch : ordered) {
-    add_patch(writes, patch);
+    add_patch(writes, patch, site);
   }
   if (!edits.empty() && site.is_conda) {
     for (const Script& script : activation_scripts(site.prefix, id, edits)) {

@@ -60,7 +60,8 @@ std::string repair_text(const Repair& repair, const Style& style) {
   }
   out += file_rows(repair.files, style) + remark(style, "note", "it affects " + repair.reach);
   if (style.is_verbose() && !repair.fix.command.empty()) {
-    out += remark(style, "note", "the same by hand, with no undo:") + command_line(style, repair.fix.command);
+    out += remark(style, "note", "the same by hand, with no undo:") +
+           command_line(style, command_of(repair.fix, style.shell));
   }
   return out + "\n";
 }
@@ -89,8 +90,9 @@ std::string check_line(const LoadCheck& check, const Style& style) {
 
 std::string recorded_line(const RecordedRepair& repair, const Style& style) {
   const bool is_sound = repair.state == RepairState::applied || repair.state == RepairState::undone;
-  return statement(style, is_sound ? Ink::command : Ink::warning, std::string(name_of(repair.state)),
-                   fmt::format("repair {}: {} [{}]", repair.id, repair.summary, repair.fix));
+  return statement(
+      style, is_sound ? Ink::command : Ink::warning, std::string(name_of(repair.state)),
+      fmt::format("repair {}: {}{}", repair.id, repair.summary, repair.fix.empty() ? "" : " [" + repair.fix + "]"));
 }
 
 std::string recorded_details(const RecordedRepair& repair, const History& history, const Style& style) {
@@ -101,12 +103,18 @@ std::string recorded_details(const RecordedRepair& repair, const History& histor
     }
     return file_rows(files, style);
   }
+  if (repair.state == RepairState::damaged) {
+    return remark(style, "note", "restore that file, or take the repair back by hand and delete it");
+  }
   std::string out = fmt::format("  {:<10} {}, on {}\n", "for", escaped(repair.target), escaped(repair.time));
   out += file_rows(repair.files, style);
   if (repair.state == RepairState::incomplete) {
     out += remark(style, "note", "some of its changes are not in place; --undo takes back the rest");
   } else if (repair.state == RepairState::changed) {
     out += remark(style, "note", "one of its files has changed since");
+  } else if (repair.state == RepairState::stale) {
+    out += remark(style, "help", "a file that it edited or leads to was replaced or removed; to clear it away");
+    out += command_line(style, repair.undo_command);
   }
   return out;
 }
@@ -138,7 +146,7 @@ std::string render_other_fixes(const Plan& plan, const Style& style) {
       out += detail_line(style, k_detail_indent - 2, other.obstacle);
     }
     if (is_by_hand || style.is_verbose()) {
-      out += command_line(style, other.fix.command);
+      out += command_line(style, command_of(other.fix, style.shell));
     }
   }
   return out + "\n";
@@ -155,7 +163,7 @@ std::string render_outcome(const Plan& plan, const Style& style) {
   }
   if (!plan.pending.empty()) {
     out += statement(style, Ink::warning, "pending", "this shell lacks the repair: activate the environment again, or");
-    out += command_line(style, shell_command_for(plan.pending));
+    out += command_line(style, shell_command_for(plan.pending, style.shell));
   }
   if (!is_quiet(style)) {
     out += plan.repairs.empty() ? "" : headlines(plan.outcome.findings, style);
@@ -183,7 +191,7 @@ std::string render_history(const History& history, const Style& style) {
   }
   if (!history.for_this_shell.empty()) {
     out += remark(style, "help", "this shell still has the change; to end it");
-    out += command_line(style, shell_command_for(history.for_this_shell));
+    out += command_line(style, shell_command_for(history.for_this_shell, style.shell));
   }
   if (history.repairs.empty() && !is_quiet(style)) {
     out += "no repairs are recorded";

@@ -53,6 +53,7 @@ struct Recipe {
   std::vector<std::string> options;
   Named<std::string> variables;
   bool without_dependencies = false;
+  std::vector<std::string> replaces;
 };
 
 struct FixPlan {

@@ -59,13 +59,16 @@ std::vector<Installer> installers_to_guess(const FixPlan& plan, const Facts& fac
 
 std::optional<Order> order_of(const FixPlan& plan, const Recipe& recipe, Scope& scope) {
   Order order{.action = plan.action, .without_dependencies = recipe.without_dependencies};
-  for (const std::string& text : recipe.specs) {
-    const std::optional<std::string> spec = scope.fill(text);
-    // A name from a paste or a record must not turn into an option.
-    if (!spec || spec->starts_with('-')) {
-      return std::nullopt;
+  for (const auto& [texts, specs] :
+       {std::pair(&recipe.specs, &order.specs), std::pair(&recipe.replaces, &order.replaces)}) {
+    for (const std::string& text : *texts) {
+      const std::optional<std::string> spec = scope.fill(text);
+      // A name from a paste or a record must not turn into an option.
+      if (!spec || spec->starts_with('-')) {
+        return std::nullopt;
+      }
+      specs->push_back(*spec);
     }
-    order.specs.push_back(*spec);
   }
   for (const std::string& text : recipe.options) {
     const std::optional<std::string> option = scope.fill(text);
@@ -90,6 +93,9 @@ std::optional<Order> order_of(const FixPlan& plan, const Recipe& recipe, Scope& 
 
 // No index can give back a package that the user built. It is rebuilt from its own source, or left alone.
 bool spare_self_built(Order& order, const std::optional<Package>& target, const Facts& facts) {
+  if (first_where(order.replaces, [&](const std::string& name) { return is_irreplaceable(installed(facts, name)); })) {
+    return false;
+  }
   for (std::string& spec : order.specs) {
     const bool is_target = target && name_in(spec) == normal_package_name(target->name);
     const std::optional<Package> replaced = is_target ? target : installed(facts, name_in(spec));
@@ -108,6 +114,26 @@ bool spare_self_built(Order& order, const std::optional<Package>& target, const 
     }
   }
   return true;
+}
+
+// To a Python installer a bare name means the newest release. To reinstall, rebuild or swap a package is no upgrade.
+void keep_version(Order& order, const std::optional<Package>& target, const Facts& facts) {
+  const bool is_in_place = order.action == Order::Action::reinstall || order.action == Order::Action::rebuild;
+  if (order.specs.size() != 1 || name_in_spec(order.specs.front()) != order.specs.front() ||
+      contains(order.specs.front(), "/") || (!is_in_place && order.replaces.empty())) {
+    return;
+  }
+  std::string& spec = order.specs.front();
+  const std::string old = order.replaces.empty() ? spec : order.replaces.front();
+  const std::optional<Package> present =
+      target && name_in(old) == normal_package_name(target->name) ? target : installed(facts, old);
+  if (present && !present->version.empty()) {
+    // A label such as +cu121 names one binary build, and no source.
+    const std::size_t end = order.action == Order::Action::reinstall ? std::string::npos : present->version.find('+');
+    spec += "==" + present->version.substr(0, end);
+  } else if (!facts.is_seen) {
+    order.version_of = old;
+  }
 }
 
 // With a good copy installed, the one package command still worth giving changes the package of the bad copy.
@@ -134,6 +160,9 @@ void add_package_fixes(const FixPlan& plan, const Fix& bare, Scope& scope, std::
       continue;
     }
     if (!is_needless(*order, facts) && spare_self_built(*order, target, facts)) {
+      if (realm_of(installer.manager) == Realm::python) {
+        keep_version(*order, target, facts);
+      }
       commands.emplace_back(installer.manager, packages::spell(installer, *order));
     }
     if (facts.is_seen) {

@@ -174,10 +174,14 @@ Recipe Reader::recipe(const TomlTable& fix, std::string_view key, Manager manage
     return {.manager = manager, .specs = texts(fix, key)};
   }
   const TomlTable table = fix.table(key);
-  table.allow_only({"packages", "options", "variables", "no-deps"});
+  table.allow_only({"packages", "options", "variables", "no-deps", "replaces"});
   table.require({"packages"});
-  return {manager, texts(table, "packages"), texts(table, "options"), variables(table, "variables"),
-          table.flag("no-deps").value_or(false)};
+  return {manager,
+          texts(table, "packages"),
+          texts(table, "options"),
+          variables(table, "variables"),
+          table.flag("no-deps").value_or(false),
+          texts(table, "replaces")};
 }
 
 FixPlan Reader::fix(const TomlTable& table, std::string_view id) const {

@@ -8,6 +8,10 @@ std::optional<std::string> runtime_of(const RuleSet& rules, std::string_view lib
   return look_up(rules.knowledge(), "one-per-process", "", library);
 }
 
+std::optional<std::string> series_of(const RuleSet& rules, std::string_view mark) {
+  return look_up(rules.knowledge(), "series", "", mark);
+}
+
 std::optional<std::string> driver_of(const RuleSet& rules, std::string_view library) {
   return look_up(rules.knowledge(), "drivers", "", library);
 }

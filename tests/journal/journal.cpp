@@ -64,19 +64,20 @@ TEST_CASE("an edit outside any environment is in the user's journal") {
   CHECK_FALSE(is_own_edit(*files::real_file_system(), "/opt/x", "new"));
 }
 
-TEST_CASE("a damaged entry is an error that names it") {
+TEST_CASE("a damaged entry is known by its id alone") {
   testing::Scratch scratch;
   const std::string home = scratch.path("symdoctor");
   const std::string whole = serialize(edit_of("/lib/x"), home);
   std::vector<std::string> damaged{replace_all(whole, "/lib/x", "../x"), replace_all(whole, "replace", "burn"),
-                                   replace_all(whole, "\"version\": 1", "\"version\": 2"), std::string(100000, '[')};
+                                   replace_all(whole, "changes", "other"), std::string(100000, '[')};
   for (std::size_t length = 0; length + 1 < whole.size(); ++length) {
     damaged.push_back(whole.substr(0, length));
   }
   for (const std::string& text : damaged) {
-    const std::string path = scratch.write("symdoctor/journal/1.json", text);
+    scratch.write("symdoctor/journal/1.json", text);
     const auto entries = read_entries(*files::real_file_system(), home);
-    REQUIRE_FALSE(entries);
-    CHECK(contains(entries.error().message, path));
+    REQUIRE(entries);
+    REQUIRE(entries->size() == 1);
+    CHECK((entries->front().id == 1 && entries->front().changes.empty() && !entries->front().damage.empty()));
   }
 }

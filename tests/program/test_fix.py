@@ -82,18 +82,25 @@ def test_a_link_replaces_what_is_no_library(patient, ailment):
     assert p.fix("--undo")["status"] == 0 and p.is_as_at_first()
 
 
-def test_the_default_holds_without_activation_and_the_plan_says_what_does_not(patient):
+def test_the_default_removes_the_cause(patient):
     p = patient(shadowed)
-    assert "every program" in p.say("demo", "--choose", "drop-path-entry").stdout
-    assert p.apply()["plan"]["pending"] == {}
+    assert "every program" in p.say("demo").stdout
+    assert ids(p.apply()["plan"]["repairs"]) == ["drop-path-entry"]
+    assert p.imports()
+
+
+@needs_lief
+def test_where_the_cause_cannot_be_removed_the_default_is_an_edit(patient):
+    p = patient(shadowed, conda=False)
+    assert ids(p.apply()["plan"]["repairs"]) == ["set-rpath"]
     assert p.imports(activated=False)
 
 
 @needs_lief
 def test_a_stub_has_the_whole_family_with_its_values(patient):
     p = patient(probes)
-    assert ids(p.apply()["plan"]["repairs"]) == ["stub"]
-    assert p.run("import ctypes; print(ctypes.CDLL(None).probe_level())").stdout == "-7\n"
+    assert ids(p.apply()["plan"]["repairs"]) == ["stub-needed"]
+    assert p.run("import ctypes, demo; print(ctypes.CDLL(demo.__file__).probe_level())").stdout == "-7\n"
 
 
 def test_no_other_symbol_is_stubbed(patient):
@@ -128,7 +135,8 @@ def test_two_faults_take_two_repairs_which_are_undone_one_by_one(patient):
     assert p.fix("--undo", "--id", "2")["status"] == 0 and p.is_as_at_first()
 
 
-def test_a_plan_for_a_mixed_family_loads_one_release(patient):
+@pytest.mark.parametrize("conda", [True, pytest.param(False, marks=needs_lief)])
+def test_a_plan_for_a_mixed_family_loads_one_release(patient, conda):
     def two_parts_in_two_releases(s):
         """Each part needs the other in its own release. Python would read the .pth file for libadv first."""
         for folder, release in ((f"env/{SITE}/demo.libs", "new"), ("toolkit", "old")):
@@ -138,7 +146,7 @@ def test_a_plan_for_a_mixed_family_loads_one_release(patient):
         s.library(f"env/{SITE}/demo.so", source=MODULE, needs=needs, runpath="$ORIGIN/demo.libs")
         s.env["LD_LIBRARY_PATH"] = s.path("toolkit")
 
-    p = patient(two_parts_in_two_releases)
+    p = patient(two_parts_in_two_releases, conda=conda)
     assert p.apply()["status"] == 0
     done = p.run("import demo; print(open('/proc/self/maps').read())")
     assert (done.returncode, done.stderr) == (0, "") and "/toolkit/" not in done.stdout
@@ -239,7 +247,7 @@ def test_undo_needs_no_python_and_finds_the_active_environment(patient):
     assert len(ask("fix", "--undo", env={"CONDA_PREFIX": str(p.prefix)})["repairs"]) == 1
 
 
-def test_a_damaged_journal_stops_everything(patient):
+def test_a_journal_of_a_later_format_stops_everything(patient):
     p = patient(unlinked)
     p.apply()
     entry = p.prefix / "symdoctor/journal/1.json"

@@ -86,24 +86,31 @@ TEST_CASE("each shell edits the value that it meets, and restores it exactly") {
 
   testing::Scratch scratch;
   for (const Words& shell : {Words{"/bin/sh", "-eu"}, Words{"/bin/bash", "-eu"}, Words{"/usr/bin/zsh", "-feu"},
-                             Words{"/usr/bin/fish", "--no-config"}}) {
+                             Words{"/usr/bin/fish", "--no-config"}, Words{"/usr/bin/tcsh", "-fe"}}) {
     if (access(shell[0].c_str(), X_OK) != 0) {
       WARN(shell[0] << " is not installed");
       continue;
     }
     const bool is_fish = shell[0].ends_with("fish");
-    for (const ListEdit& edit : edits) {
+    const bool is_csh = shell[0].ends_with("csh");
+    // csh's backquotes cannot carry a newline.
+    const auto for_this_shell = [&](const std::string& text) { return is_csh ? replace_all(text, "\n", " ") : text; };
+    for (ListEdit edit : edits) {
+      for (Words* entries : {&edit.drop, &edit.prepend}) {
+        std::transform(entries->begin(), entries->end(), entries->begin(), for_this_shell);
+      }
       std::string activate;
       std::string deactivate;
       for (const Script& script : activation_scripts("env", 1, {edit})) {
-        if (script.path.ends_with(".fish") == is_fish) {
+        if (script.path.ends_with(is_fish ? ".fish" : is_csh ? ".csh" : ".sh")) {
           (script.is_for_activation ? activate : deactivate) =
               is_fish ? "source " + scratch.write(script.path, script.text) + "; or exit 1"
-                      : ". " + scratch.write(script.path, script.text);
+                      : (is_csh ? "source " : ". ") + scratch.write(script.path, script.text);
         }
       }
       for (const auto& value : edit.variable == "LD_PRELOAD" ? preloads : paths) {
-        const Environment before = changed({{"HOME", scratch.root()}, {"LANG", "C.UTF-8"}}, {{edit.variable, value}});
+        const Environment before = changed({{"HOME", scratch.root()}, {"LANG", "C.UTF-8"}},
+                                           {{edit.variable, value ? std::optional(for_this_shell(*value)) : value}});
         const std::string plain = shown(before, edit.variable);
         const std::string active = shown(activated(before, {edit}), edit.variable) + " and saved";
         CAPTURE(shell[0], describe({edit}));

@@ -11,4 +11,9 @@ namespace symdoctor {
 [[nodiscard]] std::string shell_word(std::string_view word);
 [[nodiscard]] std::string shell_command(const std::vector<std::string>& words);
 
+enum class Shell { posix, fish, csh };
+
+// The same in the shell's own way. csh has no escapes, so there an unprintable byte stays as it is.
+[[nodiscard]] std::string shell_word_for(Shell shell, std::string_view word);
+
 }  // namespace symdoctor

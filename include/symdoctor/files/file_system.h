@@ -75,6 +75,8 @@ class FileSystem {
   [[nodiscard]] Contents read_or_empty(const std::string& path) const;
   [[nodiscard]] std::vector<Entry> list_or_empty(const std::string& path) const;
   [[nodiscard]] std::string real_path_or_same(const std::string& path) const;
+  // The real path of what may not exist yet.
+  [[nodiscard]] std::string real_path_so_far(const std::string& path) const;
   // The paths that fit a pattern, sorted. Any part of it may be a glob, which never crosses a slash.
   [[nodiscard]] std::vector<std::string> find(const std::string& folder, std::string_view pattern) const;
 };

@@ -31,6 +31,7 @@ struct Target {
   loader::Launch launch;
   std::vector<std::string> assumptions;
   std::optional<AbsentHost> absent_host;
+  std::vector<std::string> overwritten_variables;  // Those that something sets between the user's shell and the launch.
   // What is wrong before the loader is ever asked, such as an extension module that was built for another Python.
   std::vector<Finding> findings;
 };

@@ -53,6 +53,8 @@ struct Entry {
   std::vector<Change> changes;       // In the order in which they are made.
   std::vector<std::string> folders;  // Made for the changes; a parent comes before its children.
   std::vector<ListEdit> activation;
+  std::string first_prefix;  // Where the environment was when the activation scripts were written.
+  std::string damage;        // Why the entry cannot be read. Only its id is known then.
 };
 
 // A journal's home is the folder named `symdoctor`. This is the one in an environment.
@@ -65,7 +67,8 @@ struct Entry {
 
 // Paths inside the environment are stored relative to it, so that the journal of a copy speaks of the copy.
 [[nodiscard]] std::string serialize(const Entry& entry, std::string_view home);
-// The oldest first. No journal is an empty one.
+// The oldest first. No journal is an empty one. An entry of a later format is an error, since it may bear on the
+// others.
 [[nodiscard]] Result<std::vector<Entry>> read_entries(const files::FileSystem& files, const std::string& home);
 
 // Whether the file at this real path, with these bytes, is the result of `symdoctor fix`. The journals asked are those

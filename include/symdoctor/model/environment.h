@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include "symdoctor/base/shell.h"
 
 namespace symdoctor {
 
@@ -14,7 +15,7 @@ using EnvironmentChange = std::map<std::string, std::optional<std::string>>;
 // Empty when the variable is not set.
 [[nodiscard]] std::string_view value_of(const Environment& environment, std::string_view name);
 [[nodiscard]] Environment changed(Environment environment, const EnvironmentChange& change);
-// The `export` and `unset` commands that make the change, on one line.
-[[nodiscard]] std::string shell_command_for(const EnvironmentChange& change);
+// The commands that make the change, on one line.
+[[nodiscard]] std::string shell_command_for(const EnvironmentChange& change, Shell shell = Shell::posix);
 
 }  // namespace symdoctor

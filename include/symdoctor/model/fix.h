@@ -20,13 +20,14 @@ struct Patch {
     clear_execstack,  // `path` no longer asks for an executable stack.
     link,             // `path` is a new symlink to `value`.
     stub,             // `path` is a new library that defines `functions`.
-    open_at_start,    // `path` is a new .pth file, which opens the library `value` globally when Python starts.
+    open_at_start,    // `path` is a new .pth file, which opens the library `value` when Python starts.
   };
 
   Kind kind = Kind::link;
   std::string path;  // A real path.
   std::string value;
   std::map<std::string, std::int64_t> functions;  // Each with what it returns.
+  bool is_global = false;                         // An open at the start lends its symbols to every library.
 
   bool operator==(const Patch&) const = default;
 };
@@ -51,7 +52,12 @@ struct Fix {
   FixStatus status = FixStatus::manual;
   EnvironmentChange environment;
   std::vector<Patch> patches;
+  // A library that other imports or programs would lose to the one that this fix loads for all of them.
+  std::string hides;
 };
+
+// The fix's command, with its change to variables in this shell's words.
+[[nodiscard]] std::string command_of(const Fix& fix, Shell shell);
 
 // A fix that is carried out by hand, and that cannot be tried.
 [[nodiscard]] Fix advice(std::string id, std::string summary, std::string command = {}, FixKind kind = FixKind::advice);

@@ -18,6 +18,15 @@ struct PlannedFile {
   std::string detail;  // "sets RUNPATH to $ORIGIN/lib"
 };
 
+// What a repair touches besides the fault, from the narrowest to the widest.
+enum class Extent {
+  cause,   // It only takes entries out of a variable.
+  link,    // One name in one folder.
+  file,    // What loads the edited file.
+  python,  // Every start of one Python.
+  shell,   // Every program of a shell.
+};
+
 // A fix, as it would be carried out here.
 struct Repair {
   std::string rule;  // Of the finding that it cures.
@@ -26,6 +35,7 @@ struct Repair {
   std::string reach;     // What else will notice it, to follow "it affects".
   std::string obstacle;  // Why symdoctor does not carry it out; empty when it can.
   bool needs_activation = false;
+  Extent extent = Extent::cause;
 };
 
 enum class RepairState {
@@ -33,6 +43,8 @@ enum class RepairState {
   incomplete,  // An apply or an undo was cut off, or some of its files were put back by hand.
   changed,     // Something else has changed one of its files since.
   undone,
+  stale,    // A reinstall or an uninstall has taken away what it repaired, or what it leads to.
+  damaged,  // Its journal entry cannot be read.
 };
 
 [[nodiscard]] std::string_view name_of(RepairState state);

@@ -3,10 +3,13 @@
 #include <string>
 #include <string_view>
 
+#include "symdoctor/model/fix.h"
+
 namespace symdoctor {
 
-// The line of a .pth file that opens this library, globally, whenever Python starts. Within a shell command it reads
-// better with double quotes.
-[[nodiscard]] std::string start_line(std::string_view library, char quote = '\'');
+// The line of a .pth file that carries out a Patch::Kind::open_at_start. It says nothing when the library is gone, and
+// one below `prefix` is named from the file's own folder, so that the environment can move. Within a shell command the
+// line reads better with double quotes.
+[[nodiscard]] std::string start_line(const Patch& patch, std::string_view prefix, char quote = '\'');
 
 }  // namespace symdoctor

@@ -33,8 +33,12 @@ struct Order {
   Action action = Action::install;
   std::vector<std::string> specs;  // In the manager's own syntax; a source folder for a rebuild.
   bool without_dependencies = false;
-  std::vector<std::string> options;  // More words, as pip or conda takes them; those for pip are respelled for uv.
-  Environment variables;             // Set for this command alone.
+  std::vector<std::string> options;   // More words, as pip or conda takes them; those for pip are respelled for uv.
+  Environment variables;              // Set for this command alone.
+  std::vector<std::string> replaces;  // Packages with the same files, which are removed first.
+  // For a machine that was not seen: the shell looks up the installed version of this package, and pins the specs to
+  // it.
+  std::string version_of;
 
   // A rebuild that took its dependencies along would replace the very library that it is built against.
   [[nodiscard]] bool is_alone() const { return without_dependencies || action == Action::rebuild; }

@@ -27,6 +27,9 @@ struct Snapshot {
 
 [[nodiscard]] Result<Snapshot> inspect(int pid);
 
+// The base name of its executable; empty when that cannot be seen.
+[[nodiscard]] std::string program_name(int pid);
+
 // The files that it has mapped as code, from the highest address down, which is roughly the order of loading.
 [[nodiscard]] Result<std::vector<MappedFile>> mapped_code(int pid);
 

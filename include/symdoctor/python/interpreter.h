@@ -18,6 +18,7 @@ struct StartOpen {
   std::string pth_file;
   std::string library;
   bool is_global = false;
+  bool is_silent = false;  // Its failure prints nothing.
 };
 
 // A Python installation or environment, as read from the disk.
@@ -45,6 +46,9 @@ struct Interpreter {
 // The interpreter that an executable is, or that of an environment's folder. Only the launch's disk, environment and
 // working directory matter.
 [[nodiscard]] Result<Interpreter> read_interpreter(const loader::Launch& launch, const std::string& path);
+
+// What the lines of one .pth file open.
+[[nodiscard]] std::vector<StartOpen> start_opens_in(const files::FileSystem& files, const std::string& pth);
 
 // The executable of the environment that a file lies in. A system's /usr counts only within its Python folders.
 [[nodiscard]] std::optional<std::string> interpreter_around(const files::FileSystem& files, const std::string& path);

@@ -32,7 +32,6 @@ struct Script {
                                                      const std::vector<ListEdit>& edits);
 
 // What deactivation would do in a shell with these variables. Empty where the scripts have not run.
-[[nodiscard]] EnvironmentChange deactivation(const Environment& environment, const std::string& prefix,
-                                             const journal::Entry& entry);
+[[nodiscard]] EnvironmentChange deactivation(const Environment& environment, const journal::Entry& entry);
 
 }  // namespace symdoctor::repair

@@ -45,7 +45,12 @@ class Lock {
 [[nodiscard]] Result<void> commit(const Lock& lock, journal::Entry entry, const std::vector<std::string>& contents);
 
 // `journal` is all entries, this one included.
-[[nodiscard]] RepairState state_of(const journal::Entry& entry, const std::vector<journal::Entry>& journal);
+[[nodiscard]] RepairState state_of(const std::string& home, const journal::Entry& entry,
+                                   const std::vector<journal::Entry>& journal);
+
+// A later repair whose files name a stub or a link that this one made. It found that file in place, and so does not
+// list it.
+[[nodiscard]] const journal::Entry* later_user(const journal::Entry& entry, const std::vector<journal::Entry>& journal);
 
 // Why the entry cannot be taken back whole.
 [[nodiscard]] Result<void> check_undo(const std::string& home, const journal::Entry& entry);

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "symdoctor/base/shell.h"
 
 namespace symdoctor::report {
 
@@ -21,6 +22,7 @@ struct Style {
   // What makes `symdoctor fix` look at the same launch, quoted for a shell. Without a target there is no such command.
   std::string fix_target;
   std::string fix_options;
+  Shell shell = Shell::posix;  // The one that changes to variables are spelled for.
 
   [[nodiscard]] bool is_verbose() const { return verbosity == Verbosity::verbose; }
   [[nodiscard]] bool overflows(std::size_t length) const { return columns != 0 && length > columns; }

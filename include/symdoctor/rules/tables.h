@@ -13,6 +13,9 @@ namespace symdoctor::rules {
 // What a process should hold only one of: "OpenMP". By soname.
 [[nodiscard]] std::optional<std::string> runtime_of(const RuleSet& rules, std::string_view library);
 
+// The series of releases that a soname, a real path or a package's name and version belongs to: "CUDA 12".
+[[nodiscard]] std::optional<std::string> series_of(const RuleSet& rules, std::string_view mark);
+
 // The driver that installs this library, on the machines that have its device: "NVIDIA's driver".
 [[nodiscard]] std::optional<std::string> driver_of(const RuleSet& rules, std::string_view library);
 

@@ -34,7 +34,7 @@ std::optional<Account> clobbered(const Scene& scene, const Complaint& complaint)
         .culprit = scene.owned(path),
         .provider = id,
         .proves_mismatch = complaint.expected.has_value(),
-        .fallbacks = ways_to_reinstall(scene, package)};
+        .always = ways_to_reinstall(scene, package)};
   }
   return std::nullopt;
 }

@@ -4,6 +4,7 @@
 
 #include "causes.h"
 #include "remedies.h"
+#include "substitutes.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -73,7 +74,8 @@ std::ptrdiff_t versions_lacked(const Scene& scene, ObjectId needer, const std::s
 // The file is there under its full name, and the link that ldconfig or an installer makes is not.
 std::optional<Account> missing_link(const Scene& scene, const Complaint& complaint, const std::string& name) {
   for (const std::string& other : scene.libraries_starting(library_stem(name), complaint.needer)) {
-    if (scene.disk().elf_file(other)->soname != name) {
+    if (scene.disk().elf_file(other)->soname != name || base_name(other) == name ||
+        !may_stand_in(scene, complaint.needer, other)) {
       continue;
     }
     const std::string folder = scene.disk().real_path(std::string(dir_name(other)));

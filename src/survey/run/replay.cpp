@@ -167,10 +167,18 @@ Report diagnose_process(const Request& given, const TracedProcess& process, cons
     }
   }
   const std::vector<Miss> suspected = suspected_misses(map, suspicion, ending.printed);
+  intake::Target failing = target_of(request, process, agreed, of_lazy_opens);
+  for (const Environment* environment : {&process.environment, &given.launch.environment}) {
+    for (const auto& [name, value] : *environment) {
+      if (value_of(process.environment, name) != value_of(given.launch.environment, name)) {
+        add_once(failing.overwritten_variables, name);
+      }
+    }
+  }
   Report report = agreed.empty() && suspected.empty()
                       ? Report{.launch = diagnosis::summarize_launch(request, whole.python.get()),
                                .targets = {{.path = whole.path, .module = whole.module, .host = process.program}}}
-                      : diagnosis::diagnose(request, {target_of(request, process, agreed, of_lazy_opens)});
+                      : diagnosis::diagnose(request, {failing});
 
   bool has_stopped = first_where(failures, [](const Failure& one) { return one.stake == Stake::fatal; }) != nullptr;
   std::erase_if(report.findings, [&](Finding& finding) {
