@@ -18,7 +18,11 @@ Result<int> diagnose(const Arguments& arguments) {
     return pass_on(request);
   }
   std::vector<intake::Target> targets;
-  for (const std::string& name : arguments.values("TARGET")) {
+  if (!arguments.has("TARGET") && !arguments.has("--pid")) {
+    return failure("`diagnose` needs a TARGET; see `symdoctor diagnose --help`");
+  }
+  for (const std::string& name :
+       arguments.has("TARGET") ? arguments.values("TARGET") : std::vector{request->running_program}) {
     const Result<std::vector<intake::Target>> found = intake::find_targets(*request, name);
     if (!found) {
       return pass_on(found);
@@ -29,6 +33,10 @@ Result<int> diagnose(const Arguments& arguments) {
   Report report = diagnosis::diagnose(*request, targets, {.objects = is_json, .bindings = arguments.has("--bindings")});
   if (const Result<void> steady = check_unchanged(request->files()); !steady) {
     return pass_on(steady);
+  }
+  // With nothing else to say, there is no report.
+  if (targets.size() == 1 && report.findings.size() == 1 && report.findings.front().rule == diagnosis::k_past_a_limit) {
+    return failure("{}", report.findings.front().title);
   }
   if (const Result<void> accepted = accept_findings(arguments, report); !accepted) {
     return pass_on(accepted);
@@ -51,8 +59,7 @@ Command diagnose_command() {
                    "symdoctor diagnose /usr/bin/app --root ./image --json"},
       .options = combined({{{.name = "TARGET",
                              .help = "a file, a library's name, a Python module or distribution, or a program on PATH",
-                             .repeats = true,
-                             .is_required = true}},
+                             .repeats = true}},
                            launch_options(),
                            gate_options(),
                            {{.name = "--bindings", .help = "list where every symbol binds", .group = "Output"}}}),

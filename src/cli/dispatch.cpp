@@ -33,10 +33,26 @@ Result<int> print(const std::string& text) {
   return write_output({}, text).map([] { return 0; });
 }
 
+void warn_of_several_formats(const Arguments& arguments) {
+  std::vector<std::string> formats = arguments.values("--format");
+  formats.resize(formats.size() + (arguments.has("--json") ? 1 : 0), "json");
+  sort_unique(formats);
+  if (formats.size() > 1) {
+    tell(fmt::format("symdoctor: warning: one format is written, and that is the last one given: {}\n",
+                     format_of(arguments)));
+  }
+}
+
 Result<int> guarded(const Command& command, const Arguments& arguments) {
   try {
     report_accidents_as(command, arguments);
-    return arguments.has("--help") ? print(help_of(command)) : command.run(arguments);
+    if (arguments.has("--help")) {
+      return print(help_of(command));
+    }
+    warn_of_several_formats(arguments);
+    return check_overwrite(arguments, "--output")
+        .and_then([&] { return check_overwrite(arguments, "--write-baseline"); })
+        .and_then([&] { return command.run(arguments); });
   } catch (const std::exception&) {
     return tl::unexpected(current_error());
   }

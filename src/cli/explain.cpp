@@ -1,9 +1,10 @@
 #include "symdoctor/survey/explain.h"
 
+#include <csignal>
 #include "accidents.h"
 #include "commands.h"
-#include "input.h"
 #include "launch_options.h"
+#include "log_input.h"
 #include "output.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -13,20 +14,13 @@
 namespace symdoctor::cli {
 namespace {
 
-Result<void> feed_file(const std::string& path, intake::PasteReader& reader) {
-  if (path == "-" && isatty(STDIN_FILENO) != 0) {
-    tell("symdoctor: waiting for a paste; end it with Ctrl-D on an empty line\n");
-  }
-  const Result<void> fed = read_in_pieces(path, [&reader](std::string_view piece) {
-    reader.feed(piece);
-    return Result<void>();
-  });
-  return fed ? fed
-             : failure("cannot read {}: {}", path == "-" ? "the standard input" : "`" + path + "`",
-                       fed.error().message);
+// The user who pipes a program into us still wants to see what it prints.
+bool echoes(const Arguments& arguments) {
+  const bool is_report_elsewhere = arguments.has("--output") && arguments.value("--output") != "-";
+  return isatty(STDOUT_FILENO) != 0 && (format_of(arguments) == "text" || is_report_elsewhere);
 }
 
-Result<intake::Paste> read_paste(const Arguments& arguments, const rules::RuleSet& rules) {
+Result<intake::Paste> read_paste(const Arguments& arguments, const rules::RuleSet& rules, LogEnding& ending) {
   intake::PasteReader reader(rules::message_patterns(rules));
   std::vector<std::string> paths = arguments.values("--file");
   const std::string text = join(arguments.values("TEXT"), " ");
@@ -38,23 +32,33 @@ Result<intake::Paste> read_paste(const Arguments& arguments, const rules::RuleSe
   } else if (arguments.has("TEXT")) {
     reader.feed(text + "\n");
   }
+  std::string not_text;
   for (const std::string& path : paths) {
-    if (&path != paths.data()) {
-      reader.feed("\n");
+    const std::string name = path == "-" ? "the standard input" : "`" + path + "`";
+    if (path == "-" && isatty(STDIN_FILENO) != 0) {
+      tell("symdoctor: waiting for a paste; end it with Ctrl-D on an empty line\n");
     }
-    if (const Result<void> fed = feed_file(path, reader); !fed) {
-      return pass_on(fed);
+    reader.feed(&path != paths.data() ? "\n" : "");
+    const Result<LogEnding> read = read_log(path, reader, echoes(arguments));
+    if (!read) {
+      return failure("cannot read {}: {}", name, read.error().message);
     }
+    ending = path == "-" ? *read : ending;
+    not_text = read->is_text ? not_text : name;
   }
-  return reader.finish();
+  intake::Paste paste = reader.finish();
+  if (paste.errors.empty() && !not_text.empty()) {
+    return failure("cannot read {}: it is not UTF-8 text; unpack it, or convert UTF-16 with `iconv`", not_text);
+  }
+  return paste;
 }
 
-Result<Explanation> explanation_of(const Arguments& arguments) {
+Result<Explanation> explanation_of(const Arguments& arguments, LogEnding& ending) {
   const Result<intake::Request> request = make_request(arguments);
   if (!request) {
     return pass_on(request);
   }
-  return read_paste(arguments, request->rules).and_then([&](const intake::Paste& paste) -> Result<Explanation> {
+  return read_paste(arguments, request->rules, ending).and_then([&](const intake::Paste& paste) -> Result<Explanation> {
     if (arguments.has("--text-only")) {
       return survey::explain_text(request->rules, paste);
     }
@@ -64,13 +68,20 @@ Result<Explanation> explanation_of(const Arguments& arguments) {
 }
 
 Result<int> explain(const Arguments& arguments) {
-  const Result<Explanation> explanation = explanation_of(arguments);
+  LogEnding ending;
+  const Result<Explanation> explanation = explanation_of(arguments, ending);
   if (!explanation) {
     return pass_on(explanation);
   }
   const std::string text = format_of(arguments) == "json" ? report::render_json(*explanation)
                                                           : report::render_text(*explanation, style_of(arguments));
-  return write_output(arguments, text).map([&] { return status_of(arguments, explanation->report.findings); });
+  return write_output(arguments, text).map([&] {
+    if (ending.goes_on) {
+      read_to_the_end(echoes(arguments));
+    }
+    const int status = status_of(arguments, explanation->report.findings);
+    return status == 0 && ending.was_interrupted ? 128 + SIGINT : status;
+  });
 }
 
 }  // namespace

@@ -1,14 +1,57 @@
 #include "gate.h"
 
+#include <algorithm>
+#include <array>
 #include "input.h"
+#include "launch_options.h"
 #include "output.h"
+#include "symdoctor/base/escape.h"
 #include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/report/formats.h"
 #include "symdoctor/report/stored.h"
+#include "symdoctor/rules/catalog.h"
 
 namespace symdoctor::cli {
 namespace {
+
+// A misspelt id would accept nothing, and say nothing.
+void warn_if_unknown(const std::string& glob, const Arguments& arguments, const Report& report) {
+  std::vector<std::string> ids = {"general/damaged-record",   "general/environment-lost",
+                                  "general/host-needed",      std::string(diagnosis::k_past_a_limit),
+                                  "scan/unchecked",           "scan/unreadable",
+                                  "wheel/needs-newer-system", "wheel/tags-only",
+                                  "wheel/wrong-libc",         "wheel/wrong-machine",
+                                  "wheel/wrong-python"};
+#define SYMDOCTOR_IDS(id, ...) append(ids, {std::string(name_of(Cause::id)), general_rule(Cause::id)});
+  SYMDOCTOR_CAUSES(SYMDOCTOR_IDS, SYMDOCTOR_IDS)
+#undef SYMDOCTOR_IDS
+  for (const Finding& finding : report.findings) {
+    ids.push_back(finding.rule);
+  }
+  const auto is_known = [&] { return first_where(ids, [&](const std::string& id) { return glob_matches(glob, id); }); };
+  if (is_known()) {
+    return;
+  }
+  for (const rules::RuleCard& card : rules::catalog(load_rules(arguments).value_or(rules::RuleSet()))) {
+    ids.push_back(card.id);
+  }
+  if (!is_known()) {
+    const std::optional<std::string> meant = nearest(glob, ids);
+    tell(fmt::format("symdoctor: warning: --ignore `{}` names no rule and no cause{}\n", escaped(glob),
+                     meant ? "; did you mean `" + escaped(*meant) + "`?" : ""));
+  }
+}
+
+// A fingerprint outlives a change of cause. But what was accepted while a good copy was at hand, perhaps because a
+// wrapper script finds it, is another matter once that copy is gone.
+bool has_become_worse(const std::optional<Cause>& accepted, Cause now) {
+  constexpr std::array k_with_a_good_copy = {Cause::shadowed, Cause::loaded_first, Cause::not_on_the_path,
+                                             Cause::underlinked};
+  return accepted && is_in(k_with_a_good_copy, *accepted) && !is_in(k_with_a_good_copy, now);
+}
 
 void drop_ignored(const std::vector<std::string>& globs, Report& report) {
   const std::size_t count = std::erase_if(report.findings, [&globs](const Finding& finding) {
@@ -26,9 +69,11 @@ Result<void> drop_known(const std::string& path, const Result<std::string>& text
   }
   report::Baseline stale = *baseline;
   const std::size_t count = std::erase_if(report.findings, [&](const Finding& finding) {
-    const auto entry = baseline->find(fingerprint(finding));
+    const auto [first, last] = baseline->equal_range(fingerprint(finding));
     stale.erase(fingerprint(finding));
-    return entry != baseline->end() && entry->second <= finding.severity;
+    return std::any_of(first, last, [&](const auto& entry) {
+      return entry.second.severity <= finding.severity && !has_become_worse(entry.second.cause, finding.cause);
+    });
   });
   report.assumptions.push_back(fmt::format(
       "the baseline {} accepts {}{}", path, count_of(count, "finding"),
@@ -60,6 +105,7 @@ Result<void> accept_findings(const Arguments& arguments, Report& report) {
     if (const std::optional<std::string> fault = glob_fault(glob)) {
       return failure("--ignore `{}`: {}", glob, *fault);
     }
+    warn_if_unknown(glob, arguments, report);
   }
   drop_ignored(arguments.values("--ignore"), report);
   if (arguments.has("--write-baseline")) {

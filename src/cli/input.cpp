@@ -10,10 +10,11 @@
 
 namespace symdoctor::cli {
 
-Result<void> read_in_pieces(const std::string& path, const std::function<Result<void>(std::string_view piece)>& take) {
+Result<void> read_in_pieces(const std::string& path, const std::function<Result<void>(std::string_view piece)>& take,
+                            const std::function<bool()>& waits) {
   const process::Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 1 << 16> buffer;
-  while (const ssize_t count = file ? read(file.number(), buffer.data(), buffer.size()) : -1) {
+  while (const ssize_t count = !file ? -1 : waits() ? read(file.number(), buffer.data(), buffer.size()) : 0) {
     if (count < 0 && errno != EINTR) {
       return failure("{}", files::describe(static_cast<std::errc>(errno)));
     }

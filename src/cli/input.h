@@ -10,9 +10,11 @@
 
 namespace symdoctor::cli {
 
-// Hands over the bytes as they come, until `take` fails. An error is the reason alone.
-[[nodiscard]] Result<void> read_in_pieces(const std::string& path,
-                                          const std::function<Result<void>(std::string_view piece)>& take);
+// Hands over the bytes as they come, until `take` fails or `waits`, which is asked before each read, says no. An
+// error is the reason alone.
+[[nodiscard]] Result<void> read_in_pieces(
+    const std::string& path, const std::function<Result<void>(std::string_view piece)>& take,
+    const std::function<bool()>& waits = [] { return true; });
 [[nodiscard]] Result<std::string> read_input(const std::string& path);
 
 }  // namespace symdoctor::cli

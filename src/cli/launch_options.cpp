@@ -138,7 +138,10 @@ std::vector<Option> launch_options() {
        .value = "LEVEL",
        .help = "another machine's processor",
        .choices = {"x86-64", "x86-64-v1", "x86-64-v2", "x86-64-v3", "x86-64-v4"}},
-      {.name = "--platform", .value = "NAME", .help = "another machine's $PLATFORM, such as haswell"},
+      {.name = "--platform",
+       .value = "NAME",
+       .help = "another processor's $PLATFORM; for another system, use --root",
+       .choices = {"x86_64", "haswell", "xeon_phi", "i586", "i686", "aarch64"}},
       rules_option(),
   };
   for (Option& option : options) {

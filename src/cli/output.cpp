@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <tuple>
 
+#include <sys/stat.h>
 #include "launch_options.h"
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
@@ -77,10 +78,32 @@ Severity least_failing(const Arguments& arguments) {
   return arguments.value("--fail-on") == "warning" ? Severity::warning : Severity::error;
 }
 
+// GitHub reads a path from the root of the repository, wherever the job has gone since.
+std::string checkout_around(const std::string& here) {
+  const std::shared_ptr<const files::FileSystem> files = files::real_file_system();
+  for (std::string folder = here; folder.size() > 1; folder = dir_name(folder)) {
+    const std::string git = join_path(folder, ".git");
+    const files::Contents pointer = files->read_or_empty(git);  // A file in a submodule and in a worktree.
+    if (files->status(git) && !contains(pointer.bytes, "/modules/")) {
+      return folder;
+    }
+  }
+  const Environment environment = own_environment();
+  const std::string workspace(value_of(environment, "GITHUB_WORKSPACE"));
+  const std::string real = workspace.starts_with('/') ? files->real_path_or_same(workspace) : "";
+  return is_under(here, real) ? real : here;
+}
+
+// Empty for empty.
+std::string real_path_of(const std::string& typed) {
+  return typed.empty() ? "" : files::real_file_system()->real_path_so_far(join_path(own_folder(), typed));
+}
+
 report::Context context_of(const Arguments& arguments) {
   return {.style = style_of(arguments),
-          .checkout = own_folder(),
-          .annotated = arguments.value("--annotate"),
+          .checkout = checkout_around(own_folder()),
+          .root = real_path_of(arguments.value("--root")),
+          .annotated = real_path_of(arguments.value("--annotate")),
           .least_failing = least_failing(arguments),
           .version = SYMDOCTOR_VERSION,
           .rule_cards = [&arguments] { return rules::catalog(load_rules(arguments).value_or(rules::RuleSet())); }};
@@ -136,6 +159,9 @@ report::Style style_of(const Arguments& arguments, int stream) {
     style.width = std::clamp<std::size_t>(window.ws_col, k_narrowest, style.width);
     style.columns = std::max<std::size_t>(window.ws_col, k_narrowest);
   }
+  if (const std::string home(value_of(environment, "HOME")); home.starts_with('/')) {
+    style.private_folders = {real_path_of(home), home};
+  }
   if (!arguments.has("--root")) {
     style.home = value_of(environment, "HOME");
     style.cwd = own_folder();
@@ -150,6 +176,34 @@ report::Style style_of(const Arguments& arguments, int stream) {
 std::optional<std::string> render_in_other_format(const Arguments& arguments, const Report& report) {
   const report::Format* format = report::format_named(format_of(arguments));
   return format != nullptr ? std::optional(format->render(report, context_of(arguments))) : std::nullopt;
+}
+
+Result<void> check_overwrite(const Arguments& arguments, std::string_view option) {
+  const std::string path = arguments.value(option);
+  struct stat output{};
+  if (path == "-" || stat(path.c_str(), &output) != 0 || !S_ISREG(output.st_mode) || output.st_size == 0) {
+    return {};
+  }
+  const auto is_it = [&output](const struct stat& other) {
+    return other.st_dev == output.st_dev && other.st_ino == output.st_ino;
+  };
+  struct stat input{};
+  bool is_input = fstat(STDIN_FILENO, &input) == 0 && is_it(input);
+  for (const auto& [name, value] : arguments.given) {
+    // A baseline may be written over the one that it follows.
+    const bool may_be_same = name == option || (name == "--baseline" && option == "--write-baseline");
+    is_input = is_input || (!may_be_same && stat(value.c_str(), &input) == 0 && is_it(input));
+  }
+  if (is_input) {
+    return failure("{} would overwrite `{}`, which this command also uses", option, path);
+  }
+  // What a target loads or imports is not named on the command line.
+  const files::Contents old = files::real_file_system()->read_or_empty(join_path(own_folder(), path));
+  if (old.bytes.starts_with("\177ELF") || old.bytes.starts_with("PK\3\4") || old.bytes.starts_with("#!") ||
+      path.ends_with(".py")) {
+    return failure("{} would overwrite `{}`, which is code and no report", option, path);
+  }
+  return {};
 }
 
 Result<void> write_output(const Arguments& arguments, std::string_view text, int stream) {
@@ -178,9 +232,10 @@ int status_of(const Arguments& arguments, const Report& report) {
 void report_error(const Arguments& arguments, const Error& error, int stream) {
   const bool is_json = format_of(arguments) == "json";
   const report::Format* other = report::format_named(format_of(arguments));
-  if (is_json) {
+  const bool may_write = check_overwrite(arguments, "--output").has_value();
+  if (may_write && is_json) {
     std::ignore = write_output(arguments, report::render_json_error(error.message), stream);
-  } else if (other != nullptr && other->render_error != nullptr) {
+  } else if (may_write && other != nullptr && other->render_error != nullptr) {
     std::ignore = write_output(arguments, other->render_error(error.message, context_of(arguments)), stream);
   }
   if (!is_json || stream != STDERR_FILENO || goes_to_file(arguments)) {

@@ -24,6 +24,9 @@ namespace symdoctor::cli {
 // Nothing for text and JSON, where each command has more to say.
 [[nodiscard]] std::optional<std::string> render_in_other_format(const Arguments& arguments, const Report& report);
 
+// Refuses where the file of this option, such as --output, is one of the command's inputs, or is code.
+[[nodiscard]] Result<void> check_overwrite(const Arguments& arguments, std::string_view option);
+
 // A reader that has gone away is no error.
 [[nodiscard]] Result<void> write_output(const Arguments& arguments, std::string_view text, int stream = STDOUT_FILENO);
 // On stderr, whatever the options say.

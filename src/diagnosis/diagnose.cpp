@@ -70,6 +70,11 @@ void examine_load(const Scene& scene, Examination& examination) {
       append(for_the_host, account.faults);
       continue;
     }
+    if (std::optional<Finding> excuse = past_a_limit(scene, *account.faults.front())) {
+      worsen(examination.report, Verdict::unknown, "");
+      examination.remarks.push_back(std::move(*excuse));
+      continue;
+    }
     const bool is_error = !examination.may_be_unused && (load.open.stake != Stake::optional || account.proves_mismatch);
     if (is_error) {
       worsen(examination.report,

@@ -72,6 +72,26 @@ std::optional<Finding> beyond_the_model(const intake::Target& target, const load
   return std::nullopt;
 }
 
+std::optional<Finding> past_a_limit(const Scene& scene, const Fault& fault) {
+  if (fault.miss.kind != MissKind::bad_file) {
+    return std::nullopt;
+  }
+  const files::Outcome<const loader::Image*> image =
+      scene.disk().image(join_path(scene.map.launch->cwd, fault.miss.library));
+  if (!image || (*image)->file || (*image)->file.error().kind != elf::Defect::Kind::past_limit) {
+    return std::nullopt;
+  }
+  const OwnedFile file = scene.owned(fault.miss.library);
+  Finding finding =
+      general_finding(Cause::unexplained, Severity::warning,
+                      fmt::format("cannot read `{}`: {}", file.path, (*image)->file.error().detail),
+                      "The limit is symdoctor's, and not the loader's. What needs the file was not checked.");
+  finding.rule = k_past_a_limit;
+  finding.objects = {file};
+  finding.culprit = file;
+  return finding;
+}
+
 Finding host_needed(const Scene& scene, const Faults& faults) {
   const auto& [host, program, libraries] = *scene.target.absent_host;
   Finding finding = general_finding(

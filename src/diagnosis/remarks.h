@@ -17,4 +17,7 @@ namespace symdoctor::diagnosis {
 // Adds what another sighting of the same thing shows.
 void widen(Finding& finding, const Finding& other);
 
+// For a file that is past one of symdoctor's own limits. The loader may well take it.
+[[nodiscard]] std::optional<Finding> past_a_limit(const Scene& scene, const Fault& fault);
+
 }  // namespace symdoctor::diagnosis

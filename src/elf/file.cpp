@@ -89,7 +89,8 @@ tl::expected<File, Defect> parse(Bytes bytes) {
   if (!tags) {
     return corrupt("its dynamic section lies outside the file");
   }
-  if (const Parsed<void> read = read_dynamic(*layout, *tags, file); !read) {
+  if (const Parsed<void> read = read_dynamic(*layout, *tags, file).and_then([&] { return check_limits(file); });
+      !read) {
     return pass_on(read);
   }
   return file;

@@ -47,4 +47,6 @@ struct Layout {
 // The two linked lists of versions. Either may be absent.
 [[nodiscard]] Parsed<void> read_versions(std::optional<Bytes> needs, std::optional<Bytes> definitions, File& file);
 
+[[nodiscard]] Parsed<void> check_limits(const File& file);
+
 }  // namespace symdoctor::elf

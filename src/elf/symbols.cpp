@@ -1,32 +1,18 @@
 #include "symdoctor/elf/symbols.h"
 
 #include <elf.h>
-#include <fmt/format.h>
 
 #include <algorithm>
-
-#include "symdoctor/base/exhausted.h"
 
 namespace symdoctor::elf {
 namespace {
 
 constexpr std::uint16_t k_hidden_version = 0x8000;
 constexpr std::uint8_t k_variant_pcs = 0x80;
-constexpr std::size_t k_longest_name = 65536;
-constexpr std::size_t k_longest_chain = 16384;
-
-[[noreturn]] void refuse(const Symbols& symbols, std::string_view what, std::size_t limit, std::string_view unit) {
-  throw Exhausted(fmt::format("cannot read {}: {} longer than the limit of {} {}",
-                              symbols.path.empty() ? "a library" : "`" + symbols.path + "`", what, limit, unit));
-}
 
 std::string_view name_at(const Symbols& symbols, std::uint32_t offset) {
-  const Bytes room = symbols.strings.substr(offset, k_longest_name + 1);
-  const std::optional<std::string_view> name = c_string_at(room, 0);
-  if (!name && room.size() > k_longest_name) {
-    refuse(symbols, "the name of a symbol is", k_longest_name, "bytes");
-  }
-  return name.value_or("");
+  const Bytes room = symbols.strings.substr(offset, Symbols::k_longest_name + 1);
+  return c_string_at(room, 0).value_or(room.size() > Symbols::k_longest_name ? room : "");
 }
 
 std::optional<std::uint32_t> word_at(Bytes words, std::uint64_t index) {
@@ -143,21 +129,17 @@ std::vector<Symbol> Symbols::named(const Key& key) const {
   if (bucket_count == 0) {
     return found;
   }
-  auto count_step = [this, steps = std::size_t{0}]() mutable {
-    if (++steps > k_longest_chain) {
-      refuse(*this, "a chain of its hash table is circular, or", k_longest_chain, "symbols");
-    }
-  };
+  std::size_t steps = 0;
   if (hash == Hash::sysv) {
-    for (std::uint32_t index = *word_at(buckets, sysv_hash(key.name) % bucket_count); index != STN_UNDEF;) {
-      count_step();
+    for (std::uint32_t index = *word_at(buckets, sysv_hash(key.name) % bucket_count);
+         index != STN_UNDEF && ++steps <= k_longest_chain;) {
       consider(index);
       index = word_at(chains, index).value_or(STN_UNDEF);
     }
   } else if (may_hold(key)) {
     // A chain holds its symbols' hashes, with the lowest bit set on the last.
-    for (std::uint64_t index = *word_at(buckets, key.gnu_hash % bucket_count); index != 0 && index >= first_hashed;) {
-      count_step();
+    for (std::uint64_t index = *word_at(buckets, key.gnu_hash % bucket_count);
+         index != 0 && index >= first_hashed && ++steps <= k_longest_chain;) {
       const std::optional<std::uint32_t> link = word_at(chains, index - first_hashed);
       if (link && (*link | 1) == (key.gnu_hash | 1)) {
         consider(index);

@@ -170,6 +170,14 @@ Result<Python> python_of(const Request& request, const std::string& path) {
 }
 
 Result<Target> file_target(const Request& request, Python python, const std::string& path) {
+  // No process opens a program. Its own is started as it was, and another only shares its variables.
+  if (!request.running_program.empty() && is_program(request.disk(), path)) {
+    Request started = request;
+    if (request.disk().real_path(path) != request.disk().real_path(request.running_program)) {
+      std::erase_if(started.before, [](const Step& step) { return step.kind == Step::Kind::mapped; });
+    }
+    return program_target(started, std::move(python), path);
+  }
   if (request.host) {
     if (!python && has_imports(request)) {
       python = interpreter_at(request, request.host, "--host");

@@ -69,6 +69,32 @@ Finding needs_a_restart(const Request& request, int pid, const std::vector<std::
   return finding;
 }
 
+// With its arguments and variables gone, the extensions that a Python has loaded still show its environment.
+std::string python_by_its_libraries(const Request& request, const process::Snapshot& snapshot,
+                                    const std::vector<Resident>& residents) {
+  for (const Resident& resident : residents) {
+    const std::optional<std::string> python = contains(resident.path, "-packages/")
+                                                  ? python::interpreter_around(request.files(), resident.path)
+                                                  : std::nullopt;
+    if (python && request.disk().real_path(*python) == snapshot.executable) {
+      return *python;
+    }
+  }
+  return snapshot.name;
+}
+
+Finding lost_environment(int pid) {
+  Finding finding = general_finding(
+      Cause::unexplained, Severity::warning,
+      fmt::format("process {} has overwritten its environment, so its parent's was used in its place", pid),
+      "setproctitle does that, in Ray, vLLM, gunicorn and Celery. If the process had a search path of its own, a "
+      "library "
+      "that is reported as not found may be found there.");
+  finding.rule = "general/environment-lost";
+  finding.fixes = {advice("give-variables", "pass its variables with --env, or start it with SPT_NOENV=1")};
+  return finding;
+}
+
 }  // namespace
 
 std::string executable_as_started(const loader::Launch& launch, const process::Snapshot& snapshot) {
@@ -123,11 +149,16 @@ Result<void> add_what_is_loaded(int pid, const process::Snapshot& snapshot, Requ
 
   const bool is_python = python::is_interpreter_name(base_name(snapshot.executable));
   if (is_python && request.python.empty()) {
-    request.python = snapshot.name;
+    request.python =
+        snapshot.is_environment_lost ? python_by_its_libraries(request, snapshot, residents) : snapshot.name;
   } else if (!is_python && !request.host) {
     request.host = snapshot.name;
   }
   request.root = snapshot.root;
+  request.running_program = snapshot.name;
+  if (snapshot.is_environment_lost) {
+    request.findings.push_back(lost_environment(pid));
+  }
   request.assumptions.push_back(
       fmt::format("inside process {} ({}), with its {} open; those opened late are taken to be local", pid,
                   snapshot.name, count_of(residents.size(), "library", "libraries")));

@@ -7,7 +7,6 @@
 #include <cerrno>
 
 #include "stages.h"
-#include "symdoctor/base/exhausted.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 
@@ -164,9 +163,6 @@ Attempt try_path(const LinkMap& map, std::string path, const Place& place) {
     return attempt;
   }
   attempt.image = *image;
-  if (const auto& file = attempt.image->file; !file && file.error().kind == Defect::Kind::past_limit) {
-    throw Exhausted(fmt::format("cannot read `{}`: {}", stored, file.error().detail));
-  }
   (map.runtime.libc == Libc::musl ? judge_as_musl : judge_as_glibc)(map, attempt);
   attempt.file = attempt.outcome == Outcome::usable ? &*attempt.image->file : nullptr;
   return attempt;

@@ -44,13 +44,7 @@ files::Outcome<const Image*> Disk::image(const std::string& path) const {
     if (!contents) {
       return pass_on(contents);
     }
-    return &m_memory->images.get(contents->status.id, [&] {
-      Image image{*contents, elf::parse(contents->bytes)};
-      if (image.file) {
-        image.file->symbols.path = path;
-      }
-      return image;
-    });
+    return &m_memory->images.get(contents->status.id, [&] { return Image{*contents, elf::parse(contents->bytes)}; });
   });
 }
 

@@ -54,6 +54,27 @@ tl::unexpected<Error> unreadable(int pid) {
                                            : failure("{}", std::strerror(error));
 }
 
+// A title takes the place of the arguments and the variables, and the rest of the block is filled up.
+bool is_overwritten(std::string_view variables) {
+  return !variables.empty() && (!contains(variables.substr(0, variables.find('\0')), "=") ||
+                                contains(variables, std::string_view("\0\0", 2)));
+}
+
+// "1234 (name) S PARENT ...", where the name may hold anything.
+std::string inherited_variables(int pid) {
+  constexpr int k_most_ancestors = 16;
+  std::string parent = std::to_string(pid);
+  for (int level = 0; level < k_most_ancestors; ++level) {
+    const std::string status = read_whole("/proc/" + parent + "/stat").value_or("");
+    const std::vector<std::string_view> words = fields(std::string_view(status).substr(status.rfind(')') + 1));
+    parent = words.size() > 1 ? words[1] : "0";
+    if (std::string variables = read_whole("/proc/" + parent + "/environ").value_or(""); !is_overwritten(variables)) {
+      return variables;
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 Result<Snapshot> inspect(int pid) {
@@ -68,8 +89,10 @@ Result<Snapshot> inspect(int pid) {
   }
   Snapshot snapshot{.executable = as_seen_from(*root, *executable),
                     .name = arguments->substr(0, arguments->find('\0')),
-                    .cwd = as_seen_from(*root, *cwd)};
-  for (const std::string_view variable : fields(*variables, k_nul)) {
+                    .cwd = as_seen_from(*root, *cwd),
+                    .is_environment_lost = is_overwritten(*variables)};
+  const std::string block = snapshot.is_environment_lost ? inherited_variables(pid) : *variables;
+  for (const std::string_view variable : fields(block, k_nul)) {
     if (const std::size_t equals = variable.find('='); equals != std::string_view::npos) {
       snapshot.environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
     }

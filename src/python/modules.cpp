@@ -67,6 +67,11 @@ bool has_folder(const Interpreter& python, const std::string& folder, std::strin
          (entry->type == files::FileType::directory || python.sources->files().is_folder(join_path(folder, name)));
 }
 
+bool is_listed_as_link(const Interpreter& python, const std::string& path) {
+  const auto entries = starting_with(python.sources->list(std::string(dir_name(path))), base_name(path));
+  return !entries.empty() && entries.front().type == files::FileType::symlink;
+}
+
 std::optional<Module> package_at(const Interpreter& python, const std::string& folder) {
   std::optional<Module> package = file_in(python, folder, "__init__");
   if (!package || package->kind == Module::Kind::foreign) {
@@ -144,6 +149,14 @@ std::optional<Module> search(const Interpreter& python, const Module* parent, st
     found = Module{{}, Module::Kind::namespace_package, {}, portions};
   }
   if (found) {
+    // Links that lead back up would make modules without end. Python gives up too, a little later.
+    constexpr int k_most_links = 3;
+    const bool is_link =
+        parent != nullptr && !found->folders.empty() && is_listed_as_link(python, found->folders.front());
+    found->links = (parent != nullptr ? parent->links : 0) + (is_link ? 1 : 0);
+    if (found->links > k_most_links) {
+      return std::nullopt;
+    }
     found->name = full_name;
     if (portions.size() > 1 && !found->folders.empty() && found->kind == Module::Kind::source &&
         python.sources->source(*found).outline.extends_path) {

@@ -18,7 +18,7 @@ std::string place_of(const Finding& finding, const Report& report, const Context
   if (!context.annotated.empty()) {
     path = context.annotated;
   } else if (!report.launch.root.empty()) {
-    path = join_path(report.launch.root, trim(path, "/"));
+    path = join_path(context.root.empty() ? report.launch.root : context.root, trim(path, "/"));
   }
   if (path != context.checkout && context.checkout != "/" && is_under(path, context.checkout)) {
     path.erase(0, context.checkout.size() + 1);

@@ -24,7 +24,7 @@ std::string nothing_found(const Explanation& explanation, const Style& style) {
              style, "note",
              "Looked for what the loaders of glibc and musl and the linker print, such as `undefined symbol`, `cannot "
              "open shared object file`, `version ... not found`, `invalid ELF header` and `Error relocating`, and for "
-             "the messages that the rules know. The input is read as UTF-8; convert UTF-16 with `iconv`.") +
+             "the messages that the rules know. The input is read as UTF-8.") +
          remark(style, "help", "if the program hides the loader's message, watch it: `symdoctor run -- COMMAND`");
 }
 

@@ -16,8 +16,8 @@ bool is_of_a_name(char c) {
 }
 
 // Also within a sentence, a list of folders or a command: a bug report is public, and the folder has the user's name.
-std::string without_home(const Style& style, std::string_view text) {
-  const std::string_view home = std::string_view(style.home).substr(0, style.home.find_last_not_of('/') + 1);
+std::string without_folder(std::string_view home, std::string_view text) {
+  home = home.substr(0, home.find_last_not_of('/') + 1);
   std::string out;
   for (std::size_t at = 0; home.size() > 1 && (at = text.find(home)) != std::string_view::npos;) {
     const std::string_view rest = text.substr(at + home.size());
@@ -27,6 +27,14 @@ std::string without_home(const Style& style, std::string_view text) {
     text = rest;
   }
   return out.append(text);
+}
+
+std::string without_home(const Style& style, std::string_view text) {
+  std::string out(text);
+  for (const std::string& home : style.private_folders) {
+    out = without_folder(home, out);
+  }
+  return out;
 }
 
 // Longer than any run of backticks in the text.

@@ -81,8 +81,10 @@ Baseline baseline_in(const Input& document) {
       throw Malformed{fmt::format("a `severity` is error or warning, not `{}`", word)};
     }
     const Severity severity = word == "error" ? Severity::error : Severity::warning;
-    Severity& accepted = baseline.try_emplace(needed_text_at(entry, "fingerprint"), severity).first->second;
-    accepted = std::min(accepted, severity);
+    // Release 0.1.0 wrote no cause, and a general rule's id names it.
+    const Input& named = member(entry, entry.contains("cause") ? "cause" : "rule");
+    const std::string cause = named.is_string() ? replace_all(named.get<std::string>(), "general/", "") : "";
+    baseline.emplace(needed_text_at(entry, "fingerprint"), Accepted{severity, cause_named(cause)});
   }
   return baseline;
 }
@@ -143,11 +145,9 @@ Json entry_of(const Finding& finding) {
     sort_unique(*names);
     names->resize(std::min(names->size(), k_most_named));
   }
-  return {{"fingerprint", fingerprint(finding)},
-          {"severity", name_of(finding.severity)},
-          {"rule", json_text(finding.rule)},
-          {"objects", json_texts(objects)},
-          {"missing", json_texts(missing)}};
+  return {{"fingerprint", fingerprint(finding)}, {"severity", name_of(finding.severity)},
+          {"rule", json_text(finding.rule)},     {"cause", name_of(finding.cause)},
+          {"objects", json_texts(objects)},      {"missing", json_texts(missing)}};
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 
 #include "support/catch.h"
 #include "support/scratch.h"
-#include "symdoctor/base/exhausted.h"
 #include "symdoctor/elf/file.h"
 
 using namespace symdoctor;
@@ -80,11 +79,7 @@ TEST_CASE("damaged tables end in an answer, never in a crash or a loop") {
       for (int bytes = 0; bytes < 6; ++bytes) {
         damaged[random() % damaged.size()] = static_cast<char>(random() % 2 == 0 ? random() : random() % 8);
       }
-      try {
-        refused += read_whole(damaged) ? 0 : 1;
-      } catch (const Exhausted& error) {
-        REQUIRE(std::string_view(error.what()).find("circular") != std::string_view::npos);
-      }
+      refused += read_whole(damaged) ? 0 : 1;
     }
   }
   CHECK(refused > 0);

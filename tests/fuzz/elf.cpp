@@ -1,5 +1,4 @@
 #include "fuzz.h"
-#include "symdoctor/base/exhausted.h"
 #include "symdoctor/elf/file.h"
 
 namespace symdoctor::fuzzing {
@@ -51,13 +50,9 @@ void fuzz(Bytes input) {
                 file->symbols.nameless_at(reference.symbol_index).has_value(),
             "a symbol exists with its name or without");
   }
-  try {
-    read_symbols(input, *file, elf::exported_symbols(*file));
-    read_symbols(input, *file, elf::imported_symbols(*file));
-    read_symbols(input, *file, elf::undefined_symbols(*file));
-  } catch (const Exhausted&) {
-    require(file->symbols.hash == elf::Symbols::Hash::sysv, "only a circular chain takes a small file past a limit");
-  }
+  read_symbols(input, *file, elf::exported_symbols(*file));
+  read_symbols(input, *file, elf::imported_symbols(*file));
+  read_symbols(input, *file, elf::undefined_symbols(*file));
 }
 
 }  // namespace symdoctor::fuzzing

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import jsonschema
 import pytest
+from patients import snapshot
 from program import PROJECT, ask, symdoctor
 from venvs import shared
 
@@ -213,3 +214,79 @@ def test_diff_of_scans_compares_the_findings_alone(s, broken, tmp_path):
 def test_diff_of_what_is_no_report(text, says):
     done = symdoctor("diff", "-", "-", stdin=text)
     assert (done.returncode, says in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("has_cause", [True, False], ids=["today's", "0.1.0's"])
+def test_a_baseline_does_not_accept_a_cause_that_has_become_worse(s, has_cause):
+    library = s.library("lib/libv.so.1", "v")
+    app = s.program("bin/tool", needs={"libv.so.1": "v"})
+    baseline = s.directory.parent / "baseline.json"
+    symdoctor("diagnose", app, "--write-baseline", baseline)
+    if not has_cause:
+        baseline.write_text(baseline.read_text().replace('"cause": "not-on-the-path",', ""))
+    assert symdoctor("diagnose", app, "--baseline", baseline).returncode == 0
+    library.unlink()
+    assert symdoctor("diagnose", app, "--baseline", baseline).returncode == 1
+
+
+@pytest.mark.parametrize("marker", [".git", "GITHUB_WORKSPACE"])
+def test_paths_are_from_the_root_of_the_repository(s, marker):
+    app = s.program("backend/app", needs={"libgone.so.1": "f"})
+    env = {marker: s.directory}
+    s.file(f"{marker}/HEAD").touch()
+    for words, place in [
+        ([], "backend/app"),
+        (["--annotate", "../x.txt"], "x.txt"),
+        (["--annotate", "a"], "backend/a"),
+    ]:
+        github, sarif = (
+            symdoctor("diagnose", "./app", "--format", form, *words, cwd=app.parent, env=env).stdout
+            for form in ("github", "sarif")
+        )
+        assert f"file={place}," in github and f'"uri": "{place}"' in sarif
+
+
+def test_what_would_be_passed_over_in_silence_gets_a_warning(broken):
+    assert "did you mean `not-installed`" in symdoctor("diagnose", broken, "--ignore", "not-instaled").stderr
+    assert "last one given: junit" in symdoctor("diagnose", broken, "--json", "--format", "junit").stderr
+    known = [
+        "--ignore",
+        "mkl/*",
+        "--ignore",
+        "fragile-path",
+        "--ignore",
+        "wheel/tags-only",
+        "--json",
+        "--format",
+        "json",
+    ]
+    assert symdoctor("diagnose", broken, *known).stderr == ""
+    assert symdoctor("diagnose", broken, "--platform", "rhel8").returncode == 2
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "diagnose app -o app",
+        "diagnose app --json -o libgood.so",
+        "diagnose nothing --json -o app",
+        "diagnose app --write-baseline app",
+        "diagnose app --baseline log -o log",
+        "explain -f log -o ./log",
+        "run -o log -- cat log",
+    ],
+)
+def test_a_report_replaces_no_input(broken, words):
+    (broken.parent / "log").write_text("text")
+    before = snapshot(broken.parent)
+    done = symdoctor(*words.split(), cwd=broken.parent)
+    assert done.returncode in (2, 125) and "would overwrite" in done.stderr
+    assert snapshot(broken.parent) == before
+
+
+@pytest.mark.parametrize("words", [["diagnose", "app"], ["scan", "."], ["env"], ["diagnose", "/app", "--root", "."]])
+def test_markdown_hides_the_home_folder_by_any_name(broken, tmp_path, words):
+    (tmp_path / "link").symlink_to(broken.parent)
+    env = {"HOME": tmp_path / "link", "LD_LIBRARY_PATH": f"{tmp_path}/link/lib:{broken.parent}"}
+    done = symdoctor(*words, "--format", "markdown", "-v", cwd=broken.parent, env=env)
+    assert done.stdout.startswith("##") and str(tmp_path) not in done.stdout

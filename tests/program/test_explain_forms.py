@@ -275,7 +275,6 @@ def test_each_reason_is_kept_and_has_a_fix(reason):
         "GET /index.html: not found",
         "/l/libx.so.1: ELF 64-bit LSB shared object, x86-64",
         "Loading /l/libx.so.1: done",
-        "/a/b.so: undefined symbol: foo".encode("utf-16"),
     ],
 )
 def test_no_error_is_read_into_other_text(text):

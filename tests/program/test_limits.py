@@ -11,6 +11,7 @@ import crowd
 import forge
 import pytest
 from program import ask, symdoctor, ulimit
+from venvs import Venv, write
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the forged files are for x86-64")
 ALONE = ["--host", "none"]
@@ -94,9 +95,6 @@ def test_a_version_chain_that_leads_backwards(tmp_path, tag, entry):
 
 
 PAST_A_LIMIT = {
-    "circular": lambda path: forge.plain(
-        path, uses=[b"gone"], defines=[b"a"], tables={forge.DT_HASH: forge.words(1, 3, 2, 0, 0, 2)}
-    ),
     "16384 symbols": lambda path: forge.plain(path, uses=[b"gone"], defines=[b"s%d" % n for n in range(20_000)]),
     "65536 bytes": lambda path: forge.plain(path, uses=[b"x" * 65537]),
     "4095 bytes": lambda path: forge.plain(path, needs=[b"x" * 4096]),
@@ -110,6 +108,39 @@ def test_past_a_limit_the_file_and_the_limit_are_named(tmp_path, limit):
     done = symdoctor("diagnose", library, *ALONE, under=[*ulimit("-v", 500_000), "timeout", "60"])
     assert done.returncode == 2
     assert limit in done.stderr and str(library) in done.stderr
+
+
+@pytest.mark.parametrize("limit", PAST_A_LIMIT)
+def test_one_odd_file_costs_no_other_its_answer(tmp_path, limit):
+    odd = PAST_A_LIMIT[limit](tmp_path / "libodd.so")
+    user = forge.plain(tmp_path / "libuser.so", needs=[b"libodd.so"], rpath=b"$ORIGIN")
+    broken = forge.plain(tmp_path / "libbroken.so", uses=[b"lost"], defines=[b"here"])
+    report = ask("diagnose", odd, user, broken, *ALONE)
+    assert [target["verdict"] for target in report["targets"]] == ["unknown", "unknown", "fails"]
+    assert missed_symbols(ask("scan", tmp_path, *ALONE)) == {"lost"}
+    assert symdoctor("why", "here", "--in", tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {forge.DT_HASH: forge.words(1, 3, 2, 0, 0, 2)},
+        {forge.DT_GNU_HASH: forge.words(1, 2, 1, 6, 2**32 - 1, 2**32 - 1, 2) + bytes(80_000)},
+    ],
+    ids=["circular", "endless"],
+)
+def test_a_damaged_hash_chain_is_a_bad_file(tmp_path, tables):
+    library = forge.plain(tmp_path / "libodd.so", uses=[b"gone"], defines=[b"a"], tables=tables)
+    report = ask("diagnose", library, *ALONE)
+    assert (report["status"], [finding["cause"] for finding in report["findings"]]) == (1, ["bad-file"])
+
+
+def test_a_package_that_imports_links_to_itself(tmp_path):
+    env = Venv(tmp_path / "env")
+    write(env.site / "a/__init__.py", "from . import s1, s2, s3\n")
+    for name in ("s1", "s2", "s3"):
+        (env.site / "a" / name).symlink_to(".")
+    assert symdoctor("diagnose", "a", "--python", env.prefix, under=ulimit("-t", 20)).returncode in (0, 1, 3)
 
 
 def test_a_file_that_does_not_fit_the_address_space(tmp_path):

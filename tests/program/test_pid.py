@@ -107,3 +107,27 @@ def test_another_users_process_is_refused():
             text=True,
         )
     assert done.returncode == 2 and "permission denied" in done.stderr
+
+
+def test_the_processs_own_program_is_no_library(s):
+    s.library("lib/libx.so.1", "x")
+    source = "#include <unistd.h>\n__attribute__((constructor)) void wait_(void) { char c; write(1, &c, 1); read(0, &c, 1); }"
+    s.library("lib/libwait.so", source=source, libc=True)
+    app = s.program(needs={"libx.so.1": "x", "libwait.so": ""})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([app], env={**PLAIN_ENVIRONMENT, "LD_LIBRARY_PATH": s.path("lib")}, **pipes) as child:
+        child.stdout.read(1)
+        for words in (["diagnose"], ["diagnose", app], ["scan"]):
+            report = ask(*words, "--pid", child.pid)
+            assert (report["status"], [target["path"] for target in report["targets"]]) == (0, [str(app)])
+        assert ask("diagnose", "/bin/true", "--pid", child.pid)["status"] == 0
+        s.file("lib/libx.so.1").unlink()
+        assert ask("diagnose", "--pid", child.pid)["status"] == 1
+
+
+def test_an_overwritten_environment_is_noticed():
+    wipe = "import ctypes; a, b = map(int, open('/proc/self/stat').read().split()[49:51]); ctypes.memset(a, 0, b - a)"
+    with kernel({}) as (pid, tell):
+        assert ask("diagnose", "--pid", pid)["findings"] == []
+        assert tell(wipe) == "ok"
+        assert [one["rule"] for one in ask("diagnose", "--pid", pid)["findings"]] == ["general/environment-lost"]

@@ -184,3 +184,26 @@ def test_damage_is_reported_and_the_scan_goes_on(env, tree):
     # The other flips fall on names, and on fields that nobody reads.
     assert len(refused) > 60
     assert {"kind": "wheel", "path": str(wheel), "chosen_by": None} in report["scanned"]
+
+
+@pytest.mark.parametrize("mark", [" (1)", "(2)", "-2", " - Copy"])
+def test_a_second_download_is_the_same_wheel(env, tree, mark):
+    extension(tree / "pkg/_core")
+    wheel = pack(tree)
+    report = scan(env, wheel.rename(wheel.with_stem(wheel.stem + mark)))
+    assert (report["status"], report["findings"]) == (0, [])
+
+
+def test_a_wheel_for_a_newer_glibc_is_not_laid_over_this_one(env, tree):
+    extension(tree / "pkg/_core", calls=["of_a_later_glibc"])
+    report = scan(env, pack(tree, f"{CP}-{CP}-manylinux_2_99_{MACHINE}"))
+    assert (report["status"], [finding["rule"] for finding in report["findings"]]) == (0, ["wheel/tags-only"])
+
+
+def test_a_named_wheel_that_cannot_be_read_fails_the_gate(env, tree):
+    extension(tree / "pkg/_core")
+    good = pack(tree)
+    cut = good.with_name("cut" + good.name)
+    cut.write_bytes(good.read_bytes()[:300])
+    report = scan(env, good, cut)
+    assert (report["status"], report["verdict"]) == (1, "fails")

@@ -9,6 +9,8 @@
 
 namespace symdoctor::diagnosis {
 
+inline constexpr std::string_view k_past_a_limit = "general/past-a-limit";
+
 // What costs time and is not always shown.
 struct Detail {
   bool objects = false;

@@ -50,9 +50,9 @@ struct Symbols {
   Bytes chains;
   std::uint32_t first_hashed = 0;
 
-  // The tables are too large to check beforehand. So at() and named() throw Exhausted, which names this path, when they
-  // come upon an overlong name or chain.
-  std::string path;
+  // parse() turns down a file that is past these. Where a damaged one slips through, a name or a chain is cut there.
+  static constexpr std::size_t k_longest_name = 65536;
+  static constexpr std::size_t k_longest_chain = 16384;
 
   [[nodiscard]] std::optional<Symbol> at(std::uint64_t index) const;
   // Most of a large library's references are to itself. Not reading their names spares paging in megabytes.

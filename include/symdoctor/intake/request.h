@@ -28,6 +28,7 @@ struct Request {
   std::optional<std::string> host;  // Empty for `--host none`.
   std::string python;
   std::vector<Step> before;
+  std::string running_program;  // That of --pid.
   // What --pid has to say, whatever the target.
   std::vector<std::string> assumptions;
   std::vector<Finding> findings;

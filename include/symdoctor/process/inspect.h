@@ -22,7 +22,10 @@ struct Snapshot {
   std::string name;        // argv[0]
   std::string cwd;
   Environment environment;  // As it was at the start.
-  std::string root;         // Where we see its root directory; empty when that is ours.
+  // Something such as setproctitle has written over the block. The environment is then that of the nearest ancestor
+  // that still has its own.
+  bool is_environment_lost = false;
+  std::string root;  // Where we see its root directory; empty when that is ours.
 };
 
 [[nodiscard]] Result<Snapshot> inspect(int pid);

@@ -23,6 +23,7 @@ struct Module {
   Kind kind = Kind::source;
   std::string file;                  // Empty for a namespace package.
   std::vector<std::string> folders;  // `__path__`: empty unless it is a package.
+  int links = 0;                     // How many of the packages down to it are symlinks.
 };
 
 // `first_folder` stands before the search path, as a script's folder or the working directory does. It may be empty.

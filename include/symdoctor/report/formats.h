@@ -18,6 +18,7 @@ namespace symdoctor::report {
 struct Context {
   Style style;
   std::string checkout;   // Files below this folder are named from there.
+  std::string root;       // Where the tree of --root lies.
   std::string annotated;  // When it is set, every finding is shown on this file.
   Severity least_failing = Severity::error;
   std::string_view version;  // symdoctor's own.

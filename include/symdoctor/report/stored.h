@@ -13,8 +13,13 @@
 
 namespace symdoctor::report {
 
-// By fingerprint, the worst severity that is accepted.
-using Baseline = std::map<std::string, Severity>;
+struct Accepted {
+  Severity severity = Severity::error;  // The worst that is accepted.
+  std::optional<Cause> cause;
+};
+
+// By fingerprint.
+using Baseline = std::multimap<std::string, Accepted>;
 
 // The errors and the warnings, sorted, with no path of this machine.
 [[nodiscard]] std::string render_baseline(const std::vector<Finding>& findings);

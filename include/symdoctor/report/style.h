@@ -18,7 +18,8 @@ struct Style {
   std::size_t width = 100;  // For prose. Paths, symbols and commands are never wrapped.
   std::size_t columns = 0;  // Of the terminal; 0 for a pipe or a file, where a line may be searched for.
   std::string home;         // Shown as ~.
-  std::string cwd;          // Paths below it are shown from there.
+  std::vector<std::string> private_folders;  // The home folder by each of its names. Markdown never shows them.
+  std::string cwd;                           // Paths below it are shown from there.
   // What makes `symdoctor fix` look at the same launch, quoted for a shell. Without a target there is no such command.
   std::string fix_target;
   std::string fix_options;

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <optional>
 
+#include "folders.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 
@@ -180,6 +181,23 @@ Swap typography(std::string_view text) {
   return ascii ? Swap{3, *ascii} : Swap{};
 }
 
+// In a folder's name, a full-width bracket or a curly quote is what the user typed.
+void plain_typography(std::string& line) {
+  const std::string whole = line;
+  rewrite(line, "\xc2\xe2\xe3\xef", [&whole](std::string_view text) {
+    constexpr std::size_t k_reach = 256;
+    const Swap swap = typography(text);
+    const std::size_t at = whole.size() - text.size();
+    const std::string_view before = std::string_view(whole).substr(at - std::min(at, k_reach), std::min(at, k_reach));
+    const std::size_t left = swap.text.size() != 1 || text[0] == '\xc2' ? std::string_view::npos : before.rfind('/');
+    const std::size_t right = left == std::string_view::npos ? left : text.substr(0, k_reach).find('/');
+    const std::size_t begin = at - before.size() + left + 1;
+    return right != std::string_view::npos && is_folder_name(std::string_view(whole).substr(begin, at + right - begin))
+               ? Swap{}
+               : swap;
+  });
+}
+
 Swap terminal_code(std::string_view text) {
   const std::string_view near = text.substr(0, 400);
   if (near.starts_with("\033[")) {
@@ -238,7 +256,7 @@ std::string cleaned(std::string_view line) {
   decode_url(text);
   rewrite(text, "<", html_tag);
   rewrite(text, "&", html_entity);
-  rewrite(text, "\xc2\xe2\xe3\xef", typography);
+  plain_typography(text);
   rewrite(text, "\033", terminal_code);
   if (text.find('[') != std::string_view::npos) {
     rewrite(text, "[^#", stray_colour);

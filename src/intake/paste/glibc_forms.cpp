@@ -2,12 +2,13 @@
 #include <array>
 
 #include "paste/forms.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
+#include "translations.h"
 
 namespace symdoctor::intake::paste {
 namespace {
 
-using namespace std::string_view_literals;
 constexpr std::string_view k_cannot_open = "cannot open shared object file";
 
 // `O: undefined symbol: S, version V`, and ldd's `undefined symbol: S (O)`.
@@ -261,37 +262,29 @@ std::vector<Form> glibc_forms() {
       {"undefined symbol", undefined_symbol}, {"not defined", not_defined_in_file},
       {"not found", version_not_found},       {"=> not found", listed_as_missing},
       {"cannot open", cannot_open_cut},       {"no version information available", unversioned},
-      {"cannot be preloaded", not_preloaded},
+      {"cannot be preloaded", not_preloaded}, {k_cannot_open, cannot_open},
   };
-  for (const std::string_view words :
-       {k_cannot_open, "无法打开共享目标文件"sv, "无法打开共享对象文件"sv, "無法開啟共用物件"sv, "無法開啟共用目的檔"sv,
-        "共有オブジェクトファイルを開けません"sv, "동적 오브젝트 파일을 열 수 없습니다"sv,
-        "Kann die Shared-Object-Datei nicht öffnen"sv, "Ne peut ouvrir le fichier d'objet partagé"sv,
-        "no se puede abrir el fichero del objeto compartido"sv, "não é possível abrir arquivo compartilhado"sv,
-        "невозможно открыть разделяемый объектный файл"sv}) {
-    forms.push_back({words, cannot_open});
-  }
-  for (const std::string_view words :
-       {"invalid ELF header", "无效的 ELF 头", "無效的 ELF 標頭", "無効な ELF ヘッダーです", "ELF 헤더가 잘못됨",
-        "Ungültiger ELF-Header", "en-tête ELF invalide", "cabecera ELF inválida", "cabeçalho de ELF inválido",
-        "неверный заголовок ELF"}) {
-    forms.push_back({words, bad_file, "invalid ELF header"});
-  }
-  for (const std::string_view words : {"file too short", "文件过短", "檔案太小", "ファイルが小さすぎます",
-                                       "파일이 너무 짧습니다", "Die Datei ist zu kurz", "fichier trop court",
-                                       "fichero demasiado corto", "arquivo pequeno demais", "файл слишком мал"}) {
-    forms.push_back({words, bad_file, "file too short"});
-  }
-  for (const std::string_view words :
-       {"wrong ELF class", "ELF file OS ABI invalid", "ELF file ABI version invalid",
-        "ELF file data encoding not little-endian", "ELF file data encoding not big-endian",
-        "ELF file's phentsize not the expected size", "ELF file version ident does not match current one",
-        "ELF file version does not match current one", "nonzero padding in e_ident",
-        "only ET_DYN and ET_EXEC can be loaded", "object file has no dynamic section",
-        "object file has no loadable segments", "cannot read file data", "cannot dynamically load executable",
-        "cannot dynamically load position-independent executable", "ELF load command alignment not page-aligned",
-        "ELF load command address/offset not properly aligned", "ELF load command address/offset not page-aligned",
-        "ELF load command past end of file"}) {
+  for (const std::string_view words : {"invalid ELF header",
+                                       "file too short",
+                                       "wrong ELF class",
+                                       "ELF file OS ABI invalid",
+                                       "ELF file ABI version invalid",
+                                       "ELF file data encoding not little-endian",
+                                       "ELF file data encoding not big-endian",
+                                       "ELF file's phentsize not the expected size",
+                                       "ELF file version ident does not match current one",
+                                       "ELF file version does not match current one",
+                                       "nonzero padding in e_ident",
+                                       "only ET_DYN and ET_EXEC can be loaded",
+                                       "object file has no dynamic section",
+                                       "object file has no loadable segments",
+                                       "cannot read file data",
+                                       "cannot dynamically load executable",
+                                       "cannot dynamically load position-independent executable",
+                                       "ELF load command alignment not page-aligned",
+                                       "ELF load command address/offset not properly aligned",
+                                       "ELF load command address/offset not page-aligned",
+                                       "ELF load command past end of file"}) {
     forms.push_back({words, bad_file});
   }
   for (const std::string_view words :
@@ -303,6 +296,15 @@ std::vector<Form> glibc_forms() {
         "unsupported version 0 of Verneed record", "unsupported version 0 of Verdef record", "unexpected reloc type",
         "unexpected PLT reloc type"}) {
     forms.push_back({words, refusal});
+  }
+  const std::vector<Form> in_english = forms;
+  for (const Translation& translation : translations()) {
+    const auto is_it = [&](const Form& form) {
+      return form.words == translation.english.substr(0, translation.english.find(':'));
+    };
+    if (const Form* form = first_where(in_english, is_it)) {
+      forms.push_back({translation.words, form->read, translation.english});
+    }
   }
   return forms;
 }

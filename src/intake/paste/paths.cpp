@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "folders.h"
 #include "paste/fields.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -26,26 +27,6 @@ std::size_t word_begin(std::string_view text, std::size_t end) {
     --begin;
   }
   return begin;
-}
-
-// `/home/u/New Folder (2)/b.so`: the word `Folder/b.so` belongs to a path that starts earlier on the line.
-std::size_t begin_before_spaces(const Page& page, Span word) {
-  const std::string_view text = page.text();
-  const std::string_view tail = text.substr(word.begin, word.end - word.begin);
-  const bool follows_bracket = word.begin > 0 && contains(")]", text.substr(word.begin - 1, 1));
-  if (!contains(tail, "/") || (contains("/.~$<*", tail.substr(0, 1)) && !(tail[0] == '/' && follows_bracket))) {
-    return word.begin;
-  }
-  const std::size_t limit = std::max(page.line_begin(word.begin), word.begin - std::min<std::size_t>(word.begin, 300));
-  std::size_t spaces = 0;
-  for (std::size_t at = word.begin; at > limit && spaces <= 5 && !contains(":\"`", text.substr(at - 1, 1)); --at) {
-    spaces += text[at - 1] == ' ' ? 1 : 0;
-    if (text[at - 1] == '/' && (at - 1 == limit || contains(" :'\"`(", text.substr(at - 2, 1)))) {
-      const std::string_view head = text.substr(at - 1, word.begin - at + 1);
-      return contains(head, ".so") || contains(head, ".py") ? word.begin : at - 1;
-    }
-  }
-  return word.begin;
 }
 
 // Where a path starts whose last piece, `word`, opens a line. A path is taken to run over a line break if that piece is
@@ -109,7 +90,7 @@ std::optional<Field> path_before(const Page& page, std::size_t end) {
     return std::nullopt;
   }
   span.begin = begin_before_wrap(page, span);
-  span.begin = begin_before_spaces(page, span);
+  span.begin = path_begin(text, span.begin, end);
   std::string path = without_prose(replace_all(text.substr(span.begin, end - span.begin), "\n", ""));
   return path.empty() ? std::nullopt : std::optional(Field{std::move(path), span});
 }
@@ -127,12 +108,13 @@ std::optional<Field> path_after(const Page& page, std::size_t at, std::string_vi
     begin = skip_spaces(text, begin + 1);
   }
   const std::string_view near = text.substr(begin, k_longest_path);
-  std::size_t length = near.find_first_of(closers);
+  const std::size_t name = past_folders(near, 0);
+  std::size_t length = near.find_first_of(closers, name);
   std::string path = replace_all(trim(near.substr(0, length), " \n'\"`"), "\n", "");
   // Only a folder's name has spaces, and a colon would have begun another message.
-  if (length == std::string_view::npos || contains(base_name(path), " ") || contains(path, ":") ||
-      (contains(path, " ") && !path.starts_with('/'))) {
-    length = static_cast<std::size_t>(std::find_if_not(near.begin(), near.end(), is_path_byte) - near.begin());
+  if (length == std::string_view::npos || contains(base_name(path), " ") ||
+      contains(near.substr(name, length - name), ":") || (contains(path, " ") && name == 0)) {
+    length = static_cast<std::size_t>(std::find_if_not(near.begin() + name, near.end(), is_path_byte) - near.begin());
     path = near.substr(0, length);
     while (!path.empty() && (path.back() == '.' || is_high(path.back()))) {
       path.pop_back();
@@ -147,7 +129,8 @@ std::string last_library_in(std::string_view text, std::string_view other_than) 
     std::string_view word = text.substr(begin, end - begin);
     word = word.substr(0, word.find_last_not_of('.') + 1);
     if (is_loadable_name(word) && library_stem(base_name(word)) != library_stem(base_name(other_than))) {
-      return without_prose(std::string(word));
+      const std::size_t start = path_begin(text, begin, end);
+      return without_prose(std::string(text.substr(start, begin + word.size() - start)));
     }
     end = begin == end ? end - 1 : begin;
   }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "folders.h"
 #include "paste/forms.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "translations.h"
 
 namespace symdoctor::intake::paste {
 namespace {
@@ -38,7 +40,7 @@ std::string program_in(std::string_view lead, const Miss& miss) {
     return {};
   }
   lead.remove_suffix(1);
-  const std::string_view word = lead.substr(lead.find_last_of(" :'\"`([") + 1);
+  const std::string_view word = lead.substr(path_begin(lead, lead.find_last_of(" :'\"`([") + 1, lead.size()));
   const bool is_program = is_announced || word == miss.object || (contains(word, "/") && !is_loadable_name(word));
   return is_program ? std::string(word) : "";
 }
@@ -79,6 +81,11 @@ Field errno_text_after(const Page& page, std::size_t at) {
         "Is a directory", "Not a directory", "Input/output error", "ELFCLASS32", "ELFCLASS64"}) {
     if (const std::optional<std::size_t> end = phrase_after(text, at, known)) {
       return {std::string(known), {at, *end}};
+    }
+  }
+  for (const Translation& translation : translations()) {
+    if (const std::optional<std::size_t> end = phrase_after(text, at, translation.words)) {
+      return {std::string(translation.english), {at, *end}};
     }
   }
   if (at >= text.size()) {

@@ -18,6 +18,7 @@ struct Itinerary {
   const ScanOptions& options;
   std::vector<Territory> territories;
   std::vector<std::string> wheels;
+  std::vector<std::string> named;  // The files and wheels that the user named one by one.
   std::vector<Scanned> scanned;
   std::vector<std::string> explored;  // The folders of the environments so far.
 
@@ -105,12 +106,14 @@ struct Itinerary {
       real == "/" ? add_image() : add_folder(real, true);
     } else if (path.ends_with(".whl")) {
       add_once(wheels, path);
+      named.push_back(path);
     } else {
       territories.push_back({.root = path,
                              .python = intake::python_of(request, path).value_or(nullptr),
                              .is_named = true,
                              .files = {path}});
       scanned.push_back({"file", path});
+      named.push_back(path);
     }
     return {};
   }
@@ -140,6 +143,9 @@ Result<void> plan(Itinerary& itinerary) {
   }
   if (!itinerary.options.paths.empty()) {
     return {};
+  }
+  if (!request.running_program.empty() && request.python.empty()) {
+    return itinerary.add_path(request.running_program);
   }
   if (!request.root.empty() && request.python.empty()) {
     itinerary.add_image();
@@ -224,6 +230,12 @@ Result<Scan> scan(intake::Request request, const ScanOptions& options) {
   }
   if (scan.file_count == 0 && scan.report.targets.empty()) {
     return tl::unexpected(nothing_read(scan));
+  }
+  for (Finding& finding : scan.report.findings) {
+    if (finding.rule == "scan/unreadable" && is_in(itinerary.named, finding.culprit.path)) {
+      finding.severity = Severity::error;
+      scan.report.targets.push_back({.path = finding.culprit.path, .verdict = Verdict::fails});
+    }
   }
   excuse_what_is_elsewhere(request.rules, scan.report);
   rank(scan.report.findings);

@@ -54,7 +54,9 @@ Python python_for(const intake::Request& request, const WheelName& name) {
   }
   const Python* found = first_where(candidates, [&](const Python& python) {
     const elf::File* executable = python ? request.disk().elf_file(python->executable) : nullptr;
-    return executable != nullptr && fits(name, *python, *executable);
+    return executable != nullptr &&
+           fits(name, *python, *executable,
+                loader::read_runtime(request.disk(), std::string(executable->interpreter.value_or(""))));
   });
   return found != nullptr ? *found : nullptr;
 }

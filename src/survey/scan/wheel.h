@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "symdoctor/files/archive.h"
+#include "symdoctor/loader/runtime.h"
 #include "territory.h"
 
 namespace symdoctor::survey {
@@ -27,8 +28,9 @@ struct Wheel {
 // The promises that the files do not keep.
 [[nodiscard]] std::vector<Finding> check_tags(const rules::RuleSet& rules, const Wheel& wheel);
 
-// Whether the tags let this interpreter install the wheel. The age of its libc is left to the loader to judge.
-[[nodiscard]] bool fits(const WheelName& name, const python::Interpreter& python, const elf::File& executable);
+// Whether the tags let this interpreter install the wheel.
+[[nodiscard]] bool fits(const WheelName& name, const python::Interpreter& python, const elf::File& executable,
+                        const loader::Runtime& runtime);
 
 // Checks the tags, and sweeps the wheel as if it were installed. An error says why it cannot be read.
 [[nodiscard]] Result<Scan> scan_wheel(const intake::Request& request, const ScanOptions& options,

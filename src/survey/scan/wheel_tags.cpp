@@ -211,7 +211,12 @@ void check_abi(const Wheel& wheel, const std::vector<Binary>& binaries, std::vec
 }  // namespace
 
 Result<WheelName> parse_wheel_name(std::string_view name) {
-  const std::vector<std::string_view> parts = fields(name.substr(0, name.rfind('.')), "-");
+  // A second download is called `x (1).whl` or `x-2.whl`.
+  std::vector<std::string_view> parts =
+      fields(name.substr(0, std::min(name.rfind('.'), name.find_first_of(" ("))), "-");
+  if (parts.size() > 5 && to_number(parts.back())) {
+    parts.pop_back();
+  }
   if (parts.size() != 5 && parts.size() != 6) {
     return failure("its name is not NAME-VERSION-PYTHON-ABI-PLATFORM.whl");
   }
@@ -241,17 +246,19 @@ std::vector<Finding> check_tags(const rules::RuleSet& rules, const Wheel& wheel)
   return findings;
 }
 
-bool fits(const WheelName& name, const python::Interpreter& python, const elf::File& executable) {
+bool fits(const WheelName& name, const python::Interpreter& python, const elf::File& executable,
+          const loader::Runtime& runtime) {
   const std::string own = "cp" + replace_all(python.version, ".", "");
   const bool is_stable = is_in(name.abis, "abi3") && !python.is_free_threaded;
   const auto fits_python = [&](const std::string& tag) {
     const bool is_no_newer = tag.size() > 2 && !numbers_less(own.substr(2), tag.substr(2));
     return tag == own || ((tag.starts_with("py3") || (is_stable && tag.starts_with("cp3"))) && is_no_newer);
   };
-  const auto fits_platform = [&executable](const std::string& tag) {
+  const auto fits_platform = [&](const std::string& tag) {
     const Platform platform = platform_of(tag);
     return tag == "any" || (platform.machine == elf::machine_name(executable.header) &&
-                            (!platform.libc || platform.libc == loader::libc_of(executable)));
+                            (!platform.libc || platform.libc == loader::libc_of(executable)) &&
+                            !numbers_less(fmt::format("2.{}", runtime.release), platform.glibc));
   };
   return std::any_of(name.pythons.begin(), name.pythons.end(), fits_python) &&
          (is_stable || is_in(name.abis, "none") || is_in(name.abis, abi_of("x" + python.extension_suffixes.front()))) &&
