@@ -13,17 +13,17 @@ namespace symdoctor::cli {
 namespace {
 
 Result<int> diagnose(const Arguments& arguments) {
-  const Result<intake::Request> request = make_request(arguments);
+  const Result<target::Request> request = make_request(arguments);
   if (!request) {
     return pass_on(request);
   }
-  std::vector<intake::Target> targets;
+  std::vector<target::LaunchPlan> targets;
   if (!arguments.has("TARGET") && !arguments.has("--pid")) {
     return failure("`diagnose` needs a TARGET; see `symdoctor diagnose --help`");
   }
   for (const std::string& name :
        arguments.has("TARGET") ? arguments.values("TARGET") : std::vector{request->running_program}) {
-    const Result<std::vector<intake::Target>> found = intake::find_targets(*request, name);
+    const Result<std::vector<target::LaunchPlan>> found = target::find_targets(*request, name);
     if (!found) {
       return pass_on(found);
     }

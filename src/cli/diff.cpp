@@ -7,18 +7,18 @@
 namespace symdoctor::cli {
 namespace {
 
-Result<report::StoredReport> report_at(const std::string& path) {
-  Result<report::StoredReport> report = read_input(path).and_then(report::read_report);
+Result<baseline::StoredReport> report_at(const std::string& path) {
+  Result<baseline::StoredReport> report = read_input(path).and_then(baseline::read_report);
   return report ? std::move(report) : failure("cannot read `{}`: {}", path, report.error().message);
 }
 
 Result<int> diff(const Arguments& arguments) {
-  const Result<report::StoredReport> a = report_at(arguments.value("A"));
-  const Result<report::StoredReport> b = a ? report_at(arguments.value("B")) : pass_on(a);
+  const Result<baseline::StoredReport> a = report_at(arguments.value("A"));
+  const Result<baseline::StoredReport> b = a ? report_at(arguments.value("B")) : pass_on(a);
   if (!b) {
     return pass_on(b);
   }
-  const report::Difference difference = report::compare(*a, *b);
+  const baseline::Difference difference = baseline::compare(*a, *b);
   const std::string text =
       format_of(arguments) == "json"
           ? report::render_json(difference)

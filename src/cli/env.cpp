@@ -1,4 +1,4 @@
-#include "symdoctor/survey/env.h"
+#include "symdoctor/query/env.h"
 
 #include "commands.h"
 #include "launch_options.h"
@@ -9,7 +9,7 @@ namespace symdoctor::cli {
 namespace {
 
 Result<int> show_env(const Arguments& arguments) {
-  const Result<EnvReport> env = make_request(arguments).and_then(survey::survey_env);
+  const Result<EnvReport> env = make_request(arguments).and_then(query::survey_env);
   if (!env) {
     return pass_on(env);
   }

@@ -1,4 +1,4 @@
-#include "symdoctor/survey/explain.h"
+#include "symdoctor/explain/explain.h"
 
 #include <csignal>
 #include "accidents.h"
@@ -20,8 +20,8 @@ bool echoes(const Arguments& arguments) {
   return isatty(STDOUT_FILENO) != 0 && (format_of(arguments) == "text" || is_report_elsewhere);
 }
 
-Result<intake::Paste> read_paste(const Arguments& arguments, const rules::RuleSet& rules, LogEnding& ending) {
-  intake::PasteReader reader(rules::message_patterns(rules));
+Result<paste::Paste> read_paste(const Arguments& arguments, const rules::RuleSet& rules, LogEnding& ending) {
+  paste::PasteReader reader(rules::message_patterns(rules));
   std::vector<std::string> paths = arguments.values("--file");
   const std::string text = join(arguments.values("TEXT"), " ");
   if (text == "-" || (!arguments.has("TEXT") && paths.empty())) {
@@ -46,7 +46,7 @@ Result<intake::Paste> read_paste(const Arguments& arguments, const rules::RuleSe
     ending = path == "-" ? *read : ending;
     not_text = read->is_text ? not_text : name;
   }
-  intake::Paste paste = reader.finish();
+  paste::Paste paste = reader.finish();
   if (paste.errors.empty() && !not_text.empty()) {
     return failure("cannot read {}: it is not UTF-8 text; unpack it, or convert UTF-16 with `iconv`", not_text);
   }
@@ -54,15 +54,15 @@ Result<intake::Paste> read_paste(const Arguments& arguments, const rules::RuleSe
 }
 
 Result<Explanation> explanation_of(const Arguments& arguments, LogEnding& ending) {
-  const Result<intake::Request> request = make_request(arguments);
+  const Result<target::Request> request = make_request(arguments);
   if (!request) {
     return pass_on(request);
   }
-  return read_paste(arguments, request->rules, ending).and_then([&](const intake::Paste& paste) -> Result<Explanation> {
+  return read_paste(arguments, request->rules, ending).and_then([&](const paste::Paste& paste) -> Result<Explanation> {
     if (arguments.has("--text-only")) {
-      return survey::explain_text(request->rules, paste);
+      return explain::explain_text(request->rules, paste);
     }
-    Result<Explanation> explanation = survey::explain(*request, paste);
+    Result<Explanation> explanation = explain::explain(*request, paste);
     return check_unchanged(request->files()).and_then([&] { return std::move(explanation); });
   });
 }

@@ -58,7 +58,7 @@ Result<int> review(const Arguments& arguments) {
   const repair::Undo undo{
       .id = arguments.value("--id"), .keeps_changed = arguments.has("--keep-changed"), .before_waiting = say_waiting};
   return make_request(arguments)
-      .and_then([&](const intake::Request& request) {
+      .and_then([&](const target::Request& request) {
         return arguments.has("--undo") ? repair::take_back(request, undo) : repair::list(request);
       })
       .and_then([&](const History& history) {

@@ -9,9 +9,10 @@
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/baseline/stored.h"
 #include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/report/formats.h"
-#include "symdoctor/report/stored.h"
+#include "symdoctor/report/json.h"
 #include "symdoctor/rules/catalog.h"
 
 namespace symdoctor::cli {
@@ -63,11 +64,11 @@ void drop_ignored(const std::vector<std::string>& globs, Report& report) {
 }
 
 Result<void> drop_known(const std::string& path, const Result<std::string>& text, Report& report) {
-  const Result<report::Baseline> baseline = text.and_then(report::read_baseline);
+  const Result<baseline::Baseline> baseline = text.and_then(baseline::read_baseline);
   if (!baseline) {
     return failure("cannot read the baseline `{}`: {}", path, baseline.error().message);
   }
-  report::Baseline stale = *baseline;
+  baseline::Baseline stale = *baseline;
   const std::size_t count = std::erase_if(report.findings, [&](const Finding& finding) {
     const auto [first, last] = baseline->equal_range(fingerprint(finding));
     stale.erase(fingerprint(finding));

@@ -9,7 +9,7 @@
 
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/intake/process.h"
+#include "symdoctor/target/process.h"
 
 namespace symdoctor::cli {
 namespace {
@@ -57,7 +57,7 @@ Result<std::optional<process::Snapshot>> enter_place(const Arguments& arguments,
   if (pid_of(arguments) == 0) {
     return failure("--pid takes a process id, not `{}`", arguments.value("--pid"));
   }
-  return intake::enter_process(pid_of(arguments), launch);
+  return target::enter_process(pid_of(arguments), launch);
 }
 
 Result<void> set_variables(const Arguments& arguments, loader::Launch& launch) {
@@ -90,9 +90,9 @@ void set_processor(const Arguments& arguments, loader::Cpu& cpu) {
   cpu.platform = arguments.value("--platform");
 }
 
-std::vector<intake::Step> steps_of(const Arguments& arguments) {
-  using Kind = intake::Step::Kind;
-  std::vector<intake::Step> steps;
+std::vector<target::Step> steps_of(const Arguments& arguments) {
+  using Kind = target::Step::Kind;
+  std::vector<target::Step> steps;
   for (const auto& [name, value] : arguments.given) {
     if (name == "--open" || name == "--open-global" || name == "--import") {
       steps.push_back({name == "--open" ? Kind::open : name == "--import" ? Kind::import : Kind::open_global, value});
@@ -171,7 +171,7 @@ Result<rules::RuleSet> load_rules(const Arguments& arguments) {
   return rules::RuleSet::with(rule_files);
 }
 
-Result<intake::Request> make_request(const Arguments& arguments) {
+Result<target::Request> make_request(const Arguments& arguments) {
   loader::Launch launch{.disk = std::make_shared<loader::Disk>(files::real_file_system()),
                         .environment = own_environment(),
                         .cwd = own_folder(),
@@ -189,7 +189,7 @@ Result<intake::Request> make_request(const Arguments& arguments) {
   }
   const std::string host = arguments.value("--host");
   packages::Records records(launch.disk->shared_files());
-  intake::Request request{.launch = std::move(launch),
+  target::Request request{.launch = std::move(launch),
                           .records = std::move(records),
                           .rules = *rules,
                           .root = arguments.value("--root"),
@@ -197,12 +197,12 @@ Result<intake::Request> make_request(const Arguments& arguments) {
                           .python = arguments.value("--python"),
                           .before = steps_of(arguments)};
   // The kernel takes back hundreds of mappings and their records at exit much sooner than destructors do.
-  static auto* const k_never_freed = new std::optional<intake::Request>();
+  static auto* const k_never_freed = new std::optional<target::Request>();
   k_never_freed->emplace(request);
   if (!*running) {
     return request;
   }
-  return intake::add_what_is_loaded(pid_of(arguments), **running, request).map([&] { return std::move(request); });
+  return target::add_what_is_loaded(pid_of(arguments), **running, request).map([&] { return std::move(request); });
 }
 
 }  // namespace symdoctor::cli

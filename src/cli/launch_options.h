@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "symdoctor/cli/command.h"
-#include "symdoctor/intake/request.h"
+#include "symdoctor/target/request.h"
 
 namespace symdoctor::cli {
 
@@ -11,7 +11,7 @@ namespace symdoctor::cli {
 [[nodiscard]] std::vector<Option> launch_options();
 [[nodiscard]] Option rules_option();
 
-[[nodiscard]] Result<intake::Request> make_request(const Arguments& arguments);
+[[nodiscard]] Result<target::Request> make_request(const Arguments& arguments);
 [[nodiscard]] Result<rules::RuleSet> load_rules(const Arguments& arguments);
 
 // symdoctor's own.

@@ -101,7 +101,7 @@ bool is_from_a_program() {
 
 }  // namespace
 
-Result<LogEnding> read_log(const std::string& path, intake::PasteReader& reader, bool echoes) {
+Result<LogEnding> read_log(const std::string& path, paste::PasteReader& reader, bool echoes) {
   using Clock = std::chrono::steady_clock;
   const bool is_live = path == "-" && is_from_a_program();
   if (is_live) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "symdoctor/base/result.h"
-#include "symdoctor/intake/paste.h"
+#include "symdoctor/paste/paste.h"
 
 namespace symdoctor::cli {
 
@@ -17,7 +17,7 @@ struct LogEnding {
 
 // Feeds a file, or `-`, to the reader. With `echoes`, what comes from a pipe is also written to stdout as it comes.
 // An error is the reason alone.
-[[nodiscard]] Result<LogEnding> read_log(const std::string& path, intake::PasteReader& reader, bool echoes);
+[[nodiscard]] Result<LogEnding> read_log(const std::string& path, paste::PasteReader& reader, bool echoes);
 
 // A program may save its work on Ctrl-C, and would die at its next line if nobody read it.
 void read_to_the_end(bool echoes);

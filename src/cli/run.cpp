@@ -7,6 +7,7 @@
 #include "output.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
+#include "symdoctor/run/run.h"
 
 namespace symdoctor::cli {
 namespace {
@@ -22,7 +23,7 @@ Result<void> check_output(const Arguments& arguments) {
 }
 
 Result<int> run_and_report(const Arguments& arguments) {
-  const Result<intake::Request> request = check_output(arguments).and_then([&] { return make_request(arguments); });
+  const Result<target::Request> request = check_output(arguments).and_then([&] { return make_request(arguments); });
   if (!request) {
     return pass_on(request);
   }
@@ -33,7 +34,7 @@ Result<int> run_and_report(const Arguments& arguments) {
   if (!ending) {
     return pass_on(ending);
   }
-  const survey::Run run = survey::diagnose_run(*request, command, *ending);
+  const Run run = run::diagnose_run(*request, command, *ending);
   const std::string text = format_of(arguments) == "json"
                                ? report::render_json(run)
                                : report::render_text(run, style_of(arguments, STDERR_FILENO));

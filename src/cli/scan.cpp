@@ -1,4 +1,4 @@
-#include "symdoctor/survey/scan.h"
+#include "symdoctor/scan/scan.h"
 
 #include "accidents.h"
 #include "commands.h"
@@ -13,7 +13,7 @@
 namespace symdoctor::cli {
 namespace {
 
-Result<Scan> scan_with_progress(const Arguments& arguments, intake::Request request) {
+Result<Scan> scan_with_progress(const Arguments& arguments, target::Request request) {
   constexpr std::uint64_t k_most_threads = 256;
   const std::uint64_t threads = to_number(arguments.value("--threads")).value_or(0);
   if (arguments.has("--threads") && (threads == 0 || threads > k_most_threads)) {
@@ -25,16 +25,16 @@ Result<Scan> scan_with_progress(const Arguments& arguments, intake::Request requ
     }
   }
   Progress progress(!arguments.has("--quiet"));
-  return survey::scan(std::move(request), {.paths = arguments.values("PATH"),
-                                           .excludes = arguments.values("--exclude"),
-                                           .threads = static_cast<unsigned>(threads),
-                                           .on_progress = [&progress](std::size_t done, std::size_t found) {
-                                             progress.advance(done, found);
-                                           }});
+  return scan::scan(std::move(request), {.paths = arguments.values("PATH"),
+                                         .excludes = arguments.values("--exclude"),
+                                         .threads = static_cast<unsigned>(threads),
+                                         .on_progress = [&progress](std::size_t done, std::size_t found) {
+                                           progress.advance(done, found);
+                                         }});
 }
 
 Result<int> scan(const Arguments& arguments) {
-  const Result<intake::Request> request = make_request(arguments);
+  const Result<target::Request> request = make_request(arguments);
   Result<Scan> scan = request ? scan_with_progress(arguments, *request) : pass_on(request);
   if (!scan) {
     return pass_on(scan);

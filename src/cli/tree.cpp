@@ -4,22 +4,23 @@
 #include "commands.h"
 #include "launch_options.h"
 #include "output.h"
+#include "symdoctor/query/tree.h"
 
 namespace symdoctor::cli {
 namespace {
 
 Result<int> tree(const Arguments& arguments) {
-  const Result<intake::Request> request = make_request(arguments);
-  const Result<std::vector<intake::Target>> targets =
-      request ? intake::find_targets(*request, arguments.value("TARGET")) : pass_on(request);
+  const Result<target::Request> request = make_request(arguments);
+  const Result<std::vector<target::LaunchPlan>> targets =
+      request ? target::find_targets(*request, arguments.value("TARGET")) : pass_on(request);
   if (!targets) {
     return pass_on(targets);
   }
   const bool is_json = format_of(arguments) == "json";
-  const survey::Forest forest = survey::grow_trees(*request, *targets,
-                                                   {.finds_unused = arguments.has("--unused") || is_json,
-                                                    .is_whole = arguments.has("--verbose") || is_json,
-                                                    .lists_objects = is_json});
+  const Forest forest = query::grow_trees(*request, *targets,
+                                          {.finds_unused = arguments.has("--unused") || is_json,
+                                           .is_whole = arguments.has("--verbose") || is_json,
+                                           .lists_objects = is_json});
   if (const Result<void> steady = check_unchanged(request->files()); !steady) {
     return pass_on(steady);
   }

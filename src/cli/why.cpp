@@ -5,15 +5,16 @@
 #include "launch_options.h"
 #include "output.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/query/why.h"
 
 namespace symdoctor::cli {
 namespace {
 
 Result<int> why(const Arguments& arguments) {
-  const Result<survey::Query> query = survey::read_query(join(arguments.values("SYMBOL"), " "));
-  const Result<intake::Request> request = query ? make_request(arguments) : pass_on(query);
-  const Result<survey::Answer> answer =
-      request ? survey::why(*request, *query, {arguments.values("--in"), arguments.has("--text-only")})
+  const Result<Query> query = query::read_query(join(arguments.values("SYMBOL"), " "));
+  const Result<target::Request> request = query ? make_request(arguments) : pass_on(query);
+  const Result<Answer> answer =
+      request ? query::why(*request, *query, {arguments.values("--in"), arguments.has("--text-only")})
               : pass_on(request);
   if (!answer) {
     return pass_on(answer);

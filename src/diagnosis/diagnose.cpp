@@ -4,9 +4,9 @@
 #include <deque>
 #include <memory>
 
-#include "accounts.h"
-#include "cases.h"
+#include "find_causes.h"
 #include "hazards.h"
+#include "merge.h"
 #include "remarks.h"
 #include "summary.h"
 #include "symdoctor/base/glob.h"
@@ -17,26 +17,25 @@ namespace symdoctor::diagnosis {
 namespace {
 
 using loader::Load;
-using loader::Stake;
 
-// All that is known of one target before its cases are folded with the others'.
+// All that is known of one target before its groups are folded with the others'.
 struct Examination {
-  std::unique_ptr<const loader::LinkMap> map;  // The cases point into it.
+  std::unique_ptr<const loader::LinkMap> map;  // The groups point into it.
   TargetReport report;
-  std::vector<Case> cases;
+  std::vector<ProblemGroup> groups;
   std::vector<Finding> remarks;
   std::vector<std::pair<const elf::File*, Reach>> reached;
   bool may_be_unused = false;
 };
 
 // The host has the symbol, or knows where the library is. A named version or a bad file is wrong under any host.
-bool is_for_the_host(const Account& account, const intake::AbsentHost& host) {
-  const Fault& fault = *account.faults.front();
+bool is_for_the_host(const Problem& problem, const target::AbsentHost& host) {
+  const Fault& fault = *problem.faults.front();
   if (fault.miss.kind == MissKind::library) {
     return any_glob_matches(host.libraries, fault.request);
   }
-  return fault.miss.kind == MissKind::symbol && !fault.provider && !account.proves_mismatch &&
-         account.cause != Cause::wrong_libc;
+  return fault.miss.kind == MissKind::symbol && !fault.provider && !problem.proves_mismatch &&
+         problem.cause != Cause::wrong_libc;
 }
 
 void worsen(TargetReport& report, Verdict verdict, const std::string& loader_error) {
@@ -47,59 +46,61 @@ void worsen(TargetReport& report, Verdict verdict, const std::string& loader_err
 }
 
 // Fallout goes to the case about the same object, else to the first.
-void hand_out_fallout(const Load& load, std::vector<Case>& cases) {
-  std::map<std::optional<ObjectId>, Case*> by_needer;
-  for (Case& one : cases) {
-    for (const Fault* fault : one.account.faults) {
+void hand_out_fallout(const Load& load, std::vector<ProblemGroup>& groups) {
+  std::map<std::optional<ObjectId>, ProblemGroup*> by_needer;
+  for (ProblemGroup& one : groups) {
+    for (const Fault* fault : one.problem.faults) {
       by_needer.try_emplace(fault->needer, &one);
     }
   }
   for (const Fault& fault : load.faults) {
-    if (fault.is_fallout && !cases.empty()) {
-      by_needer.try_emplace(fault.needer, &cases.front()).first->second->fallout.push_back(fault.miss);
+    if (fault.is_fallout && !groups.empty()) {
+      by_needer.try_emplace(fault.needer, &groups.front()).first->second->fallout.push_back(fault.miss);
     }
   }
 }
 
-void examine_load(const Scene& scene, Examination& examination) {
-  const Load& load = scene.load;
-  std::vector<Case> cases;
+void examine_load(const LoadContext& context, Examination& examination) {
+  const Load& load = context.load;
+  std::vector<ProblemGroup> groups;
   Faults for_the_host;
-  for (Account& account : account_for(scene)) {
-    if (scene.target.absent_host && is_for_the_host(account, *scene.target.absent_host)) {
-      append(for_the_host, account.faults);
+  for (Problem& problem : find_causes(context)) {
+    if (context.target.absent_host && is_for_the_host(problem, *context.target.absent_host)) {
+      append(for_the_host, problem.faults);
       continue;
     }
-    if (std::optional<Finding> excuse = past_a_limit(scene, *account.faults.front())) {
+    if (std::optional<Finding> excuse = past_a_limit(context, *problem.faults.front())) {
       worsen(examination.report, Verdict::unknown, "");
       examination.remarks.push_back(std::move(*excuse));
       continue;
     }
-    const bool is_error = !examination.may_be_unused && (load.open.stake != Stake::optional || account.proves_mismatch);
+    const bool is_error =
+        !examination.may_be_unused && (load.open.on_failure != OnFailure::optional || problem.proves_mismatch);
     if (is_error) {
       worsen(examination.report,
-             load.has_failed && load.open.stake == Stake::fatal ? Verdict::fails : Verdict::fails_later, load.error);
+             load.has_failed && load.open.on_failure == OnFailure::fatal ? Verdict::fails : Verdict::fails_later,
+             load.error);
     }
-    cases.push_back(open_case(scene, std::move(account), is_error ? Severity::error : Severity::note));
+    groups.push_back(group_of(context, std::move(problem), is_error ? Severity::error : Severity::note));
   }
   if (!for_the_host.empty()) {
     worsen(examination.report, Verdict::unknown, "");
-    examination.remarks.push_back(host_needed(scene, for_the_host));
+    examination.remarks.push_back(host_needed(context, for_the_host));
   }
-  hand_out_fallout(load, cases);
-  std::move(cases.begin(), cases.end(), std::back_inserter(examination.cases));
+  hand_out_fallout(load, groups);
+  std::move(groups.begin(), groups.end(), std::back_inserter(examination.groups));
 }
 
-void note_optional_errors(std::vector<Case>& cases) {
+void note_optional_errors(std::vector<ProblemGroup>& groups) {
   std::vector<std::string> names;
-  for (const Case& one : cases) {
-    if (const loader::Open& open = one.sightings.front().scene.load.open;
-        one.severity == Severity::error && open.stake == Stake::optional) {
+  for (const ProblemGroup& one : groups) {
+    if (const loader::Open& open = one.occurrences.front().context.load.open;
+        one.severity == Severity::error && open.on_failure == OnFailure::optional) {
       add_once(names, open.name);
     }
   }
-  for (Case& one : cases) {
-    one.sightings.front().also_at_fault = names;
+  for (ProblemGroup& one : groups) {
+    one.occurrences.front().also_at_fault = names;
   }
 }
 
@@ -109,17 +110,17 @@ std::vector<std::pair<const elf::File*, Reach>> reached_in(const loader::LinkMap
   for (const loader::Object& object : map.objects) {
     if (const Load& load = map.loads[object.load]; load.faults.empty()) {
       reached.emplace_back(object.file, object.is_resident && !may_be_unused ? Reach::resident : Reach::loaded);
-    } else if (load.open.stake != Stake::probe) {
+    } else if (load.open.on_failure != OnFailure::probe) {
       reached.emplace_back(object.file, Reach::mapped);
     }
   }
   return reached;
 }
 
-Examination examine_target(const intake::Request& request, const intake::Target& target, const Stock& stock,
-                           const Detail& detail, bool may_be_unused) {
+Examination examine_target(const target::Request& request, const target::LaunchPlan& target,
+                           const LibraryIndex& libraries, const Detail& detail, bool may_be_unused) {
   Examination examination{
-      .map = std::make_unique<loader::LinkMap>(intake::resolve(request.rules, target.launch, detail.bindings)),
+      .map = std::make_unique<loader::LinkMap>(target::resolve(request.rules, target.launch, detail.bindings)),
       .may_be_unused = may_be_unused};
   const loader::LinkMap& map = *examination.map;
   examination.report = summarize(request, target, map, detail);
@@ -132,15 +133,15 @@ Examination examine_target(const intake::Request& request, const intake::Target&
     worsen(examination.report, Verdict::unknown, "");
     examination.remarks.push_back(std::move(*excuse));
   }
-  append(examination.remarks, loader_warnings({request, target, map, map.loads.front(), stock}));
+  append(examination.remarks, loader_warnings({request, target, map, map.loads.front(), libraries}));
   for (const Load& load : map.loads) {
     const bool proves_nothing = may_be_unused && &load != &map.loads.front() && loader::lacks_only_loose_symbols(load);
-    if (!load.faults.empty() && load.open.stake != Stake::probe && !proves_nothing) {
-      examine_load({request, target, map, load, stock}, examination);
+    if (!load.faults.empty() && load.open.on_failure != OnFailure::probe && !proves_nothing) {
+      examine_load({request, target, map, load, libraries}, examination);
     }
   }
-  note_optional_errors(examination.cases);
-  if (const Scene start{request, target, map, map.loads.front(), stock}; !map.is_stopped && !may_be_unused) {
+  note_optional_errors(examination.groups);
+  if (const LoadContext start{request, target, map, map.loads.front(), libraries}; !map.is_stopped && !may_be_unused) {
     append(examination.remarks, duplicate_runtimes(start));
     append(examination.remarks, fragile_paths(start, detail.is_survey ? Severity::warning : Severity::note));
   }
@@ -148,7 +149,7 @@ Examination examine_target(const intake::Request& request, const intake::Target&
     remark.severity = may_be_unused ? Severity::note : remark.severity;
   }
   examination.reached = reached_in(map, may_be_unused);
-  if (examination.cases.empty()) {
+  if (examination.groups.empty()) {
     examination.map.reset();
   }
   return examination;
@@ -172,28 +173,28 @@ void add_remarks(std::vector<Finding>& findings, const std::vector<Finding>& rem
 
 }  // namespace
 
-struct Inquiry::State {
-  const intake::Request& request;
+struct Diagnoser::State {
+  const target::Request& request;
   Detail detail;
-  Stock stock;
-  std::deque<intake::Target> targets;  // The cases point into them.
+  LibraryIndex libraries;
+  std::deque<target::LaunchPlan> targets;  // The groups point into them.
   std::deque<Examination> examinations;
   std::map<const elf::File*, Reach> reached;
 };
 
-Inquiry::Inquiry(const intake::Request& request, Detail detail)
-    : m_state(new State{request, std::move(detail), Stock(request.disk())}) {}
+Diagnoser::Diagnoser(const target::Request& request, Detail detail)
+    : m_state(new State{request, std::move(detail), LibraryIndex(request.disk())}) {}
 
-Inquiry::~Inquiry() = default;
+Diagnoser::~Diagnoser() = default;
 
-void Inquiry::examine(std::vector<intake::Target> targets, bool may_be_unused) {
+void Diagnoser::examine(std::vector<target::LaunchPlan> targets, bool may_be_unused) {
   State& state = *m_state;
   const std::size_t first = state.targets.size();
   std::move(targets.begin(), targets.end(), std::back_inserter(state.targets));
   state.examinations.resize(state.targets.size());
   const auto examine_one = [&](std::size_t i) {
     state.examinations[first + i] =
-        examine_target(state.request, state.targets[first + i], state.stock, state.detail, may_be_unused);
+        examine_target(state.request, state.targets[first + i], state.libraries, state.detail, may_be_unused);
     if (state.detail.on_examined) {
       state.detail.on_examined();
     }
@@ -206,31 +207,31 @@ void Inquiry::examine(std::vector<intake::Target> targets, bool may_be_unused) {
   }
 }
 
-Reach Inquiry::reach_of(const elf::File* file) const {
+Reach Diagnoser::reach_of(const elf::File* file) const {
   const auto found = m_state->reached.find(file);
   return found == m_state->reached.end() ? Reach::unseen : found->second;
 }
 
-Report Inquiry::conclude() && {
-  const intake::Request& request = m_state->request;
-  const std::deque<intake::Target>& targets = m_state->targets;
+Report Diagnoser::conclude() && {
+  const target::Request& request = m_state->request;
+  const std::deque<target::LaunchPlan>& targets = m_state->targets;
   std::deque<Examination>& examinations = m_state->examinations;
-  const intake::Target* with_python =
-      first_where(targets, [](const intake::Target& target) { return target.python != nullptr; });
+  const target::LaunchPlan* with_python =
+      first_where(targets, [](const target::LaunchPlan& target) { return target.python != nullptr; });
   Report report{.launch = summarize_launch(request, with_python != nullptr ? with_python->python.get() : nullptr)};
   report.assumptions = request.assumptions;
-  std::vector<Case> cases;
+  std::vector<ProblemGroup> groups;
   for (std::size_t i = 0; i < targets.size(); ++i) {
     for (const std::string& assumption : targets[i].assumptions) {
       add_once(report.assumptions, assumption);
     }
     report.targets.push_back(std::move(examinations[i].report));
-    std::move(examinations[i].cases.begin(), examinations[i].cases.end(), std::back_inserter(cases));
+    std::move(examinations[i].groups.begin(), examinations[i].groups.end(), std::back_inserter(groups));
   }
-  cases = fold(std::move(cases));
-  report.findings.resize(cases.size());
+  groups = merge_groups(std::move(groups));
+  report.findings.resize(groups.size());
   parallel_for(
-      cases.size(), [&](std::size_t i) { report.findings[i] = diagnosis::conclude(cases[i]); },
+      groups.size(), [&](std::size_t i) { report.findings[i] = diagnosis::conclude(groups[i]); },
       m_state->detail.threads);
   for (const Examination& examination : examinations) {
     add_remarks(report.findings, examination.remarks);
@@ -241,10 +242,10 @@ Report Inquiry::conclude() && {
   return report;
 }
 
-Report diagnose(const intake::Request& request, const std::vector<intake::Target>& targets, Detail detail) {
-  Inquiry inquiry(request, std::move(detail));
-  inquiry.examine(targets);
-  return std::move(inquiry).conclude();
+Report diagnose(const target::Request& request, const std::vector<target::LaunchPlan>& targets, Detail detail) {
+  Diagnoser diagnoser(request, std::move(detail));
+  diagnoser.examine(targets);
+  return std::move(diagnoser).conclude();
 }
 
 }  // namespace symdoctor::diagnosis

@@ -1,14 +1,14 @@
 #pragma once
 
-// What loads today and may not tomorrow. The scene is that of the start of a launch that gets to its end.
+// What loads today and may not tomorrow. The context is that of the start of a launch that gets to its end.
 
 #include <vector>
 
-#include "scene.h"
+#include "context.h"
 
 namespace symdoctor::diagnosis {
 
-[[nodiscard]] std::vector<Finding> duplicate_runtimes(const Scene& scene);
-[[nodiscard]] std::vector<Finding> fragile_paths(const Scene& scene, Severity severity);
+[[nodiscard]] std::vector<Finding> duplicate_runtimes(const LoadContext& context);
+[[nodiscard]] std::vector<Finding> fragile_paths(const LoadContext& context, Severity severity);
 
 }  // namespace symdoctor::diagnosis

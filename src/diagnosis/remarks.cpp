@@ -1,6 +1,6 @@
 #include "remarks.h"
 
-#include "remedies.h"
+#include "fixes/fixes.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
@@ -10,31 +10,31 @@
 namespace symdoctor::diagnosis {
 namespace {
 
-Finding ignored_preload(const Scene& scene, const Miss& miss) {
+Finding ignored_preload(const LoadContext& context, const Miss& miss) {
   Finding finding =
       general_finding(miss.kind == MissKind::library ? Cause::not_installed : Cause::bad_file, Severity::warning,
                       fmt::format("`{}` from {} cannot be preloaded: {}", miss.library, miss.object, miss.reason),
                       "The loader prints an error each time a program starts, and goes on without it.");
   finding.misses = {miss};
-  finding.culprit.path = miss.kind == MissKind::bad_file ? scene.owned(miss.library).path : "";
-  finding.fixes = ways_to_unload(scene, miss.library);
+  finding.culprit.path = miss.kind == MissKind::bad_file ? context.owned(miss.library).path : "";
+  finding.fixes = ways_to_unload(context, miss.library);
   for (Fix& fix : finding.fixes) {
     fix.status = FixStatus::likely;
   }
   return finding;
 }
 
-Finding version_warning(const Scene& scene, const Miss& miss) {
+Finding version_warning(const LoadContext& context, const Miss& miss) {
   Finding finding = general_finding(
       Cause::provider_lacks_it, Severity::warning, fmt::format("`{}`: {}", base_name(miss.library), miss.reason),
       "This is another build of the library than the one that was linked against. The loader only warns, and "
       "the program starts.");
-  finding.objects = {scene.owned(miss.object)};
+  finding.objects = {context.owned(miss.object)};
   finding.misses = {miss};
-  finding.culprit = scene.owned(miss.library);
-  for (const ObjectId id : scene.load.scope) {
-    if (scene.object(id).path == miss.library) {
-      finding.evidence = {loaded_row(scene, id)};
+  finding.culprit = context.owned(miss.library);
+  for (const ObjectId id : context.load.scope) {
+    if (context.object(id).path == miss.library) {
+      finding.evidence = {loaded_row(context, id)};
     }
   }
   return finding;
@@ -42,10 +42,10 @@ Finding version_warning(const Scene& scene, const Miss& miss) {
 
 }  // namespace
 
-std::vector<Finding> loader_warnings(const Scene& scene) {
+std::vector<Finding> loader_warnings(const LoadContext& context) {
   std::vector<Finding> findings;
-  for (const Miss& miss : scene.load.warnings) {
-    Finding finding = miss.kind == MissKind::version ? version_warning(scene, miss) : ignored_preload(scene, miss);
+  for (const Miss& miss : context.load.warnings) {
+    Finding finding = miss.kind == MissKind::version ? version_warning(context, miss) : ignored_preload(context, miss);
     if (Finding* same =
             first_where(findings, [&finding](const Finding& other) { return other.title == finding.title; })) {
       same->misses.push_back(miss);
@@ -56,7 +56,7 @@ std::vector<Finding> loader_warnings(const Scene& scene) {
   return findings;
 }
 
-std::optional<Finding> beyond_the_model(const intake::Target& target, const loader::LinkMap& map) {
+std::optional<Finding> beyond_the_model(const target::LaunchPlan& target, const loader::LinkMap& map) {
   const std::string_view name = base_name(target.path);
   if (!map.unmodelled_machine.empty()) {
     return general_finding(
@@ -72,16 +72,16 @@ std::optional<Finding> beyond_the_model(const intake::Target& target, const load
   return std::nullopt;
 }
 
-std::optional<Finding> past_a_limit(const Scene& scene, const Fault& fault) {
+std::optional<Finding> past_a_limit(const LoadContext& context, const Fault& fault) {
   if (fault.miss.kind != MissKind::bad_file) {
     return std::nullopt;
   }
-  const files::Outcome<const loader::Image*> image =
-      scene.disk().image(join_path(scene.map.launch->cwd, fault.miss.library));
+  const files::Outcome<const loader::ParsedFile*> image =
+      context.disk().image(join_path(context.map.launch->cwd, fault.miss.library));
   if (!image || (*image)->file || (*image)->file.error().kind != elf::Defect::Kind::past_limit) {
     return std::nullopt;
   }
-  const OwnedFile file = scene.owned(fault.miss.library);
+  const OwnedFile file = context.owned(fault.miss.library);
   Finding finding =
       general_finding(Cause::unexplained, Severity::warning,
                       fmt::format("cannot read `{}`: {}", file.path, (*image)->file.error().detail),
@@ -92,22 +92,22 @@ std::optional<Finding> past_a_limit(const Scene& scene, const Fault& fault) {
   return finding;
 }
 
-Finding host_needed(const Scene& scene, const Faults& faults) {
-  const auto& [host, program, libraries] = *scene.target.absent_host;
+Finding host_needed(const LoadContext& context, const Faults& faults) {
+  const auto& [host, program, libraries] = *context.target.absent_host;
   Finding finding = general_finding(
       Cause::unexplained, Severity::warning,
-      fmt::format("`{}` is a plug-in for {}, and cannot be judged without it", base_name(scene.target.path), host),
+      fmt::format("`{}` is a plug-in for {}, and cannot be judged without it", base_name(context.target.path), host),
       "A plug-in takes symbols and libraries from the program that opens it, so what it misses alone proves nothing.");
   finding.rule = "general/host-needed";
   if (faults.front()->miss.kind == MissKind::library) {
     finding.explanation += " Where the host opens that library itself, pass its path as --open-global too.";
   }
-  finding.objects = {scene.owned(scene.target.path)};
+  finding.objects = {context.owned(context.target.path)};
   for (const Fault* fault : faults) {
     finding.misses.push_back(fault->miss);
   }
   finding.fixes = {advice("pass-host", "name the host",
-                          shell_command({"symdoctor", "diagnose", scene.target.path, "--host", program}))};
+                          shell_command({"symdoctor", "diagnose", context.target.path, "--host", program}))};
   return finding;
 }
 

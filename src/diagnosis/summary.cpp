@@ -22,7 +22,7 @@ std::vector<ObjectId> listed_objects(const LinkMap& map) {
   for (const ObjectId id : map.order) {
     const loader::Object& object = map.objects[id];
     const loader::Load& load = map.loads[object.load];
-    if (!object.path.empty() && (!load.has_failed || load.open.stake != loader::Stake::probe) &&
+    if (!object.path.empty() && (!load.has_failed || load.open.on_failure != OnFailure::probe) &&
         seen.insert(object.file).second) {
       listed.push_back(id);
     }
@@ -30,7 +30,7 @@ std::vector<ObjectId> listed_objects(const LinkMap& map) {
   return listed;
 }
 
-ObjectSummary summarize_object(const intake::Request& request, const LinkMap& map, ObjectId id) {
+ObjectSummary summarize_object(const target::Request& request, const LinkMap& map, ObjectId id) {
   const loader::Object& object = map.objects[id];
   const std::string real = loader::real_path(map, id);
   return {.path = object.path,
@@ -57,7 +57,7 @@ std::vector<BindingSummary> summarize_bindings(const LinkMap& map) {
 
 }  // namespace
 
-TargetReport summarize(const intake::Request& request, const intake::Target& target, const LinkMap& map,
+TargetReport summarize(const target::Request& request, const target::LaunchPlan& target, const LinkMap& map,
                        const Detail& detail) {
   const std::vector<ObjectId> listed = listed_objects(map);
   const std::string& program = target.launch.executable;
@@ -78,7 +78,7 @@ TargetReport summarize(const intake::Request& request, const intake::Target& tar
   return report;
 }
 
-LaunchSummary summarize_launch(const intake::Request& request, const python::Interpreter* python) {
+LaunchSummary summarize_launch(const target::Request& request, const python::Interpreter* python) {
   constexpr std::array k_bearing = {"LD_LIBRARY_PATH"sv, "LD_PRELOAD"sv,  "LD_BIND_NOW"sv,  "LD_DYNAMIC_WEAK"sv,
                                     "GLIBC_TUNABLES"sv,  "PYTHONPATH"sv,  "PYTHONHOME"sv,   "PYTHONNOUSERSITE"sv,
                                     "PYTHONUSERBASE"sv,  "VIRTUAL_ENV"sv, "CONDA_PREFIX"sv, "LOADEDMODULES"sv};

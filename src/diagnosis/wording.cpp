@@ -28,8 +28,8 @@ std::string short_name(const std::string& symbol) {
 
 }  // namespace
 
-std::string how_found(const Scene& scene, ObjectId id) {
-  switch (loader::found_by(scene.map, id)) {
+std::string how_found(const LoadContext& context, ObjectId id) {
+  switch (loader::found_by(context.map, id)) {
     case FoundBy::program:
       return "the program";
     case FoundBy::interpreter:
@@ -39,7 +39,7 @@ std::string how_found(const Scene& scene, ObjectId id) {
     case FoundBy::open:
       return "opened by its path";
     default:
-      return "found through " + loader::describe(scene.map, scene.object(id).place);
+      return "found through " + loader::describe(context.map, context.object(id).place);
   }
 }
 
@@ -52,13 +52,14 @@ std::string what_is_missed(const Faults& faults) {
   return fmt::format("`{}`{}", short_name(first.symbol), others == 0 ? "" : " and " + count_of(others, "more symbol"));
 }
 
-std::string known_as(const Scene& scene, ObjectId id) {
-  const std::optional<Package> package = scene.package(id);
-  return fmt::format("`{}`", package ? package->name : scene.name(id));
+std::string known_as(const LoadContext& context, ObjectId id) {
+  const std::optional<Package> package = context.package(id);
+  return fmt::format("`{}`", package ? package->name : context.name(id));
 }
 
-Evidence file_row(const Scene& scene, std::string label, const std::string& path, std::vector<std::string> remarks) {
-  const OwnedFile file = scene.owned(path);
+Evidence file_row(const LoadContext& context, std::string label, const std::string& path,
+                  std::vector<std::string> remarks) {
+  const OwnedFile file = context.owned(path);
   if (file.package) {
     remarks.insert(remarks.begin(), describe(*file.package));
   }
@@ -66,8 +67,8 @@ Evidence file_row(const Scene& scene, std::string label, const std::string& path
   return {std::move(label), file.path, join(remarks, "; ")};
 }
 
-Evidence loaded_row(const Scene& scene, ObjectId id, std::string remark) {
-  return file_row(scene, "loaded", scene.path(id), {how_found(scene, id), std::move(remark)});
+Evidence loaded_row(const LoadContext& context, ObjectId id, std::string remark) {
+  return file_row(context, "loaded", context.path(id), {how_found(context, id), std::move(remark)});
 }
 
 std::string verdict_on(bool has_them, const Faults& faults) {

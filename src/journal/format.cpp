@@ -83,15 +83,15 @@ std::string path_in(const Json& json, std::string_view home) {
   return join_path(dir_name(home), path);
 }
 
-Change change_in(const Json& json, std::string_view home) {
+FileEdit change_in(const Json& json, std::string_view home) {
   const auto* kind = std::find(k_kind_names.begin(), k_kind_names.end(), json.at("kind").get<std::string>());
   if (kind == k_kind_names.end()) {
     throw std::invalid_argument("a change is of no known kind");
   }
-  Change change{.kind = static_cast<Change::Kind>(kind - k_kind_names.begin()),
-                .path = path_in(json.at("path"), home),
-                .after = digest_in(json.at("after"))};
-  if (change.kind == Change::Kind::replace || !json.at("before").is_null()) {
+  FileEdit change{.kind = static_cast<FileEdit::Kind>(kind - k_kind_names.begin()),
+                  .path = path_in(json.at("path"), home),
+                  .after = digest_in(json.at("after"))};
+  if (change.kind == FileEdit::Kind::replace || !json.at("before").is_null()) {
     change.before = digest_in(json.at("before"));
   }
   return change;
@@ -130,7 +130,7 @@ Entry entry_in(const Json& json, std::string_view home) {
 
 }  // namespace
 
-std::string_view name_of(Change::Kind kind) {
+std::string_view name_of(FileEdit::Kind kind) {
   return k_kind_names.at(static_cast<std::size_t>(kind));
 }
 
@@ -138,7 +138,7 @@ std::string serialize(const Entry& entry, std::string_view home) {
   Json json{{"version", k_version},      {"time", escaped(entry.time)},       {"target", escaped(entry.target)},
             {"fix", escaped(entry.fix)}, {"summary", escaped(entry.summary)}, {"changes", Json::array()},
             {"folders", Json::array()},  {"activation", Json::array()}};
-  for (const Change& change : entry.changes) {
+  for (const FileEdit& change : entry.changes) {
     json["changes"].push_back({{"kind", name_of(change.kind)},
                                {"path", stored_path(change.path, home)},
                                {"before", change.before ? json_of(*change.before) : Json()},

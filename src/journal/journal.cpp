@@ -75,7 +75,7 @@ bool is_own_edit(const files::FileSystem& files, const std::string& path, Bytes 
   }
   for (const std::string& home : homes) {
     for (const Entry& entry : read_entries(files, home).value_or(std::vector<Entry>())) {
-      for (const Change& change : entry.changes) {
+      for (const FileEdit& change : entry.changes) {
         if (change.path == path && change.after.size == bytes.size() && change.after == digest_of(bytes)) {
           return true;
         }

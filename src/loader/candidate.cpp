@@ -97,7 +97,7 @@ void judge_as_glibc(const LinkMap& map, Attempt& attempt) {
   const elf::Header& own = map.runtime.header;
   const auto& [contents, file] = *attempt.image;
   const std::optional<elf::Header> header = elf::header_of(contents.bytes);
-  const std::uint32_t kernel = map.setting->cache_filter.kernel;
+  const std::uint32_t kernel = map.config->cache_filter.kernel;
   if (contents.bytes.size() < (elf::is_64_bit(own) ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr))) {
     decide(attempt, Outcome::refused, "file too short");
   } else if (!header) {
@@ -151,13 +151,13 @@ Attempt try_path(const LinkMap& map, std::string path, const Place& place) {
   if (const Patch* patch = new_file_at(launch, stored)) {
     if (patch->kind == Patch::Kind::stub) {
       attempt.outcome = Outcome::usable;
-      attempt.file = &map.setting->blank_file;
+      attempt.file = &map.config->blank_file;
       attempt.stub = patch;
       return attempt;
     }
     stored = join_path(dir_name(patch->path), patch->value);
   }
-  const files::Outcome<const Image*> image = launch.disk->image(stored);
+  const files::Outcome<const ParsedFile*> image = launch.disk->image(stored);
   if (!image) {
     judge_open_error(attempt, image.error());
     return attempt;

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "lessons.h"
+#include "resolve_memo.h"
 #include "symdoctor/base/memo.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/result.h"
@@ -13,12 +13,12 @@
 namespace symdoctor::loader {
 
 struct Disk::Memory {
-  Memo<Image, files::FileId, std::map> images;
-  Memo<files::Outcome<const Image*>> paths;
+  Memo<ParsedFile, files::FileId, std::map> images;
+  Memo<files::Outcome<const ParsedFile*>> paths;
   Memo<Listing> listings;
   Memo<bool> folders;
   Memo<std::string> real_paths;
-  Lessons lessons;
+  ResolveMemo memo;
 
   // What a listing that was read earlier says of a path, which spares a call.
   [[nodiscard]] std::optional<files::FileType> listed_type(const std::string& path) const {
@@ -38,28 +38,29 @@ Disk::Disk(std::shared_ptr<const files::FileSystem> files)
 
 Disk::~Disk() = default;
 
-files::Outcome<const Image*> Disk::image(const std::string& path) const {
-  return m_memory->paths.get(path, [&]() -> files::Outcome<const Image*> {
+files::Outcome<const ParsedFile*> Disk::image(const std::string& path) const {
+  return m_memory->paths.get(path, [&]() -> files::Outcome<const ParsedFile*> {
     const files::Outcome<files::Contents> contents = m_files->read(path);
     if (!contents) {
       return pass_on(contents);
     }
-    return &m_memory->images.get(contents->status.id, [&] { return Image{*contents, elf::parse(contents->bytes)}; });
+    return &m_memory->images.get(contents->status.id,
+                                 [&] { return ParsedFile{*contents, elf::parse(contents->bytes)}; });
   });
 }
 
 const elf::File* Disk::elf_file(const std::string& path) const {
-  const files::Outcome<const Image*> found = image(path);
+  const files::Outcome<const ParsedFile*> found = image(path);
   return found && (*found)->file ? &*(*found)->file : nullptr;
 }
 
 Bytes Disk::bytes(const std::string& path) const {
-  const files::Outcome<const Image*> found = image(path);
+  const files::Outcome<const ParsedFile*> found = image(path);
   return found ? (*found)->contents.bytes : Bytes();
 }
 
-const Disk::Lessons& Disk::lessons() const {
-  return m_memory->lessons;
+const Disk::ResolveMemo& Disk::memo() const {
+  return m_memory->memo;
 }
 
 const Listing& Disk::list(const std::string& folder) const {

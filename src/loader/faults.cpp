@@ -65,7 +65,7 @@ void refuse(LinkMap& map, ObjectId id, std::string_view shown_as, std::string_vi
 void kill_process(LinkMap& map) {
   Load& load = map.loads.back();
   if (!load.open.is_aside && load.faults.size() == 1) {
-    load.open.stake = Stake::fatal;
+    load.open.on_failure = OnFailure::fatal;
   }
 }
 

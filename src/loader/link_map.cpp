@@ -22,7 +22,7 @@ bool grants_executable_stack(const LinkMap& map) {
   if (!map.runtime.refuses_executable_stack || map.has_executable_stack) {
     return true;
   }
-  const std::uint64_t policy = map.setting->stack_policy.value_or(1);
+  const std::uint64_t policy = map.config->stack_policy.value_or(1);
   return is_start(map) ? policy != 0 : policy == 2;
 }
 
@@ -79,7 +79,7 @@ void finish_load(LinkMap& map) {
   const Load& load = map.loads.back();
   std::copy_if(load.scope.begin(), load.scope.end(), std::back_inserter(map.order),
                [&map](ObjectId id) { return is_new(map, id); });
-  map.is_stopped = load.has_failed && load.open.stake == Stake::fatal;
+  map.is_stopped = load.has_failed && load.open.on_failure == OnFailure::fatal;
 }
 
 // A failed dlopen leaves nothing behind.
@@ -108,7 +108,7 @@ void settle_lazy_calls(LinkMap& map) {
 }
 
 ObjectId caller_of(const LinkMap& map, const Open& open) {
-  const files::Outcome<const Image*> image = map.launch->disk->image(join_path(map.launch->cwd, open.caller));
+  const files::Outcome<const ParsedFile*> image = map.launch->disk->image(join_path(map.launch->cwd, open.caller));
   const auto loaded = image ? map.by_file.find((*image)->contents.status.id) : map.by_file.end();
   return loaded == map.by_file.end() ? 0 : loaded->second;
 }
@@ -140,9 +140,9 @@ bool open_once(LinkMap& map, Open open) {
   return !load.has_failed;
 }
 
-bool open_all(LinkMap& map, const std::vector<Open>& opens, Stake stake) {
+bool open_all(LinkMap& map, const std::vector<Open>& opens, OnFailure on_failure) {
   return std::all_of(opens.begin(), opens.end(), [&](Open open) {
-    open.stake = stake;
+    open.on_failure = on_failure;
     return open_once(map, std::move(open));
   });
 }
@@ -176,7 +176,7 @@ void open_in(LinkMap& map, const Open& open) {
   }
   if (open_once(map, open)) {
     if (!open.follow_up.empty() && is_gate_open(map, open.gate)) {
-      open_all(map, open.follow_up, Stake::probe);
+      open_all(map, open.follow_up, OnFailure::probe);
     }
     return;
   }
@@ -184,8 +184,8 @@ void open_in(LinkMap& map, const Open& open) {
   if (std::any_of(open.triggers.begin(), open.triggers.end(), is_in_error)) {
     // Tried in a fork, so that the first failure stands if this fails too.
     LinkMap retried = map;
-    retried.loads.back().open.stake = Stake::probe;
-    if (open_all(retried, open.fallback, open.stake) && open_once(retried, open)) {
+    retried.loads.back().open.on_failure = OnFailure::probe;
+    if (open_all(retried, open.fallback, open.on_failure) && open_once(retried, open)) {
       map = std::move(retried);
     }
   }

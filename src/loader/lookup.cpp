@@ -110,7 +110,7 @@ Lookup look_up(const LinkMap& map, std::span<const ObjectId> scope, const Symbol
     } else if (runtime.aborts_without_version_tables && object.file->versions.empty() &&
                !object.file->has_version_definitions && is_named_file()) {
       return {Lookup::Result::aborted, id};
-    } else if (!found->is_weak() || !map.setting->prefers_strong) {
+    } else if (!found->is_weak() || !map.config->prefers_strong) {
       return {Lookup::Result::found, id, found->binding == STB_GNU_UNIQUE && runtime.libc == Libc::glibc};
     } else if (weak.result == Lookup::Result::absent) {
       weak = {Lookup::Result::found, id};

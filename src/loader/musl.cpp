@@ -13,7 +13,7 @@ namespace {
 
 std::vector<std::pair<std::string, Place>> folders_of(const LinkMap& map, std::optional<ObjectId> requester) {
   std::vector<std::pair<std::string, Place>> folders;
-  for (const std::string_view entry : fields(map.setting->library_path, ":\n")) {
+  for (const std::string_view entry : fields(map.config->library_path, ":\n")) {
     folders.emplace_back(entry, Place{.source = FoundBy::library_path, .entry = std::string(entry)});
   }
   for (std::optional<ObjectId> id = requester; id; id = map.objects[*id].parent) {

@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "cached_bindings.h"
 #include "stages.h"
-#include "supply.h"
 #include "symdoctor/base/lists.h"
 
 namespace symdoctor::loader {
@@ -58,7 +58,7 @@ std::vector<ObjectId> relocation_order(const LinkMap& map) {
 
 class Relocator {
  public:
-  Relocator(LinkMap& map, ObjectId id, const Scope& scope)
+  Relocator(LinkMap& map, ObjectId id, const LookupScope& scope)
       : m_map(map), m_id(id), m_object(map.objects[id]), m_is_musl(map.runtime.libc == Libc::musl), m_scope(scope) {}
 
   void bind_all() {
@@ -68,7 +68,7 @@ class Relocator {
   }
 
   // The references that the supply does not answer for.
-  [[nodiscard]] std::vector<Want> doubtful(const Supply& supply,
+  [[nodiscard]] std::vector<Want> doubtful(const CachedBindings& supply,
                                            const std::unordered_set<const elf::File*>& files_in_scope) const {
     std::vector<char> is_present(supply.suppliers.size());
     std::transform(supply.suppliers.begin(), supply.suppliers.end(), is_present.begin(),
@@ -177,7 +177,7 @@ class Relocator {
   }
 
   [[nodiscard]] bool is_deferred(const Symbol& symbol, Use use) const {
-    if (!m_map.loads.back().open.is_lazy || m_map.setting->binds_now || m_object.file->binds_now) {
+    if (!m_map.loads.back().open.is_lazy || m_map.config->binds_now || m_object.file->binds_now) {
       return false;
     }
     if (m_is_musl) {
@@ -239,7 +239,7 @@ class Relocator {
   ObjectId m_id;
   const Object& m_object;
   bool m_is_musl;
-  const Scope& m_scope;
+  const LookupScope& m_scope;
   std::vector<ObjectId> m_room;
   std::vector<ObjectId> m_own_scope;                        // With DT_SYMBOLIC the object itself comes first.
   std::unordered_map<std::uint32_t, std::size_t> m_missed;  // From a symbol's index to its fault's.
@@ -260,7 +260,7 @@ std::vector<ObjectId> lookup_scope(const LinkMap& map, const Load& load) {
 }
 
 void relocate(LinkMap& map) {
-  const Scope scope(map, lookup_scope(map, map.loads.back()));
+  const LookupScope scope(map, lookup_scope(map, map.loads.back()));
   std::vector<ObjectId> objects = relocation_order(map);
   std::erase_if(objects, [&map](ObjectId id) { return !is_new(map, id); });
   if (map.keeps_bindings) {
@@ -273,7 +273,7 @@ void relocate(LinkMap& map) {
   for (const ObjectId id : scope.objects()) {
     files_in_scope.insert(map.objects[id].file);
   }
-  const std::vector<const Supply*> supplies = supplies_of(map, objects, scope);
+  const std::vector<const CachedBindings*> supplies = supplies_of(map, objects, scope);
   std::vector<std::vector<Want>> doubts;
   bool one_miss_will_do = map.loads.back().open.is_cursory && map.loads.back().faults.empty();
   for (std::size_t at = 0; at < objects.size(); ++at) {

@@ -86,7 +86,7 @@ std::optional<std::string> expanded_name(const LinkMap& map, ObjectId requester,
     return std::string(name);
   }
   std::optional<std::string> expanded = expand_tokens(map, requester, name);
-  return purpose == Purpose::need && map.setting->is_secure && expanded != name ? std::nullopt : expanded;
+  return purpose == Purpose::need && map.config->is_secure && expanded != name ? std::nullopt : expanded;
 }
 
 std::optional<ObjectId> parent_for(const LinkMap& map, ObjectId requester, Purpose purpose) {

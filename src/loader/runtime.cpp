@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "lessons.h"
+#include "resolve_memo.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/result.h"
@@ -96,7 +96,7 @@ int glibc_release(const Disk& disk, const std::string& interpreter, Bytes bytes,
   return k_last_without_the_phrase;
 }
 
-Runtime read_glibc(const Disk& disk, const std::string& interpreter, const Image& image) {
+Runtime read_glibc(const Disk& disk, const std::string& interpreter, const ParsedFile& image) {
   const Bytes bytes = image.contents.bytes;
   Runtime runtime{.header = image.file->header,
                   .default_folders = default_folders(bytes),
@@ -124,7 +124,7 @@ std::string_view musl_machine(const elf::Header& header) {
   return header.machine == EM_X86_64 ? "x86_64" : header.machine == EM_386 ? "i386" : "aarch64";
 }
 
-Runtime read_musl(const Disk& disk, const std::string& interpreter, const Image& image) {
+Runtime read_musl(const Disk& disk, const std::string& interpreter, const ParsedFile& image) {
   Runtime runtime{.libc = Libc::musl, .header = image.file->header};
   // /etc is taken beside the folder that holds the interpreter.
   const std::string path_file =
@@ -158,8 +158,8 @@ constexpr std::array k_usual_loaders = {
 }  // namespace
 
 Runtime read_runtime(const Disk& disk, const std::string& interpreter) {
-  return disk.lessons().runtimes.get(interpreter, [&] {
-    const Image& image = **disk.image(interpreter);
+  return disk.memo().runtimes.get(interpreter, [&] {
+    const ParsedFile& image = **disk.image(interpreter);
     // One file is both musl's loader and its libc.
     const bool is_musl = elf::exports(*image.file, "__libc_start_main");
     return (is_musl ? read_musl : read_glibc)(disk, interpreter, image);

@@ -14,7 +14,7 @@ constexpr std::size_t k_unindexed_lookups = 1000;
 
 }  // namespace
 
-std::span<const ObjectId> Scope::candidates(const elf::Key& key, std::vector<ObjectId>& room) const {
+std::span<const ObjectId> LookupScope::candidates(const elf::Key& key, std::vector<ObjectId>& room) const {
   if (m_objects.size() < k_least_indexed_objects || ++m_lookups <= k_unindexed_lookups) {
     return m_objects;
   }
@@ -32,7 +32,7 @@ std::span<const ObjectId> Scope::candidates(const elf::Key& key, std::vector<Obj
   return room;
 }
 
-Scope::Index Scope::make_index() const {
+LookupScope::Index LookupScope::make_index() const {
   Index index;
   std::vector<Export> exports;
   for (std::uint32_t position = 0; position < m_objects.size(); ++position) {

@@ -11,9 +11,9 @@ namespace symdoctor::loader {
 
 // The objects that a load looks symbols up in. The loader asks each in turn, which takes quadratic time. So once that
 // has cost more than an index would, we build one. Safe to use from any thread.
-class Scope {
+class LookupScope {
  public:
-  Scope(const LinkMap& map, std::vector<ObjectId> objects) : m_map(map), m_objects(std::move(objects)) {}
+  LookupScope(const LinkMap& map, std::vector<ObjectId> objects) : m_map(map), m_objects(std::move(objects)) {}
 
   [[nodiscard]] std::span<const ObjectId> objects() const { return m_objects; }
   // In order, with every object that may define the name. The result may lie in `room`.

@@ -40,23 +40,23 @@ class Search {
     if (m_is_over || list.empty()) {
       return;
     }
-    const Route& route = *m_map.setting->routes->get({source, m_map.objects[owner.value_or(0)].path}, [&] {
-      return std::make_unique<Route>(m_map, list, separators, owner.value_or(0));
+    const SearchPath& route = *m_map.config->routes->get({source, m_map.objects[owner.value_or(0)].path}, [&] {
+      return std::make_unique<SearchPath>(m_map, list, separators, owner.value_or(0));
     });
     for (const std::size_t at : m_extent == Extent::everywhere ? route.whole() : route.shortlist(m_map, m_name)) {
-      if (const Stop& stop = route.stops()[at]; !in_folder(stop.folder, {source, owner, stop.entry})) {
+      if (const SearchDir& stop = route.dirs()[at]; !in_folder(stop.folder, {source, owner, stop.entry})) {
         return;
       }
     }
   }
 
   void in_cache(bool skips_default_folders) {
-    const Setting& setting = *m_map.setting;
+    const LoaderConfig& config = *m_map.config;
     if (m_is_over || is_secure_preload()) {
       return;
     }
     const Place place{.source = FoundBy::cache, .entry = m_map.runtime.cache_path};
-    const std::optional<std::string_view> path = setting.cache.find(m_name, setting.cache_filter);
+    const std::optional<std::string_view> path = config.cache.find(m_name, config.cache_filter);
     if (!path) {
       note({.place = place, .outcome = Outcome::no_folder});
     } else if (skips_default_folders && is_in_default_folder(*path)) {
@@ -89,7 +89,7 @@ class Search {
             .error_number = ENOENT});
       return true;
     }
-    for (const std::string& subfolder : m_map.setting->subfolders) {
+    for (const std::string& subfolder : m_map.config->subfolders) {
       if (!subfolder.empty() && !has_folder(join_path(folder, subfolder.substr(0, subfolder.find('/'))))) {
         continue;
       }
@@ -129,7 +129,7 @@ class Search {
     return m_map.launch->disk->is_folder(join_path(m_map.launch->cwd, folder));
   }
 
-  [[nodiscard]] bool is_secure_preload() const { return m_extent == Extent::preload && m_map.setting->is_secure; }
+  [[nodiscard]] bool is_secure_preload() const { return m_extent == Extent::preload && m_map.config->is_secure; }
 
   [[nodiscard]] bool is_in_default_folder(std::string_view path) const {
     const std::vector<std::string>& folders = m_map.runtime.default_folders;
@@ -154,7 +154,7 @@ std::vector<Attempt> search_as_glibc(const LinkMap& map, ObjectId requester, con
   if (!object.links.runpath) {
     search.in_rpaths(requester);
   }
-  search.in_list(map.setting->library_path, ":;", FoundBy::library_path, std::nullopt);
+  search.in_list(map.config->library_path, ":;", FoundBy::library_path, std::nullopt);
   search.in_list(object.links.runpath.value_or(""), ":", FoundBy::runpath, requester);
   search.in_cache(object.file->skips_default_folders);
   if (!object.file->skips_default_folders) {
@@ -181,8 +181,8 @@ const Attempt* deciding_attempt(const std::vector<Attempt>& attempts) {
 
 std::vector<std::string> cached_libraries(const LinkMap& map) {
   std::vector<std::string> paths;
-  for (std::size_t index = 0; index < map.setting->cache.size(); ++index) {
-    if (const std::optional<CacheEntry> entry = map.setting->cache.at(index)) {
+  for (std::size_t index = 0; index < map.config->cache.size(); ++index) {
+    if (const std::optional<CacheEntry> entry = map.config->cache.at(index)) {
       paths.emplace_back(entry->path);
     }
   }
@@ -190,7 +190,7 @@ std::vector<std::string> cached_libraries(const LinkMap& map) {
 }
 
 bool is_secure(const LinkMap& map) {
-  return map.setting->is_secure;
+  return map.config->is_secure;
 }
 
 }  // namespace symdoctor::loader

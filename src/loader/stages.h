@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "setting.h"
+#include "config.h"
 #include "symdoctor/loader/search.h"
 
 namespace symdoctor::loader {

@@ -20,7 +20,7 @@ void fail_to_execute(LinkMap& map, Miss miss, std::optional<ObjectId> needer) {
 
 // Whether the file is for a machine that we do not model, and so is everything else on this disk.
 bool is_beyond_the_model(LinkMap& map, const std::string& path) {
-  const files::Outcome<const Image*> image = map.launch->disk->image(join_path(map.launch->cwd, path));
+  const files::Outcome<const ParsedFile*> image = map.launch->disk->image(join_path(map.launch->cwd, path));
   const std::optional<elf::Header> header = image ? elf::header_of((*image)->contents.bytes) : std::nullopt;
   if (header && !elf::is_modelled(*header) && !usual_interpreter(*map.launch->disk, nullptr)) {
     map.unmodelled_machine = elf::machine_name(*header);
@@ -80,7 +80,7 @@ std::optional<std::string> bare_interpreter(LinkMap& map) {
 }
 
 void add_bare_program(LinkMap& map) {
-  add_object(map, {.file = &map.setting->blank_file, .place = {.source = FoundBy::program}});
+  add_object(map, {.file = &map.config->blank_file, .place = {.source = FoundBy::program}});
   std::vector<elf::Need>& needs = map.objects.front().links.needs;
   if (map.runtime.libc == Libc::glibc && map.runtime.release < 34) {
     needs.push_back({"libdl.so.2"});
@@ -110,7 +110,7 @@ void add_preloads(LinkMap& map) {
   const bool is_musl = map.runtime.libc == Libc::musl;
   for (const std::string_view name :
        fields(value_of(map.launch->environment, "LD_PRELOAD"), is_musl ? ": \t\n" : ": ")) {
-    if (!map.setting->is_secure || (!is_musl && !contains(name, "/"))) {
+    if (!map.config->is_secure || (!is_musl && !contains(name, "/"))) {
       preload(map, name, "LD_PRELOAD");
     }
   }
@@ -127,12 +127,12 @@ bool start_program(LinkMap& map) {
   const Launch& launch = *map.launch;
   const std::optional<std::string> interpreter = launch.executable.empty() ? bare_interpreter(map) : execute(map);
   if (!interpreter) {
-    map.setting = std::make_shared<Setting>();
+    map.config = std::make_shared<LoaderConfig>();
     return false;
   }
   const std::string stored = join_path(launch.cwd, *interpreter);
   map.runtime = read_runtime(*launch.disk, stored);
-  map.setting = std::make_shared<Setting>(make_setting(launch, map.runtime));
+  map.config = std::make_shared<LoaderConfig>(make_setting(launch, map.runtime));
   if (launch.executable.empty()) {
     add_bare_program(map);
   }

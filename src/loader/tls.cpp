@@ -31,14 +31,14 @@ std::uint64_t used_after(const LinkMap& map, const elf::ThreadStorage& storage) 
 void reserve_static_tls(LinkMap& map) {
   const bool is_arm = map.runtime.header.machine == EM_AARCH64;
   StaticTls& block = map.static_tls;
-  block = {.used = is_arm ? 16U : 0U, .alignment = is_arm ? 32U : 64U, .optional_left = map.setting->optional_tls};
+  block = {.used = is_arm ? 16U : 0U, .alignment = is_arm ? 32U : 64U, .optional_left = map.config->optional_tls};
   for (const ObjectId id : map.loads.front().scope) {
     if (const std::optional<elf::ThreadStorage>& storage = map.objects[id].file->thread_storage) {
       block.used = used_after(map, *storage);
       block.alignment = std::max(block.alignment, std::min(storage->alignment, k_huge));
     }
   }
-  block.limit = rounded_up(block.used + map.setting->tls_surplus, block.alignment);
+  block.limit = rounded_up(block.used + map.config->tls_surplus, block.alignment);
 }
 
 bool take_static_tls(LinkMap& map, ObjectId provider, bool is_optional) {

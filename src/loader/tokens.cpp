@@ -40,7 +40,7 @@ bool is_trusted(const Runtime& runtime, std::string_view path) {
 
 std::optional<std::string> expand_tokens(const LinkMap& map, ObjectId carrier, std::string_view text) {
   const bool is_musl = map.runtime.libc == Libc::musl;
-  const bool is_secure = map.setting->is_secure;
+  const bool is_secure = map.config->is_secure;
   std::string expanded;
   bool has_origin = false;
   for (std::size_t at = 0; (at = text.find('$')) != std::string_view::npos;) {
@@ -59,7 +59,7 @@ std::optional<std::string> expand_tokens(const LinkMap& map, ObjectId carrier, s
     } else if (length = token_length(text, "LIB"); length != 0) {
       expanded += map.runtime.lib_token;
     } else if (length = token_length(text, "PLATFORM"); length != 0) {
-      expanded += map.setting->platform;
+      expanded += map.config->platform;
     } else {
       length = 1;
       expanded += '$';

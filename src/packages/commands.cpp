@@ -12,10 +12,10 @@
 namespace symdoctor::packages {
 namespace {
 
-Words words_before_specs(const Installer& installer, const Order& order) {
+Words words_before_specs(const Installer& installer, const PackageRequest& order) {
   const Realm realm = realm_of(installer.manager);
   // Only Python's installers build from source.
-  if (order.action == Order::Action::rebuild && realm != Realm::python) {
+  if (order.action == PackageRequest::Action::rebuild && realm != Realm::python) {
     return k_pip.words(installer, order);
   }
   Words words;
@@ -25,7 +25,7 @@ Words words_before_specs(const Installer& installer, const Order& order) {
   return words;
 }
 
-std::string one_command(const Installer& installer, const Order& order) {
+std::string one_command(const Installer& installer, const PackageRequest& order) {
   Words words = words_before_specs(installer, order);
   // A name from a record must not be read as an option.
   add_if(words, std::any_of(order.specs.begin(), order.specs.end(), [](auto& spec) { return spec.starts_with('-'); }),
@@ -54,7 +54,7 @@ std::string one_command(const Installer& installer, const Order& order) {
 
 }  // namespace
 
-std::string spell(const Installer& installer, const Order& order) {
+std::string spell(const Installer& installer, const PackageRequest& order) {
   std::vector<std::string> steps;
   if (!order.version_of.empty()) {
     const Words pip = installer.manager == Manager::uv
@@ -67,11 +67,11 @@ std::string spell(const Installer& installer, const Order& order) {
     }
   }
   if (!order.replaces.empty()) {
-    steps.push_back(one_command(installer, {.action = Order::Action::remove, .specs = order.replaces}));
+    steps.push_back(one_command(installer, {.action = PackageRequest::Action::remove, .specs = order.replaces}));
   }
   // mamba 2 fetches nothing for a reinstall. With the package gone from its cache, it removes the files and stops.
-  if (order.action == Order::Action::reinstall && base_name(installer.program).ends_with("mamba")) {
-    Order fetch = order;
+  if (order.action == PackageRequest::Action::reinstall && base_name(installer.program).ends_with("mamba")) {
+    PackageRequest fetch = order;
     append(fetch.options, {"--download-only", "--yes"});
     steps.push_back(one_command(installer, fetch));
   }

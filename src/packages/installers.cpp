@@ -59,7 +59,7 @@ std::string conda_program(const FileSystem& files, const Environment& environmen
   return std::string(habit);
 }
 
-Installer conda_at(const FileSystem& files, const Whereabouts& where) {
+Installer conda_at(const FileSystem& files, const InstallContext& where) {
   const History history = history_of(files, where.prefix);
   return {.manager = Manager::conda,
           .program = conda_program(files, where.environment, history.program),
@@ -70,7 +70,7 @@ Installer conda_at(const FileSystem& files, const Whereabouts& where) {
 }
 
 // A lock file governs only its project's own environment.
-std::string uv_project_of(const FileSystem& files, const Whereabouts& where) {
+std::string uv_project_of(const FileSystem& files, const InstallContext& where) {
   const std::string project(dir_name(where.prefix));
   const std::string_view named = value_of(where.environment, "UV_PROJECT_ENVIRONMENT");
   const bool is_its_own = join_path(project, named.empty() ? ".venv" : named) == where.prefix;
@@ -95,7 +95,7 @@ bool is_made_by_uv(std::string_view configuration) {
   return false;
 }
 
-Installer python_at(const FileSystem& files, const Whereabouts& where) {
+Installer python_at(const FileSystem& files, const InstallContext& where) {
   const files::Outcome<files::Contents> venv = files.read(join_path(where.prefix, "pyvenv.cfg"));
   Installer installer{.prefix = where.prefix, .python = where.python, .needs_sudo = !where.is_root};
   if (venv) {
@@ -112,7 +112,7 @@ Installer python_at(const FileSystem& files, const Whereabouts& where) {
   return installer;
 }
 
-Installer system_installer(const FileSystem& files, const Whereabouts& where, Manager manager) {
+Installer system_installer(const FileSystem& files, const InstallContext& where, Manager manager) {
   const auto program_on = tool_of(manager).program_on;
   Installer installer = python_at(files, where);
   installer.manager = manager;
@@ -125,7 +125,7 @@ bool is_same_place(const FileSystem& files, const std::string& a, const std::str
 }
 
 // The environment that a site directory belongs to: PREFIX/lib/pythonX.Y/site-packages.
-Whereabouts around_site(const FileSystem& files, const Whereabouts& where, const std::string& site) {
+InstallContext around_site(const FileSystem& files, const InstallContext& where, const std::string& site) {
   const std::string_view library = dir_name(site);
   const std::string prefix(dir_name(dir_name(library)));
   if (!base_name(library).starts_with("python") || is_same_place(files, prefix, where.prefix)) {
@@ -145,7 +145,7 @@ Whereabouts around_site(const FileSystem& files, const Whereabouts& where, const
 
 }  // namespace
 
-std::vector<Installer> installers_at(const FileSystem& files, const Whereabouts& where) {
+std::vector<Installer> installers_at(const FileSystem& files, const InstallContext& where) {
   std::vector<Installer> installers;
   if (!where.prefix.empty() && files.is_folder(join_path(where.prefix, "conda-meta"))) {
     installers.push_back(conda_at(files, where));
@@ -159,9 +159,9 @@ std::vector<Installer> installers_at(const FileSystem& files, const Whereabouts&
   return installers;
 }
 
-Installer installer_of(const FileSystem& files, const Whereabouts& where, const Package& package) {
+Installer installer_of(const FileSystem& files, const InstallContext& where, const Package& package) {
   if (package.manager == Manager::conda) {
-    Whereabouts there = around_site(files, where, package.place);
+    InstallContext there = around_site(files, where, package.place);
     if (files.is_folder(join_path(package.place, "conda-meta")) && !is_same_place(files, package.place, where.prefix)) {
       there.prefix = package.place;
       there.python = join_path(package.place, "bin/python");

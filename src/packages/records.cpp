@@ -48,7 +48,7 @@ struct Records::Memory {
   std::mutex mutex;
   Damage damage;
   std::map<std::string, std::unique_ptr<CondaPrefix>> prefixes;  // Null for a folder that is none.
-  std::map<std::string, std::unique_ptr<Site>> sites;
+  std::map<std::string, std::unique_ptr<SiteRecords>> sites;
   std::map<std::string, std::vector<std::string>> sites_by_prefix;
   std::optional<std::unique_ptr<SystemPackages>> system_packages;
 
@@ -69,11 +69,11 @@ struct Records::Memory {
     return nullptr;
   }
 
-  Site& site_at(const std::string& folder) {
-    std::unique_ptr<Site>& site = sites[folder];
+  SiteRecords& site_at(const std::string& folder) {
+    std::unique_ptr<SiteRecords>& site = sites[folder];
     if (!site) {
-      site = std::make_unique<Site>(*files, folder, damage,
-                                    [this](const std::string& record) { return wrapper_of(record); });
+      site = std::make_unique<SiteRecords>(*files, folder, damage,
+                                           [this](const std::string& record) { return wrapper_of(record); });
     }
     return *site;
   }

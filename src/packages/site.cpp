@@ -51,7 +51,7 @@ bool is_site_name(std::string_view name) {
   return name == "site-packages" || name == "dist-packages";
 }
 
-Site::Site(const files::FileSystem& files, std::string folder, Damage& damage, Wrapper wrapper)
+SiteRecords::SiteRecords(const files::FileSystem& files, std::string folder, Damage& damage, Wrapper wrapper)
     : m_files(files), m_folder(std::move(folder)), m_damage(damage), m_wrapper(std::move(wrapper)) {
   for (const files::Entry& entry : files.list_or_empty(m_folder)) {
     const std::string_view stem = std::string_view(entry.name).substr(0, entry.name.rfind('.'));
@@ -73,7 +73,7 @@ Site::Site(const files::FileSystem& files, std::string folder, Damage& damage, W
   }
 }
 
-void Site::add(const std::string& record, std::string_view stem, const std::string& home) {
+void SiteRecords::add(const std::string& record, std::string_view stem, const std::string& home) {
   const std::vector<std::string_view> parts = split(stem, "-");
   Package package{.name = std::string(parts.empty() ? stem : parts[0]),
                   .version = std::string(parts.size() > 1 ? parts[1] : ""),
@@ -85,7 +85,7 @@ void Site::add(const std::string& record, std::string_view stem, const std::stri
   m_distributions.push_back({record, home, std::move(package)});
 }
 
-const Package& Site::package_of(Distribution& distribution) {
+const Package& SiteRecords::package_of(Distribution& distribution) {
   Package& package = distribution.package;
   if (std::exchange(distribution.is_read, true)) {
     return package;
@@ -102,7 +102,7 @@ const Package& Site::package_of(Distribution& distribution) {
   return package;
 }
 
-void Site::read_file_lists() {
+void SiteRecords::read_file_lists() {
   while (m_lists.size() < m_distributions.size()) {
     Distribution& distribution = m_distributions[m_lists.size()];
     // System packagers leave RECORD out on purpose, so its absence is no damage.
@@ -120,7 +120,7 @@ void Site::read_file_lists() {
 }
 
 // The files of an egg-info where pip listed them, else its top-level packages and extension modules.
-const std::vector<std::string>& Site::egg_paths_of(Distribution& distribution) {
+const std::vector<std::string>& SiteRecords::egg_paths_of(Distribution& distribution) {
   if (!distribution.egg_paths) {
     std::vector<std::string>& paths = distribution.egg_paths.emplace();
     const files::Contents listed = m_files.read_or_empty(distribution.record + "/installed-files.txt");
@@ -139,7 +139,7 @@ const std::vector<std::string>& Site::egg_paths_of(Distribution& distribution) {
   return *distribution.egg_paths;
 }
 
-std::vector<Package> Site::installed() {
+std::vector<Package> SiteRecords::installed() {
   std::vector<Package> packages;
   packages.reserve(m_distributions.size());
   for (Distribution& distribution : m_distributions) {
@@ -148,7 +148,7 @@ std::vector<Package> Site::installed() {
   return packages;
 }
 
-std::optional<Package> Site::find(std::string_view normal_name) {
+std::optional<Package> SiteRecords::find(std::string_view normal_name) {
   // A failed upgrade can leave a bare folder beside the real record.
   std::optional<Package> damaged;
   for (Distribution& distribution : m_distributions) {
@@ -163,7 +163,7 @@ std::optional<Package> Site::find(std::string_view normal_name) {
   return damaged;
 }
 
-std::vector<std::string> Site::files_of(const Package& package) {
+std::vector<std::string> SiteRecords::files_of(const Package& package) {
   std::vector<std::string> paths;
   for (Distribution& distribution : m_distributions) {
     if (normal_package_name(distribution.package.name) != normal_package_name(package.name) ||
@@ -187,7 +187,7 @@ std::vector<std::string> Site::files_of(const Package& package) {
   return paths;
 }
 
-std::vector<Claim> Site::claims(const std::string& path) {
+std::vector<Claim> SiteRecords::claims(const std::string& path) {
   read_file_lists();
   std::vector<Claim> claims;
   // Wheels such as MKL's put their libraries above the site directory.

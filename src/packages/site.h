@@ -10,12 +10,12 @@
 namespace symdoctor::packages {
 
 // The Python distributions in one folder: dist-info, egg-info, eggs and egg links.
-class Site {
+class SiteRecords {
  public:
   // Asked about each distribution's record: the manager that installed it whole, if that is not pip or uv.
   using Wrapper = std::function<std::optional<Manager>(const std::string& record)>;
 
-  Site(const files::FileSystem& files, std::string folder, Damage& damage, Wrapper wrapper);
+  SiteRecords(const files::FileSystem& files, std::string folder, Damage& damage, Wrapper wrapper);
 
   [[nodiscard]] std::vector<Package> installed();
   [[nodiscard]] std::optional<Package> find(std::string_view normal_name);

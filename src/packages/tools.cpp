@@ -29,7 +29,7 @@ void add_if(Words& words, bool condition, const char* word) {
   }
 }
 
-void add_for_each_name(Words& words, const char* option, const Order& order) {
+void add_for_each_name(Words& words, const char* option, const PackageRequest& order) {
   for (const std::string& spec : order.specs) {
     if (const std::string name = name_in(spec); !name.empty()) {
       append(words, {option, name});

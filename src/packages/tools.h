@@ -16,7 +16,7 @@ using Words = std::vector<std::string>;
 struct Tool {
   std::string_view name;  // As it is typed, and as rule files key its packages: "apt".
   // The command, up to the packages. For the system's managers, `sudo` and the order's options are added.
-  Words (*words)(const Installer& installer, const Order& order) = nullptr;
+  Words (*words)(const Installer& installer, const PackageRequest& order) = nullptr;
 
   // The rest is for the system's managers, which must have the first two.
   bool (*is_on)(const files::FileSystem& files) = nullptr;
@@ -35,7 +35,7 @@ SYMDOCTOR_MANAGERS(SYMDOCTOR_DECLARE)
 
 void add_if(Words& words, bool condition, const char* word);
 // The option once for each package that the order names, with that name after it.
-void add_for_each_name(Words& words, const char* option, const Order& order);
+void add_for_each_name(Words& words, const char* option, const PackageRequest& order);
 // The distribution that a spec names; empty for a folder, a file or a URL.
 [[nodiscard]] std::string name_in(std::string_view spec);
 

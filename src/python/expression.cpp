@@ -124,7 +124,7 @@ bool take_name(Tokens& tokens, std::string_view owner, std::string_view member) 
 
 class Evaluator {
  public:
-  explicit Evaluator(const Scope& scope) : m_scope(scope) {}
+  explicit Evaluator(const EvalContext& scope) : m_scope(scope) {}
 
   Value expression(Tokens tokens) {
     if (tokens.empty() || find_outside_brackets(tokens, "if") < tokens.size()) {
@@ -285,13 +285,13 @@ class Evaluator {
     return given.size() > 1 ? given[1] : none();
   }
 
-  const Scope& m_scope;
+  const EvalContext& m_scope;
   bool m_has_used_fact = false;
 };
 
 }  // namespace
 
-Value evaluate(Tokens tokens, const Scope& scope) {
+Value evaluate(Tokens tokens, const EvalContext& scope) {
   Evaluator evaluator(scope);
   Value value = tokens.size() <= k_max_tokens ? evaluator.expression(tokens) : Value();
   value.is_fact = value.kind != Value::Kind::unknown && evaluator.has_used_fact();

@@ -30,7 +30,7 @@ struct Value {
   bool operator==(const Value&) const = default;
 };
 
-struct Scope {
+struct EvalContext {
   const Environment* environment = nullptr;
   std::uint64_t major = 3;
   std::uint64_t minor = 0;
@@ -39,7 +39,7 @@ struct Scope {
   std::map<std::string_view, Value> variables;
 };
 
-[[nodiscard]] Value evaluate(Tokens tokens, const Scope& scope);
+[[nodiscard]] Value evaluate(Tokens tokens, const EvalContext& scope);
 [[nodiscard]] std::optional<bool> truth_of(const Value& value);
 
 }  // namespace symdoctor::python

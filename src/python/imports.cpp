@@ -20,29 +20,28 @@ namespace symdoctor::python {
 namespace {
 
 using loader::Open;
-using loader::Stake;
 
 // Python's own recursion limit ends a chain of imports at about this length.
 constexpr int k_max_import_depth = 200;
 
-// Stakes are declared from the highest down, so std::max gives the lower one.
+// Values are declared from the highest down, so std::max gives the lower one.
 struct Context {
-  Stake import_stake = Stake::fatal;  // Of an ImportError here.
-  Stake open_stake = Stake::fatal;    // Of an OSError.
-  bool survives_absence = false;      // A module that is not there ends something short of the program.
+  OnFailure on_import_error = OnFailure::fatal;  // Of an ImportError here.
+  OnFailure on_os_error = OnFailure::fatal;      // Of an OSError.
+  bool survives_absence = false;                 // A module that is not there ends something short of the program.
   const Module* module = nullptr;
   bool has_rule = false;
 
-  [[nodiscard]] Context lowered(Stake stake) const {
-    return {std::max(import_stake, stake), std::max(open_stake, stake), survives_absence || stake != Stake::fatal,
-            module, has_rule};
+  [[nodiscard]] Context lowered(OnFailure on_failure) const {
+    return {std::max(on_import_error, on_failure), std::max(on_os_error, on_failure),
+            survives_absence || on_failure != OnFailure::fatal, module, has_rule};
   }
 };
 
 enum class Flow { goes_on, left, may_have_left, raised };
 
 struct Visit {
-  std::optional<Stake> stake;  // The highest at which it has been run.
+  std::optional<OnFailure> on_failure;  // The highest at which it has been run.
   bool is_running = false;
   bool has_raised = false;
 };
@@ -91,7 +90,7 @@ class Walker {
     if (module.kind == Module::Kind::source) {
       const Source& source = m_python.sources->source(module);
       if (source.opener && rule == nullptr && !is_standard(module)) {
-        m_plan.openers.push_back(*source.opener);
+        m_plan.ctypes_callers.push_back(*source.opener);
       }
       if (run(source.outline.block, context) == Flow::raised && context.survives_absence) {
         return false;
@@ -117,17 +116,18 @@ class Walker {
       return true;
     }
     if (!context.survives_absence && (was_left_out || !is_from_standard)) {
-      add_gap(parent ? fmt::format("{}.{}", parent->name, name) : std::string(name), {}, context, true);
+      add_missing(parent ? fmt::format("{}.{}", parent->name, name) : std::string(name), {}, context, true);
     }
     // Where nothing would catch the error, more is learned by going on: an import hook may supply the module.
     return !context.survives_absence;
   }
 
-  void add_gap(std::string module, std::string foreign_file, const Context& context, bool is_fatal) {
-    Gap* known = first_where(m_plan.gaps, [&](const Gap& gap) { return gap.module == module; });
+  void add_missing(std::string module, std::string foreign_file, const Context& context, bool is_fatal) {
+    MissingModule* known =
+        first_where(m_plan.missing_modules, [&](const MissingModule& missing) { return missing.module == module; });
     if (known == nullptr) {
-      m_plan.gaps.push_back({std::move(module), context.module ? context.module->file : "", std::move(foreign_file),
-                             is_fatal, m_plan.opens.size()});
+      m_plan.missing_modules.push_back({std::move(module), context.module ? context.module->file : "",
+                                        std::move(foreign_file), is_fatal, m_plan.opens.size()});
     } else {
       known->is_fatal = known->is_fatal || is_fatal;
     }
@@ -136,21 +136,22 @@ class Walker {
   bool enter(const Module& module, const Context& context) {
     Visit& visit = m_visits[&module];
     if (module.kind == Module::Kind::foreign) {
-      add_gap(module.name, module.file, context, !context.survives_absence);
+      add_missing(module.name, module.file, context, !context.survives_absence);
       return !context.survives_absence;
     }
     if (visit.is_running || m_depth >= k_max_import_depth) {
       return true;
     }
-    if (visit.stake && *visit.stake <= context.import_stake && (!visit.has_raised || context.survives_absence)) {
+    if (visit.on_failure && *visit.on_failure <= context.on_import_error &&
+        (!visit.has_raised || context.survives_absence)) {
       return !visit.has_raised;
     }
-    visit.stake = context.import_stake;
+    visit.on_failure = context.on_import_error;
     if (module.kind == Module::Kind::extension) {
       Open open = m_import_flags;
       open.name = module.file;
       open.module = module.name;
-      add_open(std::move(open), context.import_stake);
+      add_open(std::move(open), context.on_import_error);
     }
     visit.is_running = true;
     ++m_depth;
@@ -160,13 +161,13 @@ class Walker {
     return !visit.has_raised;
   }
 
-  void add_open(Open open, Stake stake) {
+  void add_open(Open open, OnFailure on_failure) {
     Open* earlier = first_where(m_plan.opens, [&](const Open& other) { return other.name == open.name; });
     if (earlier != nullptr && (earlier->is_global || !open.is_global || !open.module.empty())) {
-      earlier->stake = std::min(earlier->stake, stake);
+      earlier->on_failure = std::min(earlier->on_failure, on_failure);
       return;
     }
-    open.stake = stake;
+    open.on_failure = on_failure;
     open.reason = m_reason;
     for (std::vector<Open>* others : {&open.fallback, &open.follow_up}) {
       for (Open& other : *others) {
@@ -185,7 +186,7 @@ class Walker {
       if (step.is_last != is_last || !installed.holds(step.when)) {
         continue;
       }
-      const Context context = outer.lowered(stake_of(step.on_failure));
+      const Context context = outer.lowered(step.on_failure);
       const std::vector<std::string> modules = installed.modules_of(step);
       const std::vector<Open> opens = installed.opens_of(step);
       const Open flags = m_import_flags;
@@ -198,13 +199,14 @@ class Walker {
       for (const Open& open : opens) {
         if (is_foreign(m_python, open.name)) {
           const std::string_view name = base_name(open.name);
-          add_gap(fmt::format("{}.{}", outer.module->name, name.substr(0, name.find('.'))), open.name, context,
-                  context.import_stake <= Stake::swallowed);
+          add_missing(fmt::format("{}.{}", outer.module->name, name.substr(0, name.find('.'))), open.name, context,
+                      context.on_import_error <= OnFailure::swallowed);
         } else {
-          add_open(open, context.import_stake);
+          add_open(open, context.on_import_error);
         }
       }
-      if (!step.assumption.empty() && context.import_stake != Stake::probe && modules.size() + opens.size() > 0) {
+      if (!step.assumption.empty() && context.on_import_error != OnFailure::probe &&
+          modules.size() + opens.size() > 0) {
         add_once(m_plan.assumptions, step.assumption);
       }
     }
@@ -216,7 +218,7 @@ class Walker {
       const Flow flow = run(statement, context);
       if (flow == Flow::may_have_left) {
         may_have_left = true;
-        context = context.lowered(Stake::probe);
+        context = context.lowered(OnFailure::probe);
       } else if (flow != Flow::goes_on) {
         return may_have_left ? Flow::may_have_left : flow;
       }
@@ -238,7 +240,7 @@ class Walker {
         m_import_flags.is_lazy = statement.is_lazy;
         break;
       case Kind::maybe: {
-        const Flow flow = run(statement.body, context.lowered(Stake::probe));
+        const Flow flow = run(statement.body, context.lowered(OnFailure::probe));
         return flow == Flow::left || flow == Flow::may_have_left ? Flow::may_have_left : Flow::goes_on;
       }
       case Kind::attempt:
@@ -263,10 +265,10 @@ class Walker {
     Context inside = context;
     inside.survives_absence = inside.survives_absence || on_absence != nullptr;
     if (guard(&Handler::catches_import_error) != nullptr) {
-      inside.import_stake = std::max(inside.import_stake, Stake::optional);
+      inside.on_import_error = std::max(inside.on_import_error, OnFailure::optional);
     }
     if (guard(&Handler::catches_os_error) != nullptr) {
-      inside.open_stake = std::max(inside.open_stake, Stake::optional);
+      inside.on_os_error = std::max(inside.on_os_error, OnFailure::optional);
     }
     const Flow flow = run(statement.body, inside);
     if (flow == Flow::raised) {
@@ -293,8 +295,8 @@ class Walker {
       open.caller = ctypes->file;  // Its search path applies to a bare name.
     }
     // A library that the package does not ship and can do without is no fault.
-    const bool is_feeler = statement.kind == Statement::Kind::open && context.open_stake != Stake::fatal;
-    add_open(std::move(open), is_feeler ? Stake::probe : context.open_stake);
+    const bool is_feeler = statement.kind == Statement::Kind::open && context.on_os_error != OnFailure::fatal;
+    add_open(std::move(open), is_feeler ? OnFailure::probe : context.on_os_error);
   }
 
   const Interpreter& m_python;
@@ -309,16 +311,11 @@ class Walker {
 
 }  // namespace
 
-Stake stake_of(rules::OnFailure on_failure) {
-  constexpr std::array k_stakes = {Stake::fatal, Stake::swallowed, Stake::optional, Stake::probe};
-  return k_stakes.at(static_cast<std::size_t>(on_failure));
-}
-
 Open open_at_start(const StartOpen& start) {
   Open open;
   open.name = start.library;
   open.is_global = start.is_global;
-  open.stake = start.is_silent ? Stake::probe : Stake::optional;  // Python prints the error and goes on.
+  open.on_failure = start.is_silent ? OnFailure::probe : OnFailure::optional;  // Python prints the error and goes on.
   open.reason = start.pth_file;
   return open;
 }

@@ -58,9 +58,9 @@ bool goes_on_with(const Lines& lines, std::size_t indent, std::string_view keywo
   return !lines.at_end() && lines.indent() == indent && lines.first_word() == keyword;
 }
 
-class Reader {
+class OutlineParser {
  public:
-  explicit Reader(Scope scope) : m_scope(std::move(scope)) {}
+  explicit OutlineParser(EvalContext scope) : m_scope(std::move(scope)) {}
 
   Outline read(std::string_view source) {
     Lines lines(source);
@@ -308,7 +308,7 @@ class Reader {
     });
   }
 
-  Scope m_scope;
+  EvalContext m_scope;
   Outline m_outline;
   NamedLibraries m_libraries;
   std::unordered_map<std::string_view, std::string_view> m_functions;
@@ -320,8 +320,8 @@ class Reader {
 
 }  // namespace
 
-Outline outline_of(std::string_view source, Scope scope) {
-  return Reader(std::move(scope)).read(source);
+Outline outline_of(std::string_view source, EvalContext scope) {
+  return OutlineParser(std::move(scope)).read(source);
 }
 
 bool always_raises(const Block& block) {

@@ -48,7 +48,7 @@ struct Outline {
   bool extends_path = false;          // A namespace package in the manner of pkgutil.
 };
 
-[[nodiscard]] Outline outline_of(std::string_view source, Scope scope);
+[[nodiscard]] Outline outline_of(std::string_view source, EvalContext scope);
 
 // Whether no path through the block gets to its end without an exception.
 [[nodiscard]] bool always_raises(const Block& block);

@@ -216,7 +216,7 @@ void InstalledRule::add_companions(const rules::Companions& companions, loader::
     if (preload_goes_on && is_release(library.preloaded_in)) {
       preload_goes_on = path || is_release(companions.skips_absent_in);
       if (path) {
-        companion.stake = loader::Stake::probe;
+        companion.on_failure = OnFailure::probe;
         open.follow_up.push_back(companion);
       }
     }

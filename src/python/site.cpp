@@ -29,9 +29,9 @@ std::vector<StartOpen> opens_in(const files::FileSystem& files, const std::strin
   return opens;
 }
 
-class Site {
+class SysPathBuilder {
  public:
-  Site(Interpreter& python, const loader::Launch& launch)
+  SysPathBuilder(Interpreter& python, const loader::Launch& launch)
       : m_python(python), m_launch(launch), m_files(launch.disk->files()) {}
 
   void add_folder(const std::string& path) {
@@ -159,7 +159,7 @@ void add_search_path(Interpreter& python, const loader::Launch& launch, const Ve
   add_once(python.search_path, python.stdlib);
   add_once(python.search_path, join_path(python.stdlib, "lib-dynload"));
 
-  Site site(python, launch);
+  SysPathBuilder site(python, launch);
   if (venv != nullptr) {
     site.add_prefix(python.prefix, true);
     const auto setting = venv->find("include-system-site-packages");

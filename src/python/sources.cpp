@@ -10,11 +10,11 @@ namespace {
 // Code that loads libraries for a package is short, and a search through every long file would take time.
 constexpr std::size_t k_max_opener_bytes = 32'768;
 
-std::optional<Opener> opener_of(const std::string& file, std::string_view text) {
+std::optional<CtypesCaller> ctypes_caller_of(const std::string& file, std::string_view text) {
   if (text.size() > k_max_opener_bytes || !(contains(text, "CDLL") || contains(text, "LoadLibrary"))) {
     return std::nullopt;
   }
-  Opener opener{file, {}, contains(text, "RTLD_GLOBAL")};
+  CtypesCaller opener{file, {}, contains(text, "RTLD_GLOBAL")};
   for (const Token& token : tokenize(text)) {
     if (token.kind == Token::Kind::string && base_name(token.text).starts_with("lib")) {
       add_once(opener.libraries, std::string(library_stem(base_name(token.text))));
@@ -41,9 +41,10 @@ const Source& Sources::source(const Module& module) const {
   return m_sources.get(module.name + ":" + module.file, [&] {
     const std::size_t dot = module.name.rfind('.');
     const std::string parent = module.name.substr(0, dot == std::string::npos ? 0 : dot);
-    const Scope scope{&m_environment, m_major, m_minor, module.name, module.folders.empty() ? parent : module.name, {}};
+    const EvalContext scope{
+        &m_environment, m_major, m_minor, module.name, module.folders.empty() ? parent : module.name, {}};
     const files::Contents contents = files().read_or_empty(module.file);
-    return Source{outline_of(contents.bytes, scope), opener_of(module.file, contents.bytes)};
+    return Source{outline_of(contents.bytes, scope), ctypes_caller_of(module.file, contents.bytes)};
   });
 }
 

@@ -13,7 +13,7 @@ namespace symdoctor::python {
 
 struct Source {
   Outline outline;
-  std::optional<Opener> opener;
+  std::optional<CtypesCaller> opener;
 };
 
 // An interpreter's folders and sources, each read once. Safe to use from any thread.

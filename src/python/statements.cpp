@@ -42,7 +42,7 @@ std::vector<std::string> listed_names(Tokens tokens) {
   return names;
 }
 
-std::optional<Statement> read_import_call(const std::vector<Tokens>& given, const Scope& scope) {
+std::optional<Statement> read_import_call(const std::vector<Tokens>& given, const EvalContext& scope) {
   const Value name = evaluate(given[0], scope);
   Value package;
   if (given.size() > 1) {
@@ -61,7 +61,7 @@ Statement statement_of(Statement::Kind kind, std::string name) {
   return statement;
 }
 
-void read_import(Tokens tokens, const Scope& scope, Block& out) {
+void read_import(Tokens tokens, const EvalContext& scope, Block& out) {
   const std::size_t keyword = find_outside_brackets(tokens, "import");
   if (keyword == tokens.size()) {
     return;
@@ -101,7 +101,7 @@ std::optional<std::string> library_named(Tokens tokens, const NamedLibraries& va
   return found;
 }
 
-std::optional<Statement> read_call(Tokens tokens, const Scope& scope, const NamedLibraries& variables) {
+std::optional<Statement> read_call(Tokens tokens, const EvalContext& scope, const NamedLibraries& variables) {
   const Token& function = tokens[0];
   const bool imports = function.is("import_module") || function.is("__import__");
   const bool opens = function.is("CDLL") || function.is("PyDLL") || function.is("LoadLibrary") ||

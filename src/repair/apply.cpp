@@ -13,8 +13,8 @@
 namespace symdoctor::repair {
 namespace {
 
-using journal::Change;
 using journal::Entry;
+using journal::FileEdit;
 
 std::string time_now() {
   const std::time_t now = std::time(nullptr);
@@ -26,7 +26,7 @@ std::string time_now() {
 
 // That of the process in which a stub will be loaded.
 std::uint16_t machine_of(const Subject& subject) {
-  const intake::Target& target = subject.targets.front();
+  const target::LaunchPlan& target = subject.targets.front();
   for (const std::string& path : {target.launch.executable, target.path}) {
     if (const elf::File* file = path.empty() ? nullptr : subject.request.disk().elf_file(path)) {
       return file->header.machine;
@@ -37,9 +37,9 @@ std::uint16_t machine_of(const Subject& subject) {
 
 // Makes the file's new contents and adds them to the entry, unless they are there already.
 Result<void> add_change(const Subject& subject, const Write& write, Entry& entry, std::vector<std::string>& contents) {
-  Change change{.kind = write.kind, .path = write.path};
+  FileEdit change{.kind = write.kind, .path = write.path};
   files::Contents old;
-  if (write.kind == Change::Kind::replace) {
+  if (write.kind == FileEdit::Kind::replace) {
     const auto read = files::real_file_system()->read(write.path);
     if (!read) {
       return failure("cannot read {}: {}", write.path, files::describe(read.error()));
@@ -53,7 +53,7 @@ Result<void> add_change(const Subject& subject, const Write& write, Entry& entry
   if (!bytes) {
     return pass_on(bytes);
   }
-  change.after = journal::digest_of(*bytes, write.kind == Change::Kind::link);
+  change.after = journal::digest_of(*bytes, write.kind == FileEdit::Kind::link);
   if (change.before != change.after) {
     entry.changes.push_back(change);
     contents.push_back(std::move(*bytes));
@@ -74,7 +74,7 @@ Result<void> carry_out(const Lock& lock, const Job& job, const Subject& subject,
     std::vector<std::string> contents;
     Result<void> done;
     for (const Write& write :
-         writes_for(*files::real_file_system(), subject.site, entry.id, repair.fix.patches, entry.activation)) {
+         writes_for(*files::real_file_system(), subject.location, entry.id, repair.fix.patches, entry.activation)) {
       done = done.and_then([&] { return add_change(subject, write, entry, contents); });
     }
     if (done && entry.changes.empty()) {
@@ -83,7 +83,7 @@ Result<void> carry_out(const Lock& lock, const Job& job, const Subject& subject,
     if (done = done.and_then([&] { return commit(lock, entry, contents); }); !done) {
       return done;
     }
-    plan.applied.push_back(summarize(subject.site, entry, RepairState::applied));
+    plan.applied.push_back(summarize(subject.location, entry, RepairState::applied));
   }
   return {};
 }
@@ -100,7 +100,7 @@ Error after_failure(const Lock& lock, const Subject& subject, const Error& cause
                                     : "; the repair is incomplete, and `symdoctor fix --undo` takes it back")};
 }
 
-Result<std::vector<RecordedRepair>> roll_back_incomplete(const Lock& lock, const Site& site) {
+Result<std::vector<RecordedRepair>> roll_back_incomplete(const Lock& lock, const JournalLocation& location) {
   const auto entries = journal::read_entries(*files::real_file_system(), lock.home());
   if (!entries) {
     return pass_on(entries);
@@ -112,7 +112,7 @@ Result<std::vector<RecordedRepair>> roll_back_incomplete(const Lock& lock, const
       if (const auto undone = undo(lock, *entry); !undone) {
         return pass_on(undone);
       }
-      rolled_back.push_back(summarize(site, *entry, RepairState::undone));
+      rolled_back.push_back(summarize(location, *entry, RepairState::undone));
     }
   }
   return rolled_back;
@@ -120,7 +120,7 @@ Result<std::vector<RecordedRepair>> roll_back_incomplete(const Lock& lock, const
 
 bool has_incomplete(const Subject& subject) {
   return std::any_of(subject.journal.begin(), subject.journal.end(), [&](const Entry& entry) {
-    return state_of(subject.site.home, entry, subject.journal) == RepairState::incomplete;
+    return state_of(subject.location.home, entry, subject.journal) == RepairState::incomplete;
   });
 }
 
@@ -144,9 +144,9 @@ Result<Planned> look_and_plan(const Job& job) {
 
 // The first plan was made without the lock, so another run may have come between. It is made again.
 Result<Planned> apply_locked(const Job& job, const Planned& first, const std::function<bool(const Plan&)>& confirm) {
-  const Result<Lock> lock = Lock::take(first.subject.site.home, job.before_waiting);
+  const Result<Lock> lock = Lock::take(first.subject.location.home, job.before_waiting);
   const auto rolled_back =
-      lock.and_then([&](const Lock& held) { return roll_back_incomplete(held, first.subject.site); });
+      lock.and_then([&](const Lock& held) { return roll_back_incomplete(held, first.subject.location); });
   if (!rolled_back) {
     return pass_on(rolled_back);
   }
@@ -155,7 +155,7 @@ Result<Planned> apply_locked(const Job& job, const Planned& first, const std::fu
     return planned;
   }
   auto& [subject, plan] = *planned;
-  if (subject.site.home != lock->home()) {
+  if (subject.location.home != lock->home()) {
     return failure("the environment has changed since the plan was made; nothing was changed");
   }
   plan.rolled_back = *rolled_back;

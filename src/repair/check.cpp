@@ -31,14 +31,14 @@ process::Child child_in(const loader::Launch& launch) {
 }
 
 // Of a script, or of Python itself, only the imports are made: the user has not asked for it to run.
-bool is_run(const intake::Target& target) {
+bool is_run(const target::LaunchPlan& target) {
   const loader::Disk& disk = *target.launch.disk;
   return target.module.empty() && (target.path.ends_with(".py") || disk.bytes(target.path).starts_with("#!") ||
                                    disk.real_path(target.path) == disk.real_path(target.launch.executable));
 }
 
 // Python makes the opens of an import and of a .pth file itself. One whose failure it would hide is made again.
-std::vector<std::string> python_steps(const intake::Target& target) {
+std::vector<std::string> python_steps(const target::LaunchPlan& target) {
   std::vector<std::string> steps;
   if (is_run(target)) {
     steps.push_back(fmt::format("folder {}", dir_name(target.launch.disk->real_path(target.path))));
@@ -48,7 +48,7 @@ std::vector<std::string> python_steps(const intake::Target& target) {
     if (is_imported) {
       add_once(steps, open.reason);
     }
-    if (open.stake == loader::Stake::swallowed || (open.stake == loader::Stake::fatal && !is_imported)) {
+    if (open.on_failure == OnFailure::swallowed || (open.on_failure == OnFailure::fatal && !is_imported)) {
       add_once(steps, (open.is_global ? "open-global " : "open ") + open.name);
     }
   }
@@ -74,7 +74,7 @@ std::string complaint_in(const process::Ending& ending) {
   return lines.empty() ? "it " + describe(ending) : std::string(trim(lines.back()));
 }
 
-LoadCheck check_with_python(const intake::Target& target) {
+LoadCheck check_with_python(const target::LaunchPlan& target) {
   process::Child child = child_in(target.launch);
   child.arguments = {target.python->executable, "-B", "-c", k_script};
   append(child.arguments, python_steps(target));
@@ -91,7 +91,7 @@ LoadCheck check_with_python(const intake::Target& target) {
   return check;
 }
 
-LoadCheck check_with_loader(const intake::Target& target) {
+LoadCheck check_with_loader(const target::LaunchPlan& target) {
   const loader::Launch& launch = target.launch;
   const std::string program = launch.executable.empty() ? target.path : launch.disk->real_path(launch.executable);
   const elf::File* file = launch.disk->elf_file(program);
@@ -108,7 +108,7 @@ LoadCheck check_with_loader(const intake::Target& target) {
   process::Child child = child_in(launch);
   // The loader opens nothing before main(), so what the host would open is preloaded.
   for (const loader::Open& open : launch.opens) {
-    if (open.name != program && (open.stake == loader::Stake::fatal || open.stake == loader::Stake::swallowed)) {
+    if (open.name != program && (open.on_failure == OnFailure::fatal || open.on_failure == OnFailure::swallowed)) {
       child.environment["LD_PRELOAD"] += ":" + open.name;
     }
   }
@@ -124,7 +124,7 @@ LoadCheck check_with_loader(const intake::Target& target) {
       .target = target.path, .method = "loaded and bound by " + *interpreter, .loads = error.empty(), .error = error};
 }
 
-bool is_hosted_by_python(const intake::Target& target) {
+bool is_hosted_by_python(const target::LaunchPlan& target) {
   const loader::Disk& disk = *target.launch.disk;
   return target.python && !target.launch.executable.empty() &&
          (!target.module.empty() || !target.launch.opens.empty()) &&
@@ -136,7 +136,7 @@ bool is_hosted_by_python(const intake::Target& target) {
 std::vector<LoadCheck> check_loading(const Subject& subject) {
   std::vector<LoadCheck> checks;
   checks.reserve(subject.targets.size());
-  for (const intake::Target& target : subject.targets) {
+  for (const target::LaunchPlan& target : subject.targets) {
     checks.push_back(is_hosted_by_python(target) ? check_with_python(target) : check_with_loader(target));
   }
   return checks;

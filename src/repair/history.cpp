@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "site.h"
+#include "location.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/repair/activation.h"
@@ -14,8 +14,8 @@ namespace {
 
 using journal::Entry;
 
-Result<std::vector<Entry>> entries_at(const Site& site) {
-  return journal::read_entries(*files::real_file_system(), site.home);
+Result<std::vector<Entry>> entries_at(const JournalLocation& location) {
+  return journal::read_entries(*files::real_file_system(), location.home);
 }
 
 bool is_named(const Entry& entry, const std::string& id) {
@@ -23,7 +23,7 @@ bool is_named(const Entry& entry, const std::string& id) {
 }
 
 const Entry* later_on_same_file(const Entry& entry, const std::vector<Entry>& entries) {
-  const auto same_path = [](const journal::Change& a, const journal::Change& b) { return a.path == b.path; };
+  const auto same_path = [](const journal::FileEdit& a, const journal::FileEdit& b) { return a.path == b.path; };
   return first_where(entries, [&](const Entry& other) {
     return other.id > entry.id && std::find_first_of(other.changes.begin(), other.changes.end(), entry.changes.begin(),
                                                      entry.changes.end(), same_path) != other.changes.end();
@@ -31,30 +31,31 @@ const Entry* later_on_same_file(const Entry& entry, const std::vector<Entry>& en
 }
 
 // Empty when the entry may be taken back.
-std::string refusal(const Site& site, const Entry& entry, const std::vector<Entry>& entries, const Undo& wish) {
+std::string refusal(const JournalLocation& location, const Entry& entry, const std::vector<Entry>& entries,
+                    const Undo& wish) {
   if (!entry.damage.empty()) {
     return fmt::format("{} is damaged ({}); restore it, or take the repair back by hand and delete it",
-                       journal::entry_path(site.home, entry.id), entry.damage);
+                       journal::entry_path(location.home, entry.id), entry.damage);
   }
   if (const Entry* user = later_user(entry, entries)) {
     return fmt::format("repair {} uses one of its files, and must be undone first", user->id);
   }
   // Where a reinstall came between the two, this entry's result is gone and the later one does not rest on it.
   const Entry* later = later_on_same_file(entry, entries);
-  if (later != nullptr && state_of(site.home, entry, entries) == RepairState::applied) {
+  if (later != nullptr && state_of(location.home, entry, entries) == RepairState::applied) {
     return fmt::format("repair {} changed one of its files again, and must be undone first", later->id);
   }
-  if (const Result<void> whole = check_undo(site.home, entry); !whole && !wish.keeps_changed) {
+  if (const Result<void> whole = check_undo(location.home, entry); !whole && !wish.keeps_changed) {
     return whole.error().message + " (--keep-changed leaves that file as it is, and undoes the rest)";
   }
   return "";
 }
 
 // Returns the refusals.
-Result<std::vector<std::string>> take_back_at(const Site& site, const Undo& wish, const Environment& shell,
-                                              History& history) {
-  const Result<Lock> lock = Lock::take(site.home, wish.before_waiting);
-  Result<std::vector<Entry>> entries = lock.and_then([&](const Lock& /*held*/) { return entries_at(site); });
+Result<std::vector<std::string>> take_back_at(const JournalLocation& location, const Undo& wish,
+                                              const Environment& shell, History& history) {
+  const Result<Lock> lock = Lock::take(location.home, wish.before_waiting);
+  Result<std::vector<Entry>> entries = lock.and_then([&](const Lock& /*held*/) { return entries_at(location); });
   if (!entries) {
     return pass_on(entries);
   }
@@ -64,7 +65,7 @@ Result<std::vector<std::string>> take_back_at(const Site& site, const Undo& wish
     if (!is_named(entry, wish.id)) {
       continue;
     }
-    if (const std::string reason = refusal(site, entry, *entries, wish); !reason.empty()) {
+    if (const std::string reason = refusal(location, entry, *entries, wish); !reason.empty()) {
       refusals.push_back(fmt::format("repair {} is not undone: {}", entry.id, reason));
       continue;
     }
@@ -73,7 +74,7 @@ Result<std::vector<std::string>> take_back_at(const Site& site, const Undo& wish
       return failure("{}; run `symdoctor fix --undo` again to finish", kept.error().message);
     }
     append(history.kept, *kept);
-    history.repairs.push_back(summarize(site, entry, RepairState::undone));
+    history.repairs.push_back(summarize(location, entry, RepairState::undone));
     for (const auto& [name, value] : deactivation(shell, entry)) {
       history.for_this_shell[name] = value;
     }
@@ -83,14 +84,15 @@ Result<std::vector<std::string>> take_back_at(const Site& site, const Undo& wish
 }
 
 // Numbers start from 1 in each journal, so an id means the first journal that has it: the environment's.
-Result<std::vector<Site>> sites_with(const std::vector<Site>& sites, const std::string& id) {
-  for (const Site& site : sites) {
-    const auto entries = entries_at(site);
+Result<std::vector<JournalLocation>> locations_with(const std::vector<JournalLocation>& locations,
+                                                    const std::string& id) {
+  for (const JournalLocation& location : locations) {
+    const auto entries = entries_at(location);
     if (!entries) {
       return pass_on(entries);
     }
     if (std::any_of(entries->begin(), entries->end(), [&](const Entry& entry) { return is_named(entry, id); })) {
-      return std::vector{site};
+      return std::vector{location};
     }
   }
   return failure("there is no repair `{}`; `symdoctor fix --list` shows those that were applied", id);
@@ -98,41 +100,41 @@ Result<std::vector<Site>> sites_with(const std::vector<Site>& sites, const std::
 
 }  // namespace
 
-Result<History> list(const intake::Request& request) {
-  const auto sites = sites_to_review(request);
-  if (!sites) {
-    return pass_on(sites);
+Result<History> list(const target::Request& request) {
+  const auto locations = locations_to_review(request);
+  if (!locations) {
+    return pass_on(locations);
   }
   History history;
-  for (const Site& site : *sites) {
-    const auto entries = entries_at(site);
+  for (const JournalLocation& location : *locations) {
+    const auto entries = entries_at(location);
     if (!entries) {
       return pass_on(entries);
     }
-    history.journals.push_back(site.home);
+    history.journals.push_back(location.home);
     for (const Entry& entry : *entries) {
-      history.repairs.push_back(summarize(site, entry, state_of(site.home, entry, *entries)));
+      history.repairs.push_back(summarize(location, entry, state_of(location.home, entry, *entries)));
     }
   }
   return history;
 }
 
-Result<History> take_back(const intake::Request& request, const Undo& undo) {
-  auto sites = sites_to_review(request);
-  if (sites && !undo.id.empty()) {
-    sites = sites_with(*sites, undo.id);
+Result<History> take_back(const target::Request& request, const Undo& undo) {
+  auto locations = locations_to_review(request);
+  if (locations && !undo.id.empty()) {
+    locations = locations_with(*locations, undo.id);
   }
-  if (!sites) {
-    return pass_on(sites);
+  if (!locations) {
+    return pass_on(locations);
   }
   History history;
   std::vector<std::string> refusals;
-  for (const Site& site : *sites) {
-    history.journals.push_back(site.home);
-    if (!request.files().is_folder(site.home)) {
+  for (const JournalLocation& location : *locations) {
+    history.journals.push_back(location.home);
+    if (!request.files().is_folder(location.home)) {
       continue;
     }
-    const auto refused = take_back_at(site, undo, request.launch.environment, history);
+    const auto refused = take_back_at(location, undo, request.launch.environment, history);
     if (!refused) {
       return pass_on(refused);
     }

@@ -16,7 +16,7 @@
 namespace symdoctor::repair {
 namespace {
 
-using Kind = journal::Change::Kind;
+using Kind = journal::FileEdit::Kind;
 
 // Not every system's records can be read, and a new file has none.
 bool is_in_a_system_folder(const std::string& path) {
@@ -47,7 +47,7 @@ std::string obstacle_to_writing_in(std::string folder) {
   return "";
 }
 
-std::string foreign_owner(const std::string& path, const intake::Request& request, const Site& site) {
+std::string foreign_owner(const std::string& path, const target::Request& request, const JournalLocation& location) {
   if (const auto package = request.records.owner(path); package && realm_of(package->manager) == Realm::system) {
     return fmt::format("{} belongs to the system's package manager ({})", path, describe(*package));
   }
@@ -58,14 +58,14 @@ std::string foreign_owner(const std::string& path, const intake::Request& reques
   if (is_in_a_package_cache(request.files(), path)) {
     return fmt::format("{} lies in a package cache, which other environments share", path);
   }
-  if (!around.empty() && around != site.prefix) {
+  if (!around.empty() && around != location.prefix) {
     return fmt::format("{} belongs to another environment, {}", path, around);
   }
   return "";
 }
 
 // A link may take the place of what is no library: a link that leads nowhere, or one that an archive made into text.
-bool is_in_the_way(const Write& write, const intake::Request& request) {
+bool is_in_the_way(const Write& write, const target::Request& request) {
   const files::FileSystem& files = request.files();
   if (files.status(write.path) && !files.is_file(write.path)) {
     return true;
@@ -76,8 +76,8 @@ bool is_in_the_way(const Write& write, const intake::Request& request) {
 
 }  // namespace
 
-std::string obstacle_to(const Write& write, const intake::Request& request, const Site& site) {
-  if (std::string owner = foreign_owner(write.path, request, site); !owner.empty()) {
+std::string obstacle_to(const Write& write, const target::Request& request, const JournalLocation& location) {
+  if (std::string owner = foreign_owner(write.path, request, location); !owner.empty()) {
     return owner;
   }
   if (is_in_the_way(write, request)) {
@@ -89,14 +89,14 @@ std::string obstacle_to(const Write& write, const intake::Request& request, cons
   return request.root.empty() ? obstacle_to_writing_in(std::string(dir_name(write.path))) : "";
 }
 
-std::string obstacle_to_recording(const intake::Request& request, const Site& site) {
+std::string obstacle_to_recording(const target::Request& request, const JournalLocation& location) {
   if (!request.root.empty()) {
     return "the files are those of another root; run symdoctor inside it";
   }
-  if (site.home.empty()) {
+  if (location.home.empty()) {
     return "there is no place for the journal: the target is in no environment, and HOME is not set";
   }
-  return obstacle_to_writing_in(site.home);
+  return obstacle_to_writing_in(location.home);
 }
 
 }  // namespace symdoctor::repair

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include <array>
-#include "route.h"
+#include "sequence.h"
 #include "subject.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
@@ -18,7 +18,7 @@ EnvironmentChange pending_activation(const Subject& subject) {
   EnvironmentChange change;
   for (const journal::Entry& entry : subject.journal) {
     if (entry.activation.empty() || is_in(std::array{RepairState::incomplete, RepairState::stale},
-                                          state_of(subject.site.home, entry, subject.journal))) {
+                                          state_of(subject.location.home, entry, subject.journal))) {
       continue;
     }
     after = activated(after, entry.activation);
@@ -57,15 +57,15 @@ std::string reach_of(Extent extent) {
 }
 
 std::string obstacle_to_fix(const Subject& subject, const Fix& fix, const std::vector<Write>& writes) {
-  if (!fix.environment.empty() && !subject.site.is_conda) {
+  if (!fix.environment.empty() && !subject.location.is_conda) {
     return "only a conda environment has activation scripts; --shell prints the change for one shell";
   }
   for (const Write& write : writes) {
-    if (std::string obstacle = obstacle_to(write, subject.request, subject.site); !obstacle.empty()) {
+    if (std::string obstacle = obstacle_to(write, subject.request, subject.location); !obstacle.empty()) {
       return obstacle;
     }
   }
-  return obstacle_to_recording(subject.request, subject.site);
+  return obstacle_to_recording(subject.request, subject.location);
 }
 
 Result<void> check_choice(const Report& report, const std::string& choice) {
@@ -91,7 +91,7 @@ void pretend(Subject& subject, const EnvironmentChange& change, const std::vecto
     append(launch.patches, patches);
   };
   pretend_in(subject.request.launch);
-  for (intake::Target& target : subject.targets) {
+  for (target::LaunchPlan& target : subject.targets) {
     pretend_in(target.launch);
   }
 }
@@ -106,7 +106,7 @@ Repair repair_for(const Subject& subject, const Finding& finding, const Fix& fix
     repair.obstacle = fix.patches.empty() ? "" : "it writes files, which takes --apply";
     return repair;
   }
-  const std::vector<Write> writes = writes_for(subject.request.files(), subject.site, id, fix.patches,
+  const std::vector<Write> writes = writes_for(subject.request.files(), subject.location, id, fix.patches,
                                                edits_for(subject.environment(), fix.environment));
   for (const Write& write : writes) {
     repair.files.push_back({std::string(name_of(write.kind)), write.path, write.detail});
@@ -124,21 +124,21 @@ bool is_among(const std::vector<Repair>& repairs, const Fix& fix) {
 }
 
 Result<Subject> look_at_target(const Job& job) {
-  Result<intake::Request> request = job.new_request();
+  Result<target::Request> request = job.new_request();
   if (!request) {
     return pass_on(request);
   }
-  Result<std::vector<intake::Target>> targets = intake::find_targets(*request, job.target);
+  Result<std::vector<target::LaunchPlan>> targets = target::find_targets(*request, job.target);
   if (!targets) {
     return pass_on(targets);
   }
-  const Result<Site> site = site_for(*request, targets->at(0));
-  if (!site) {
-    return pass_on(site);
+  const Result<JournalLocation> location = location_for(*request, targets->at(0));
+  if (!location) {
+    return pass_on(location);
   }
-  Subject subject{.request = std::move(*request), .targets = std::move(*targets), .site = *site};
-  if (!site->home.empty() && subject.request.root.empty()) {
-    auto entries = journal::read_entries(subject.request.files(), site->home);
+  Subject subject{.request = std::move(*request), .targets = std::move(*targets), .location = *location};
+  if (!location->home.empty() && subject.request.root.empty()) {
+    auto entries = journal::read_entries(subject.request.files(), location->home);
     if (!entries) {
       return pass_on(entries);
     }
@@ -151,14 +151,14 @@ Result<Subject> look_at_target(const Job& job) {
 
 Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means) {
   Plan plan{.report = diagnosis::diagnose(subject.request, subject.targets),
-            .journal = subject.site.home,
+            .journal = subject.location.home,
             .pending = subject.pending};
   if (const Result<void> known = check_choice(plan.report, choice); !known) {
     return pass_on(known);
   }
-  Route route = best_route(subject, plan.report, choice, means);
-  plan.repairs = std::move(route.repairs);
-  plan.outcome = std::move(route.outcome);
+  RepairSequence sequence = best_sequence(subject, plan.report, choice, means);
+  plan.repairs = std::move(sequence.repairs);
+  plan.outcome = std::move(sequence.outcome);
   for (const Finding& finding : plan.report.findings) {
     for (const Fix& fix : finding.fixes) {
       if (finding.severity != Severity::note && !is_among(plan.repairs, fix) && !is_among(plan.others, fix)) {

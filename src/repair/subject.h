@@ -3,16 +3,16 @@
 #include <cstdint>
 #include <vector>
 
-#include "site.h"
+#include "location.h"
 #include "symdoctor/repair/repair.h"
 
 namespace symdoctor::repair {
 
 // One look at the target and at the journal.
 struct Subject {
-  intake::Request request;
-  std::vector<intake::Target> targets;
-  Site site;
+  target::Request request;
+  std::vector<target::LaunchPlan> targets;
+  JournalLocation location;
   std::vector<journal::Entry> journal;
   // What the repairs in the journal will change at the next activation. The launches above have it already.
   EnvironmentChange pending;

@@ -12,9 +12,9 @@
 namespace symdoctor::repair {
 namespace {
 
-using journal::Change;
 using journal::Digest;
 using journal::Entry;
+using journal::FileEdit;
 
 struct Found {
   bool exists = true;
@@ -30,10 +30,10 @@ Found found_at(const std::string& path) {
 }
 
 // The same, as it will be once the later entries are undone.
-Found found_beneath(const Change& change, std::uint64_t id, const std::vector<Entry>& entries) {
+Found found_beneath(const FileEdit& change, std::uint64_t id, const std::vector<Entry>& entries) {
   Found found = found_at(change.path);
   for (auto entry = entries.rbegin(); entry != entries.rend() && entry->id > id; ++entry) {
-    for (const Change& later : entry->changes) {
+    for (const FileEdit& later : entry->changes) {
       if (later.path == change.path && found.is(later.after)) {
         found = {.exists = later.before.has_value(), .digest = later.before};
       }
@@ -50,7 +50,7 @@ std::string temporary_for(const Entry& entry, std::size_t index) {
 // Those that are missing, and those that an earlier repair made: the last one to leave removes them.
 std::vector<std::string> folders_for(const Entry& entry, const std::vector<Entry>& earlier) {
   std::vector<std::string> folders;
-  for (const Change& change : entry.changes) {
+  for (const FileEdit& change : entry.changes) {
     for (std::string folder(dir_name(change.path)); folder.size() > 1; folder = dir_name(folder)) {
       const bool is_ours =
           std::any_of(earlier.begin(), earlier.end(), [&](const Entry& other) { return is_in(other.folders, folder); });
@@ -73,7 +73,7 @@ Result<void> record(const std::string& home, const Entry& entry) {
 }
 
 Result<void> back_up(const std::string& home, const Entry& entry, std::size_t index) {
-  const Change& change = entry.changes[index];
+  const FileEdit& change = entry.changes[index];
   const std::string backup = journal::backup_path(home, entry.id, index);
   Result<void> made;
   if (change.before) {
@@ -86,9 +86,9 @@ Result<void> back_up(const std::string& home, const Entry& entry, std::size_t in
 }
 
 Result<void> stage(const Entry& entry, std::size_t index, const std::string& contents) {
-  const Change& change = entry.changes[index];
+  const FileEdit& change = entry.changes[index];
   const std::string temporary = temporary_for(entry, index);
-  Result<void> written = change.kind == Change::Kind::link
+  Result<void> written = change.kind == FileEdit::Kind::link
                              ? make_symlink(temporary, contents)
                              : write_new_file(temporary, contents, change.before ? change.path : "");
   if (written && !found_at(temporary).is(change.after)) {
@@ -112,7 +112,7 @@ Result<void> carry_out(const std::string& home, const Entry& entry, const std::v
 }
 
 Result<void> restore(const std::string& home, const Entry& entry, std::size_t index) {
-  const Change& change = entry.changes[index];
+  const FileEdit& change = entry.changes[index];
   if (!change.before) {
     return remove_file(change.path);
   }
@@ -130,14 +130,14 @@ Result<void> restore(const std::string& home, const Entry& entry, std::size_t in
 }
 
 bool has_backup(const std::string& home, const Entry& entry, std::size_t index) {
-  const Change& change = entry.changes[index];
+  const FileEdit& change = entry.changes[index];
   return !change.before || found_at(journal::backup_path(home, entry.id, index)).is(change.before);
 }
 
 // The libraries that a repair's links, .pth lines and preloads lead to.
 std::vector<std::string> libraries_behind(const Entry& entry) {
   std::vector<std::string> paths;
-  for (const Change& change : entry.changes) {
+  for (const FileEdit& change : entry.changes) {
     if (change.after.is_link) {
       paths.push_back(change.path);
     } else if (change.path.ends_with(".pth")) {
@@ -180,7 +180,7 @@ RepairState state_of(const std::string& home, const Entry& entry, const std::vec
   bool is_cut_off = false;
   bool is_stale = false;
   for (std::size_t i = 0; i < entry.changes.size(); ++i) {
-    const Change& change = entry.changes[i];
+    const FileEdit& change = entry.changes[i];
     const Found found = found_beneath(change, entry.id, journal);
     if (found.is(change.after)) {
       continue;
@@ -204,12 +204,12 @@ RepairState state_of(const std::string& home, const Entry& entry, const std::vec
 }
 
 const Entry* later_user(const Entry& entry, const std::vector<Entry>& journal) {
-  for (const Change& made : entry.changes) {
-    if (made.kind == Change::Kind::replace || !is_library_name(base_name(made.path)) || !found_at(made.path).exists) {
+  for (const FileEdit& made : entry.changes) {
+    if (made.kind == FileEdit::Kind::replace || !is_library_name(base_name(made.path)) || !found_at(made.path).exists) {
       continue;
     }
     const std::string name = join_path(base_name(dir_name(made.path)), base_name(made.path));
-    const auto names_it = [&](const Change& change) {
+    const auto names_it = [&](const FileEdit& change) {
       const files::Contents contents = files::real_file_system()->read_or_empty(change.path);
       return contains(contents.bytes, name);
     };
@@ -224,7 +224,7 @@ const Entry* later_user(const Entry& entry, const std::vector<Entry>& journal) {
 
 Result<void> check_undo(const std::string& home, const Entry& entry) {
   for (std::size_t i = 0; i < entry.changes.size(); ++i) {
-    const Change& change = entry.changes[i];
+    const FileEdit& change = entry.changes[i];
     const Found found = found_at(change.path);
     if (found.is(change.before) || !found.exists) {
       continue;
@@ -244,7 +244,7 @@ Result<std::vector<std::string>> undo(const Lock& lock, const Entry& entry) {
   std::vector<std::string> kept;
   Result<void> result;
   for (std::size_t i = entry.changes.size(); result && i-- > 0;) {
-    const Change& change = entry.changes[i];
+    const FileEdit& change = entry.changes[i];
     const Found found = found_at(change.path);
     result = remove_file(temporary_for(entry, i));
     // What an uninstall has removed is not brought back.

@@ -10,7 +10,7 @@
 namespace symdoctor::repair {
 namespace {
 
-using Kind = journal::Change::Kind;
+using Kind = journal::FileEdit::Kind;
 
 std::string detail_of(const Patch& patch) {
   std::vector<std::string> functions;
@@ -35,13 +35,13 @@ std::string detail_of(const Patch& patch) {
   return "a library in which " + join(functions, ", ");
 }
 
-void add_patch(std::vector<Write>& writes, const Patch& patch, const Site& site) {
+void add_patch(std::vector<Write>& writes, const Patch& patch, const JournalLocation& location) {
   Write write{.path = patch.path, .detail = detail_of(patch)};
   if (patch.kind == Patch::Kind::link) {
     write.kind = Kind::link;
     write.text = patch.value;
   } else if (patch.kind == Patch::Kind::open_at_start) {
-    write.text = start_line(patch, site.prefix) + "\n";
+    write.text = start_line(patch, location.prefix) + "\n";
   } else if (patch.kind == Patch::Kind::stub) {
     write.patches = {patch};
   } else {
@@ -60,7 +60,7 @@ void add_patch(std::vector<Write>& writes, const Patch& patch, const Site& site)
 
 }  // namespace
 
-std::vector<Write> writes_for(const files::FileSystem& files, const Site& site, std::uint64_t id,
+std::vector<Write> writes_for(const files::FileSystem& files, const JournalLocation& location, std::uint64_t id,
                               const std::vector<Patch>& patches, const std::vector<ListEdit>& edits) {
   std::vector<Patch> ordered = patches;
   std::stable_partition(ordered.begin(), ordered.end(), [](const Patch& patch) {
@@ -68,10 +68,10 @@ std::vector<Write> writes_for(const files::FileSystem& files, const Site& site, 
   });
   std::vector<Write> writes;
   for (const Patch& patch : ordered) {
-    add_patch(writes, patch, site);
+    add_patch(writes, patch, location);
   }
-  if (!edits.empty() && site.is_conda) {
-    for (const Script& script : activation_scripts(site.prefix, id, edits)) {
+  if (!edits.empty() && location.is_conda) {
+    for (const Script& script : activation_scripts(location.prefix, id, edits)) {
       writes.push_back({.path = script.path,
                         .detail = script.is_for_activation ? describe(edits) : "restores the earlier value",
                         .text = script.text});

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "site.h"
+#include "location.h"
 
 namespace symdoctor::repair {
 
 struct Write {
-  journal::Change::Kind kind = journal::Change::Kind::create;
+  journal::FileEdit::Kind kind = journal::FileEdit::Kind::create;
   std::string path;
   std::string detail;
   std::string text;            // The contents or a link's destination, where LIEF is not needed.
@@ -19,14 +19,15 @@ struct Write {
 };
 
 // In an order in which nothing refers to a file that is not there yet. `id` is the repair's number in the journal.
-[[nodiscard]] std::vector<Write> writes_for(const files::FileSystem& files, const Site& site, std::uint64_t id,
-                                            const std::vector<Patch>& patches,
+[[nodiscard]] std::vector<Write> writes_for(const files::FileSystem& files, const JournalLocation& location,
+                                            std::uint64_t id, const std::vector<Patch>& patches,
                                             const std::vector<journal::ListEdit>& edits);
 
 // Why symdoctor does not make this write; empty when it does.
-[[nodiscard]] std::string obstacle_to(const Write& write, const intake::Request& request, const Site& site);
+[[nodiscard]] std::string obstacle_to(const Write& write, const target::Request& request,
+                                      const JournalLocation& location);
 // The same for the journal.
-[[nodiscard]] std::string obstacle_to_recording(const intake::Request& request, const Site& site);
+[[nodiscard]] std::string obstacle_to_recording(const target::Request& request, const JournalLocation& location);
 
 // The new file, which our own reader has compared with what was asked for. `old` is the file that an edit starts from.
 [[nodiscard]] Result<std::string> contents_for(const Write& write, Bytes old, std::uint16_t machine);

@@ -6,6 +6,12 @@
 #include "symdoctor/report/diff.h"
 
 namespace symdoctor::report {
+
+using baseline::DiffEntry;
+using baseline::Difference;
+using baseline::StoredFile;
+using baseline::StoredFinding;
+
 namespace {
 
 using Files = std::vector<StoredFile>;
@@ -19,7 +25,7 @@ std::string heading(const Style& style, std::string_view kind, std::string_view 
   return paint(style, Ink::strong, fmt::format("{}{}{}", kind, name.empty() ? "" : " ", escaped(name))) + "\n";
 }
 
-std::string values_text(const Change<std::string>& change, const Style& style) {
+std::string values_text(const DiffEntry<std::string>& change, const Style& style) {
   return side(style, true, change.a.empty() ? "(not set)" : escaped(change.a)) +
          side(style, false, change.b.empty() ? "(not set)" : escaped(change.b));
 }
@@ -71,8 +77,8 @@ Json json_of_value(const Files& files) {
 }
 
 template <typename T>
-Json json_of_changes(const std::vector<Change<T>>& changes) {
-  return json_list(changes, [](const Change<T>& change) -> Json {
+Json json_of_changes(const std::vector<DiffEntry<T>>& changes) {
+  return json_list(changes, [](const DiffEntry<T>& change) -> Json {
     return {{"name", json_text(change.name)}, {"a", json_of_value(change.a)}, {"b", json_of_value(change.b)}};
   });
 }

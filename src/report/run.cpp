@@ -10,7 +10,7 @@
 
 namespace symdoctor::report {
 
-std::string render_text(const survey::Run& run, const Style& style) {
+std::string render_text(const Run& run, const Style& style) {
   const auto said = [&](std::string_view words) {
     return fmt::format("{} {}\n", paint(style, Ink::strong, "symdoctor:"), escaped(words));
   };
@@ -32,15 +32,15 @@ std::string render_text(const survey::Run& run, const Style& style) {
   return out;
 }
 
-std::string render_json(const survey::Run& run) {
+std::string render_json(const Run& run) {
   Json json = json_of(run.report);
   if (run.report.targets.empty()) {
     json["verdict"] = name_of(Verdict::unknown);
   }
-  const bool is_signalled = run.ending.kind == process::Ending::Kind::signalled;
+  const bool is_signalled = run.is_signalled;
   json["run"] = {{"command", json_texts(run.command)},
-                 {"status", is_signalled ? Json() : Json(run.ending.number)},
-                 {"signal", is_signalled ? Json(run.ending.number) : Json()},
+                 {"status", is_signalled ? Json() : Json(run.status)},
+                 {"signal", is_signalled ? Json(run.status) : Json()},
                  {"traced_processes", run.processes},
                  {"remarks", json_texts(run.remarks)}};
   return dump(json);

@@ -13,8 +13,6 @@
 namespace symdoctor::report {
 namespace {
 
-using survey::Node;
-
 // The name is the path's end nearly always, so the folder says the rest.
 std::string where(const Node& node, std::size_t taken, const Style& style) {
   const std::string left_out = base_name(node.path) == node.name ? escaped(node.name) : "";
@@ -76,10 +74,10 @@ std::string repeated_text(std::vector<std::string> names, const std::string& ind
   return out;
 }
 
-std::string looks_text(const std::vector<survey::Look>& looks, const char* verb, const std::string& indent,
+std::string looks_text(const std::vector<Look>& looks, const char* verb, const std::string& indent,
                        const Style& style) {
   std::string out;
-  for (const survey::Look& look : looks) {
+  for (const Look& look : looks) {
     out += fmt::format("{}{} {}  {}  {}\n", indent, paint(style, Ink::warning, verb), shown(style, look.path),
                        paint(style, Ink::hint, "[" + escaped(look.source) + "]"),
                        look.outcome == "usable" ? "would load" : escaped(look.outcome));
@@ -113,7 +111,7 @@ void add_node(std::string& out, const Node& node, const std::string& lead, const
 
 }  // namespace
 
-std::string render_text(const survey::Forest& forest, const Style& style) {
+std::string render_text(const Forest& forest, const Style& style) {
   std::string out;
   for (const std::vector<Node>& tree : forest.trees) {
     for (const Node& root : tree) {

@@ -11,12 +11,11 @@
 namespace symdoctor::report {
 namespace {
 
-using Kind = survey::Query::Kind;
-using survey::Holder;
+using Kind = Query::Kind;
 
 constexpr std::size_t k_holders_shown = 6;
 
-std::string what_it_is(const survey::Query& query) {
+std::string what_it_is(const Query& query) {
   switch (query.kind) {
     case Kind::version:
       return "a symbol version: the mark of a library's release";
@@ -93,9 +92,9 @@ std::string holders_text(const char* label, std::vector<Holder> holders, Kind ki
   return section(label, std::move(items), style);
 }
 
-std::string similar_text(const survey::Answer& answer, const Style& style) {
+std::string similar_text(const Answer& answer, const Style& style) {
   std::vector<std::vector<Evidence>> items;
-  for (const survey::Similar& similar : answer.similar) {
+  for (const Similar& similar : answer.similar) {
     const names::Contrast::Side offered = names::contrast(answer.query.name, similar.name).offered;
     items.push_back({{"", offered.text, "", offered.mark_start, offered.mark_length},
                      {"", similar.file.path, fmt::format("differs in: {}", names::name_of(similar.difference))}});
@@ -114,8 +113,8 @@ std::string background(const Finding& note, bool is_defined, const Style& style)
 
 }  // namespace
 
-std::string render_text(const survey::Answer& answer, const Style& style) {
-  const survey::Query& query = answer.query;
+std::string render_text(const Answer& answer, const Style& style) {
+  const Query& query = answer.query;
   const std::string name = escaped(query.name + (query.version.empty() ? "" : "@" + query.version));
   std::string out = long_line(style, "`" + paint(style, Ink::strong, name) + "` ", columns_of(name) + 3, 4,
                               "is " + what_it_is(query));

@@ -21,20 +21,20 @@ bool judges_components(const Rule& rule) {
 }
 
 // Among rules of one priority: the user's, then the one that tests more, then the one that spells more out.
-std::optional<Scope> best_match(const Knowledge& knowledge, FactSheet& sheet,
-                                bool (*is_wanted)(const Rule&, const Facts&)) {
+std::optional<RuleEvaluator> best_match(const Knowledge& knowledge, FactSheet& sheet,
+                                        bool (*is_wanted)(const Rule&, const Facts&)) {
   std::vector<const Rule*> rules = knowledge.rules_near(sheet);
   std::erase_if(rules, [&](const Rule* rule) { return !is_wanted(*rule, sheet.facts()); });
   std::stable_sort(rules.begin(), rules.end(), [](const Rule* a, const Rule* b) { return a->priority > b->priority; });
 
-  std::optional<Scope> best;
+  std::optional<RuleEvaluator> best;
   std::tuple<bool, std::size_t, std::size_t> best_score;
   for (const Rule* rule : rules) {
     if (best && rule->priority < best->rule().priority) {
       break;
     }
     for (const Guard& match : rule->matches) {
-      Scope scope(knowledge, sheet, *rule);
+      RuleEvaluator scope(knowledge, sheet, *rule);
       if (const std::optional<std::size_t> spelled = scope.enter(match)) {
         const std::tuple score(!rule->file.empty(), match.when.front().size(), *spelled);
         if (!best || score > best_score) {
@@ -63,7 +63,7 @@ Cause cause_to_give(const Rule& rule, const Facts& facts) {
 
 std::optional<Advice> advise(const RuleSet& rules, const Facts& facts) {
   FactSheet sheet(facts);
-  std::optional<Scope> scope = best_match(rules.knowledge(), sheet, [](const Rule& rule, const Facts& known) {
+  std::optional<RuleEvaluator> scope = best_match(rules.knowledge(), sheet, [](const Rule& rule, const Facts& known) {
     return known.components.empty() ? !is_proven(known) || is_in(rule.causes, *known.cause) : judges_components(rule);
   });
   if (!scope) {
@@ -98,7 +98,7 @@ Finding finding_of(const Advice& advice) {
 std::vector<std::string> expected_providers(const RuleSet& rules, const Miss& miss) {
   const Facts facts{.miss = miss, .is_seen = true};
   FactSheet sheet(facts);
-  std::optional<Scope> scope =
+  std::optional<RuleEvaluator> scope =
       best_match(rules.knowledge(), sheet, [](const Rule& rule, const Facts&) { return !rule.providers.empty(); });
   return scope ? scope->all_of(scope->rule().providers) : std::vector<std::string>();
 }

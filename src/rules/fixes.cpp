@@ -9,7 +9,7 @@ namespace symdoctor::rules {
 namespace {
 
 using packages::Installer;
-using packages::Order;
+using packages::PackageRequest;
 
 std::optional<Package> installed(const Facts& facts, std::string_view name) {
   return facts.installed ? facts.installed(name) : std::nullopt;
@@ -28,7 +28,7 @@ const Recipe* recipe_for(const FixPlan& plan, Manager manager) {
   return first_where(plan.recipes, [wanted](const Recipe& recipe) { return recipe.manager == wanted; });
 }
 
-std::optional<Package> package_to_change(const FixPlan& plan, Scope& scope) {
+std::optional<Package> package_to_change(const FixPlan& plan, RuleEvaluator& scope) {
   const Facts& facts = scope.facts();
   if (plan.changes == "object" || (plan.changes.empty() && scope.rule().blames_object)) {
     return facts.package;
@@ -57,8 +57,8 @@ std::vector<Installer> installers_to_guess(const FixPlan& plan, const Facts& fac
   return installers;
 }
 
-std::optional<Order> order_of(const FixPlan& plan, const Recipe& recipe, Scope& scope) {
-  Order order{.action = plan.action, .without_dependencies = recipe.without_dependencies};
+std::optional<PackageRequest> order_of(const FixPlan& plan, const Recipe& recipe, RuleEvaluator& scope) {
+  PackageRequest order{.action = plan.action, .without_dependencies = recipe.without_dependencies};
   for (const auto& [texts, specs] :
        {std::pair(&recipe.specs, &order.specs), std::pair(&recipe.replaces, &order.replaces)}) {
     for (const std::string& text : *texts) {
@@ -92,7 +92,7 @@ std::optional<Order> order_of(const FixPlan& plan, const Recipe& recipe, Scope& 
 }
 
 // No index can give back a package that the user built. It is rebuilt from its own source, or left alone.
-bool spare_self_built(Order& order, const std::optional<Package>& target, const Facts& facts) {
+bool spare_self_built(PackageRequest& order, const std::optional<Package>& target, const Facts& facts) {
   if (first_where(order.replaces, [&](const std::string& name) { return is_irreplaceable(installed(facts, name)); })) {
     return false;
   }
@@ -100,7 +100,7 @@ bool spare_self_built(Order& order, const std::optional<Package>& target, const 
     const bool is_target = target && name_in(spec) == normal_package_name(target->name);
     const std::optional<Package> replaced = is_target ? target : installed(facts, name_in(spec));
     if (is_irreplaceable(replaced)) {
-      if (order.action != Order::Action::rebuild || !replaced->source.starts_with('/')) {
+      if (order.action != PackageRequest::Action::rebuild || !replaced->source.starts_with('/')) {
         return false;
       }
       spec = replaced->source;
@@ -110,15 +110,16 @@ bool spare_self_built(Order& order, const std::optional<Package>& target, const 
     }
     for (const Requirement& need : replaced ? replaced->requirements : std::vector<Requirement>()) {
       order.without_dependencies |=
-          order.action != Order::Action::remove && is_irreplaceable(installed(facts, need.name));
+          order.action != PackageRequest::Action::remove && is_irreplaceable(installed(facts, need.name));
     }
   }
   return true;
 }
 
 // To a Python installer a bare name means the newest release. To reinstall, rebuild or swap a package is no upgrade.
-void keep_version(Order& order, const std::optional<Package>& target, const Facts& facts) {
-  const bool is_in_place = order.action == Order::Action::reinstall || order.action == Order::Action::rebuild;
+void keep_version(PackageRequest& order, const std::optional<Package>& target, const Facts& facts) {
+  const bool is_in_place =
+      order.action == PackageRequest::Action::reinstall || order.action == PackageRequest::Action::rebuild;
   if (order.specs.size() != 1 || name_in_spec(order.specs.front()) != order.specs.front() ||
       contains(order.specs.front(), "/") || (!is_in_place && order.replaces.empty())) {
     return;
@@ -129,7 +130,8 @@ void keep_version(Order& order, const std::optional<Package>& target, const Fact
       target && name_in(old) == normal_package_name(target->name) ? target : installed(facts, old);
   if (present && !present->version.empty()) {
     // A label such as +cu121 names one binary build, and no source.
-    const std::size_t end = order.action == Order::Action::reinstall ? std::string::npos : present->version.find('+');
+    const std::size_t end =
+        order.action == PackageRequest::Action::reinstall ? std::string::npos : present->version.find('+');
     spec += "==" + present->version.substr(0, end);
   } else if (!facts.is_seen) {
     order.version_of = old;
@@ -137,14 +139,14 @@ void keep_version(Order& order, const std::optional<Package>& target, const Fact
 }
 
 // With a good copy installed, the one package command still worth giving changes the package of the bad copy.
-bool is_needless(const Order& order, const Facts& facts) {
+bool is_needless(const PackageRequest& order, const Facts& facts) {
   const auto is_culprit = [&](const std::string& spec) {
     return facts.provider_package && name_in(spec) == normal_package_name(facts.provider_package->name);
   };
   return has_good_copy(facts) && std::none_of(order.specs.begin(), order.specs.end(), is_culprit);
 }
 
-void add_package_fixes(const FixPlan& plan, const Fix& bare, Scope& scope, std::vector<Fix>& fixes) {
+void add_package_fixes(const FixPlan& plan, const Fix& bare, RuleEvaluator& scope, std::vector<Fix>& fixes) {
   const Facts& facts = scope.facts();
   const std::optional<Package> target = package_to_change(plan, scope);
   std::vector<Installer> installers = facts.is_seen ? facts.installers : installers_to_guess(plan, facts);
@@ -155,7 +157,7 @@ void add_package_fixes(const FixPlan& plan, const Fix& bare, Scope& scope, std::
   std::vector<std::pair<Manager, std::string>> commands;
   for (const Installer& installer : installers) {
     const Recipe* recipe = recipe_for(plan, installer.manager);
-    std::optional<Order> order = recipe == nullptr ? std::nullopt : order_of(plan, *recipe, scope);
+    std::optional<PackageRequest> order = recipe == nullptr ? std::nullopt : order_of(plan, *recipe, scope);
     if (!order) {
       continue;
     }
@@ -180,7 +182,7 @@ void add_package_fixes(const FixPlan& plan, const Fix& bare, Scope& scope, std::
   }
 }
 
-std::optional<Fix> with_command(const FixPlan& plan, Fix fix, Scope& scope) {
+std::optional<Fix> with_command(const FixPlan& plan, Fix fix, RuleEvaluator& scope) {
   for (const auto& [name, text] : plan.set) {
     fix.environment[name] = scope.fill(text);
     if (!fix.environment[name]) {
@@ -202,7 +204,7 @@ std::optional<Fix> with_command(const FixPlan& plan, Fix fix, Scope& scope) {
 
 }  // namespace
 
-std::vector<Fix> spell_fixes(Scope& scope) {
+std::vector<Fix> spell_fixes(RuleEvaluator& scope) {
   std::vector<Fix> fixes;
   std::vector<std::string> done;
   for (const FixPlan& listed : scope.rule().fixes) {

@@ -90,7 +90,7 @@ Rule read_rule(const TomlTable& table, std::vector<Mention>& outside) {
                     "explanation", "avoid", "references", "stubs", "value", "match", "fix", "example"});
   table.require({"id", "summary", "causes", "explanation", "match"});
   std::vector<Mention> mentions;
-  const Reader reader(mentions);
+  const RuleParser reader(mentions);
   Rule rule;
   read_heading(table, rule);
   rule.providers = reader.phrases(table, "provider");
@@ -171,7 +171,7 @@ void read_values(const TomlTable& file, Definitions& into) {
     const TomlTable value = values.table(name);
     value.allow_only({"is"});
     value.require({"is"});
-    into.values[name] = Reader(into.mentions).phrases(value, "is");
+    into.values[name] = RuleParser(into.mentions).phrases(value, "is");
   }
 }
 
@@ -179,7 +179,7 @@ void read_fixes(const TomlTable& file, Definitions& into) {
   const TomlTable fixes = file.table("fix");
   for (const std::string& id : fixes.keys()) {
     check_name(fixes, id);
-    into.fixes[id] = Reader(into.mentions).fix(fixes.table(id), id);
+    into.fixes[id] = RuleParser(into.mentions).fix(fixes.table(id), id);
   }
 }
 

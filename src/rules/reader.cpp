@@ -34,7 +34,7 @@ FixKind kind_of(const TomlTable& table, const FixPlan& plan) {
     return fix_kind_named(kinds[one_of(table, "kind", kinds)]).value_or(FixKind::advice);
   }
   if (!plan.recipes.empty()) {
-    return plan.action == packages::Order::Action::rebuild ? FixKind::rebuild : FixKind::package;
+    return plan.action == packages::PackageRequest::Action::rebuild ? FixKind::rebuild : FixKind::package;
   }
   return changes_variables ? FixKind::environment : FixKind::advice;
 }
@@ -53,7 +53,7 @@ bool is_plain_name(std::string_view name) {
   return !name.empty() && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
 }
 
-void Reader::note_expression(std::string_view text, std::size_t line) const {
+void RuleParser::note_expression(std::string_view text, std::size_t line) const {
   const Expression expression = expression_of(text);
   if (!is_fact(expression.name)) {
     m_mentions->push_back({.section = "value", .name = std::string(expression.name), .line = line});
@@ -63,7 +63,7 @@ void Reader::note_expression(std::string_view text, std::size_t line) const {
   }
 }
 
-void Reader::note_blanks(const TomlTable& table, std::string_view text, std::size_t line) const {
+void RuleParser::note_blanks(const TomlTable& table, std::string_view text, std::size_t line) const {
   const BlankValue note = [&](std::string_view blank) {
     note_expression(blank, line);
     return std::string();
@@ -75,13 +75,13 @@ void Reader::note_blanks(const TomlTable& table, std::string_view text, std::siz
   }
 }
 
-std::string Reader::text(const TomlTable& table, std::string_view key) const {
+std::string RuleParser::text(const TomlTable& table, std::string_view key) const {
   std::string value = table.text(key);
   note_blanks(table, value, table.line(key));
   return value;
 }
 
-std::vector<std::string> Reader::texts(const TomlTable& table, std::string_view key) const {
+std::vector<std::string> RuleParser::texts(const TomlTable& table, std::string_view key) const {
   std::vector<std::string> values = table.texts(key);
   for (const std::string& value : values) {
     note_blanks(table, value, table.line(key));
@@ -89,7 +89,7 @@ std::vector<std::string> Reader::texts(const TomlTable& table, std::string_view 
   return values;
 }
 
-Named<std::string> Reader::variables(const TomlTable& table, std::string_view key) const {
+Named<std::string> RuleParser::variables(const TomlTable& table, std::string_view key) const {
   Named<std::string> values;
   const TomlTable inner = table.table(key);
   for (const std::string& name : inner.keys()) {
@@ -99,7 +99,7 @@ Named<std::string> Reader::variables(const TomlTable& table, std::string_view ke
   return values;
 }
 
-Phrases Reader::phrases(const TomlTable& table, std::string_view key) const {
+Phrases RuleParser::phrases(const TomlTable& table, std::string_view key) const {
   Phrases list;
   table.each(
       key,
@@ -118,7 +118,7 @@ Phrases Reader::phrases(const TomlTable& table, std::string_view key) const {
 }
 
 // TOML reads `package.name = "x"` as a table inside a table. The dots are put back.
-void Reader::add_tests(const TomlTable& table, const std::string& prefix, Condition& condition) const {
+void RuleParser::add_tests(const TomlTable& table, const std::string& prefix, Condition& condition) const {
   for (const std::string& key : table.keys()) {
     if (prefix.empty() && key == "unless") {
       continue;
@@ -144,7 +144,7 @@ void Reader::add_tests(const TomlTable& table, const std::string& prefix, Condit
   }
 }
 
-std::vector<Condition> Reader::conditions(const TomlTable& table, std::string_view key) const {
+std::vector<Condition> RuleParser::conditions(const TomlTable& table, std::string_view key) const {
   std::vector<Condition> list;
   for (const TomlTable& item : table.tables(key)) {
     add_tests(item, "", list.emplace_back());
@@ -155,11 +155,11 @@ std::vector<Condition> Reader::conditions(const TomlTable& table, std::string_vi
   return list;
 }
 
-Guard Reader::guard(const TomlTable& table) const {
+Guard RuleParser::guard(const TomlTable& table) const {
   return {conditions(table, "when"), conditions(table, "unless")};
 }
 
-Guard Reader::match(const TomlTable& table) const {
+Guard RuleParser::match(const TomlTable& table) const {
   Guard match{.unless = conditions(table, "unless")};
   add_tests(table, "", match.when.emplace_back());
   if (match.when.front().empty()) {
@@ -168,7 +168,7 @@ Guard Reader::match(const TomlTable& table) const {
   return match;
 }
 
-Recipe Reader::recipe(const TomlTable& fix, std::string_view key, Manager manager) const {
+Recipe RuleParser::recipe(const TomlTable& fix, std::string_view key, Manager manager) const {
   if (!fix.has_table(key)) {
     fix.require({key});
     return {.manager = manager, .specs = texts(fix, key)};
@@ -184,7 +184,7 @@ Recipe Reader::recipe(const TomlTable& fix, std::string_view key, Manager manage
           texts(table, "replaces")};
 }
 
-FixPlan Reader::fix(const TomlTable& table, std::string_view id) const {
+FixPlan RuleParser::fix(const TomlTable& table, std::string_view id) const {
   if (id.empty() && table.has("use")) {
     table.allow_only({"use", "when", "unless"});
     m_mentions->push_back({.section = "fix", .name = table.text("use"), .line = table.line("use")});
@@ -206,7 +206,7 @@ FixPlan Reader::fix(const TomlTable& table, std::string_view id) const {
                .set = variables(table, "set"),
                .unset = table.texts("unset"),
                .changes = text(table, "changes"),
-               .action = static_cast<packages::Order::Action>(
+               .action = static_cast<packages::PackageRequest::Action>(
                    one_of(table, "action", {"install", "reinstall", "rebuild", "remove"}))};
   if (!is_plain_name(plan.id)) {
     table.fail("id", "a fix's id is made of lower-case letters, digits and `-`");

@@ -11,9 +11,9 @@
 
 namespace symdoctor::rules {
 
-class Reader {
+class RuleParser {
  public:
-  explicit Reader(std::vector<Mention>& mentions) : m_mentions(&mentions) {}
+  explicit RuleParser(std::vector<Mention>& mentions) : m_mentions(&mentions) {}
 
   // Texts with blanks.
   [[nodiscard]] std::string text(const TomlTable& table, std::string_view key) const;

@@ -27,7 +27,7 @@ std::optional<std::string> look_up(const Knowledge& knowledge, std::string_view 
 }
 
 // A comparison may take its bound from a blank: `<{floor}`.
-std::optional<Captures> Scope::fits(std::string_view pattern, std::string_view value) {
+std::optional<Captures> RuleEvaluator::fits(std::string_view pattern, std::string_view value) {
   if (!is_constraint(pattern)) {
     return fit(pattern, value);
   }
@@ -35,7 +35,7 @@ std::optional<Captures> Scope::fits(std::string_view pattern, std::string_view v
   return filled ? fit(*filled, value) : std::nullopt;
 }
 
-std::optional<std::size_t> Scope::enter(const Guard& match) {
+std::optional<std::size_t> RuleEvaluator::enter(const Guard& match) {
   std::size_t spelled = 0;
   for (const Test& test : match.when.front()) {
     const std::string value = evaluate(test.expression).value_or("");
@@ -54,7 +54,7 @@ std::optional<std::size_t> Scope::enter(const Guard& match) {
   return allows({.unless = match.unless}) ? std::optional(spelled) : std::nullopt;
 }
 
-bool Scope::holds(const Condition& condition) {
+bool RuleEvaluator::holds(const Condition& condition) {
   return std::all_of(condition.begin(), condition.end(), [this](const Test& test) {
     const std::string value = evaluate(test.expression).value_or("");
     return std::any_of(test.patterns.begin(), test.patterns.end(),
@@ -62,14 +62,14 @@ bool Scope::holds(const Condition& condition) {
   });
 }
 
-bool Scope::allows(const Guard& guard) {
+bool RuleEvaluator::allows(const Guard& guard) {
   const auto one_holds = [this](const std::vector<Condition>& conditions) {
     return std::any_of(conditions.begin(), conditions.end(), [this](const Condition& each) { return holds(each); });
   };
   return (guard.when.empty() || one_holds(guard.when)) && !one_holds(guard.unless);
 }
 
-std::optional<std::string> Scope::named(std::string_view name) {
+std::optional<std::string> RuleEvaluator::named(std::string_view name) {
   if (const auto capture = m_captures.find(name); capture != m_captures.end()) {
     return capture->second;
   }
@@ -89,7 +89,7 @@ std::optional<std::string> Scope::named(std::string_view name) {
   return entry->second;
 }
 
-std::optional<std::string> Scope::evaluate(std::string_view text) {
+std::optional<std::string> RuleEvaluator::evaluate(std::string_view text) {
   const Expression expression = expression_of(text);
   std::optional<std::string> value = named(expression.name);
   for (const auto& [table, column] : expression.lookups) {
@@ -98,18 +98,18 @@ std::optional<std::string> Scope::evaluate(std::string_view text) {
   return value;
 }
 
-std::optional<std::string> Scope::fill(std::string_view text) {
+std::optional<std::string> RuleEvaluator::fill(std::string_view text) {
   return fill_blanks(text, [this](std::string_view blank) { return evaluate(blank); });
 }
 
-std::optional<std::string> Scope::fill_command(std::string_view text) {
+std::optional<std::string> RuleEvaluator::fill_command(std::string_view text) {
   return fill_blanks(text, [this](std::string_view blank) {
     const std::optional<std::string> value = evaluate(blank);
     return value ? std::optional(shell_word(*value)) : std::nullopt;
   });
 }
 
-std::optional<std::string> Scope::first_of(const Phrases& phrases) {
+std::optional<std::string> RuleEvaluator::first_of(const Phrases& phrases) {
   for (const Phrase& phrase : phrases) {
     if (std::optional<std::string> text = allows(phrase.guard) ? fill(phrase.text) : std::nullopt) {
       return text;
@@ -118,7 +118,7 @@ std::optional<std::string> Scope::first_of(const Phrases& phrases) {
   return std::nullopt;
 }
 
-std::vector<std::string> Scope::all_of(const Phrases& phrases) {
+std::vector<std::string> RuleEvaluator::all_of(const Phrases& phrases) {
   std::vector<std::string> texts;
   for (const Phrase& phrase : phrases) {
     std::optional<std::string> text = allows(phrase.guard) ? fill(phrase.text) : std::nullopt;

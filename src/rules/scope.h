@@ -14,9 +14,9 @@ namespace symdoctor::rules {
 [[nodiscard]] std::optional<std::string> look_up(const Knowledge& knowledge, std::string_view table,
                                                  std::string_view column, std::string_view key);
 
-class Scope {
+class RuleEvaluator {
  public:
-  Scope(const Knowledge& knowledge, FactSheet& sheet, const Rule& rule)
+  RuleEvaluator(const Knowledge& knowledge, FactSheet& sheet, const Rule& rule)
       : m_knowledge(&knowledge), m_sheet(&sheet), m_rule(&rule) {}
 
   [[nodiscard]] const Knowledge& knowledge() const { return *m_knowledge; }

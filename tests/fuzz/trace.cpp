@@ -1,13 +1,13 @@
-#include "symdoctor/intake/trace.h"
+#include "symdoctor/trace/trace.h"
 
 #include "fuzz.h"
 
 namespace symdoctor::fuzzing {
 
 void fuzz(Bytes input) {
-  for (const intake::TracedProcess& process : intake::read_trace(input).processes) {
+  for (const trace::TracedProcess& process : trace::read_trace(input).processes) {
     require(process.watch <= process::Watch::debugged, "a reason is one that has words");
-    for (const intake::TracedOpen& open : process.opens) {
+    for (const trace::TracedOpen& open : process.opens) {
       require(process.is_forked || !open.is_inherited, "only a fork inherits");
     }
   }

@@ -14,7 +14,7 @@ Entry edit_of(const std::string& path) {
           .target = "torch",
           .fix = "set-runpath",
           .summary = "add a folder",
-          .changes = {{Change::Kind::replace, path, digest_of("old"), digest_of("new")}}};
+          .changes = {{FileEdit::Kind::replace, path, digest_of("old"), digest_of("new")}}};
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ TEST_CASE("an entry keeps every byte of its names") {
   const std::string home = scratch.path("env/symdoctor");
   const std::string odd = "caf\xe9 \\x41 \\\\ \"'$\n##[";
   Entry entry = edit_of(scratch.path("env/" + odd));
-  entry.changes.push_back({.kind = Change::Kind::link, .path = "/elsewhere/" + odd, .after = digest_of("x")});
+  entry.changes.push_back({.kind = FileEdit::Kind::link, .path = "/elsewhere/" + odd, .after = digest_of("x")});
   entry.folders = {scratch.path("env/etc")};
   entry.activation = {{.variable = "LD_LIBRARY_PATH", .drop = {odd}, .prepend = {"/a", "/b"}}};
   scratch.write("env/symdoctor/journal/10.json", serialize(entry, home));
@@ -40,7 +40,7 @@ TEST_CASE("an entry keeps every byte of its names") {
   CHECK(read.changes[0].path == entry.changes[0].path);
   CHECK(read.changes[0].before == digest_of("old"));
   CHECK(read.changes[1].path == entry.changes[1].path);
-  CHECK(read.changes[1].kind == Change::Kind::link);
+  CHECK(read.changes[1].kind == FileEdit::Kind::link);
   CHECK(read.folders == entry.folders);
   CHECK(read.activation == entry.activation);
 }

@@ -6,13 +6,13 @@
 namespace symdoctor::packages {
 namespace {
 
-using Action = Order::Action;
+using Action = PackageRequest::Action;
 
 std::shared_ptr<const files::FileSystem> inside(const testing::Scratch& scratch) {
   return files::rooted_file_system(files::real_file_system(), scratch.root());
 }
 
-std::string first_install(const testing::Scratch& scratch, const Whereabouts& where) {
+std::string first_install(const testing::Scratch& scratch, const InstallContext& where) {
   return spell(installers_at(*inside(scratch), where).at(0), {.specs = {"mkl<2024.1"}});
 }
 
@@ -34,7 +34,7 @@ TEST_CASE("each manager has its own words") {
 }
 
 TEST_CASE("a rebuild passes every cache and leaves the dependencies alone") {
-  const Order order{.action = Action::rebuild, .specs = {"ext==2"}, .variables = {{"CXXFLAGS", "-DA=1 -g"}}};
+  const PackageRequest order{.action = Action::rebuild, .specs = {"ext==2"}, .variables = {{"CXXFLAGS", "-DA=1 -g"}}};
   CHECK(spell({.manager = Manager::conda, .python = "/my env/bin/python"}, order) ==
         "CXXFLAGS='-DA=1 -g' '/my env/bin/python' -m pip install --force-reinstall --no-deps --no-build-isolation "
         "--no-cache-dir --no-binary ext 'ext==2'");
@@ -53,7 +53,7 @@ TEST_CASE("uv upgrades only the package that is named") {
 
 TEST_CASE("conda is spelled with the tool and the channel that the user has") {
   testing::Scratch scratch;
-  Whereabouts where{.python = "/env/bin/python", .prefix = "/env", .environment = {{"PATH", "/bin"}}};
+  InstallContext where{.python = "/env/bin/python", .prefix = "/env", .environment = {{"PATH", "/bin"}}};
   scratch.write("env/conda-meta/history", "# cmd: /gone/mamba create\r\n+defaults/linux-64::python-3.11-0\r\n");
   CHECK(first_install(scratch, where) == "mamba install -p /env 'mkl<2024.1'");
   scratch.write("opt/micromamba", "");
@@ -72,7 +72,7 @@ TEST_CASE("conda is spelled with the tool and the channel that the user has") {
 
 TEST_CASE("under a uv.lock the project is changed, or the next `uv run` would undo the fix") {
   testing::Scratch scratch;
-  const Whereabouts where{.python = "/app/.venv/bin/python", .prefix = "/app/.venv"};
+  const InstallContext where{.python = "/app/.venv/bin/python", .prefix = "/app/.venv"};
   scratch.write("app/.venv/pyvenv.cfg", "home = /usr/bin\nuv = 0.9.0\n");
   CHECK(first_install(scratch, where) == "uv pip install --python /app/.venv/bin/python 'mkl<2024.1'");
   scratch.write("app/uv.lock", "");
@@ -91,7 +91,7 @@ TEST_CASE("an externally managed Python takes packages in the user site, and its
   testing::Scratch scratch;
   scratch.write("usr/lib/python3.11/EXTERNALLY-MANAGED", "");
   scratch.write("venv/pyvenv.cfg", "home = /usr/bin\n");
-  Whereabouts where{.python = "/usr/bin/python3", .prefix = "/usr", .stdlib = "/usr/lib/python3.11"};
+  InstallContext where{.python = "/usr/bin/python3", .prefix = "/usr", .stdlib = "/usr/lib/python3.11"};
   CHECK(first_install(scratch, where) == "/usr/bin/python3 -m pip install --user --break-system-packages 'mkl<2024.1'");
   where.is_root = true;
   CHECK(first_install(scratch, where) == "/usr/bin/python3 -m pip install --break-system-packages 'mkl<2024.1'");
@@ -102,7 +102,7 @@ TEST_CASE("an externally managed Python takes packages in the user site, and its
 TEST_CASE("a package is changed where it lies") {
   testing::Scratch scratch;
   scratch.write("other/bin/python", "");
-  const Whereabouts where{
+  const InstallContext where{
       .python = "/env/bin/python", .prefix = "/env", .user_site = "/u/.local/lib/python3.11/site-packages"};
   const auto install = [&](Manager manager, const std::string& place) {
     return spell(installer_of(*inside(scratch), where, {.manager = manager, .place = place}), {.specs = {"x"}});

@@ -111,7 +111,8 @@ def test_another_users_process_is_refused():
 
 def test_the_processs_own_program_is_no_library(s):
     s.library("lib/libx.so.1", "x")
-    source = "#include <unistd.h>\n__attribute__((constructor)) void wait_(void) { char c; write(1, &c, 1); read(0, &c, 1); }"
+    source = "__attribute__((constructor)) void hold(void) { char c; write(1, &c, 1); read(0, &c, 1); }"
+    source = "#include <unistd.h>\n" + source
     s.library("lib/libwait.so", source=source, libc=True)
     app = s.program(needs={"libx.so.1": "x", "libwait.so": ""})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -59,7 +59,7 @@ class Machine {
     Names names;
     const std::shared_ptr<const Plan> plan = plan_import(python(), m_rules, "subject");
     for (const loader::Open& open : plan->opens) {
-      if (open.stake == loader::Stake::fatal) {
+      if (open.on_failure == OnFailure::fatal) {
         names.push_back(open.module);
       }
     }

@@ -10,6 +10,7 @@ import jsonschema
 from builder import Unavailable
 
 SYMDOCTOR = os.environ["SYMDOCTOR"]
+EARLIER = os.environ.get("SYMDOCTOR_EARLIER")  # Another build, whose JSON must be the same: for a refactoring.
 PROJECT = Path(__file__).resolve().parents[2]
 HAS_LIEF = Path(SYMDOCTOR).with_name("symdoctor-lief").exists()
 PLAIN_ENVIRONMENT = {"PATH": "/usr/bin:/bin", "HOME": "/nonexistent"}
@@ -20,10 +21,10 @@ def _validator():
     return jsonschema.Draft7Validator(json.loads((PROJECT / "docs/report.schema.json").read_text()))
 
 
-def symdoctor(*words, env=None, cwd="/", stdin="", under=()):
+def symdoctor(*words, env=None, cwd="/", stdin="", under=(), program=SYMDOCTOR):
     """With nothing of the caller's environment. `under` is a command that starts it."""
     return subprocess.run(
-        [*under, SYMDOCTOR, *map(str, words)],
+        [*under, program, *map(str, words)],
         env={name: str(value) for name, value in {**PLAIN_ENVIRONMENT, **(env or {})}.items()},
         cwd=cwd,
         input=stdin,
@@ -49,6 +50,9 @@ def ask(command, *words, **options):
     """The command's JSON document, with its exit status added as "status"."""
     done = symdoctor(command, "--json", *words, **options)
     assert done.stdout, done.stderr
+    if EARLIER and command in ("diagnose", "scan", "env", "explain", "why", "tree"):
+        earlier = symdoctor(command, "--json", *words, **options, program=EARLIER)
+        assert done.stdout.splitlines() == earlier.stdout.splitlines()
     return {**validated(json.loads(done.stdout)), "status": done.returncode}
 
 

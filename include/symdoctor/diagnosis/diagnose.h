@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "symdoctor/intake/target.h"
 #include "symdoctor/model/report.h"
+#include "symdoctor/target/target.h"
 
 namespace symdoctor::diagnosis {
 
@@ -24,15 +24,15 @@ struct Detail {
 enum class Reach { unseen, mapped, loaded, resident };
 
 // A diagnosis in several rounds, where the targets of one depend on what the last has reached.
-class Inquiry {
+class Diagnoser {
  public:
-  Inquiry(const intake::Request& request, Detail detail);
-  ~Inquiry();
-  Inquiry(const Inquiry&) = delete;
-  Inquiry& operator=(const Inquiry&) = delete;
+  Diagnoser(const target::Request& request, Detail detail);
+  ~Diagnoser();
+  Diagnoser(const Diagnoser&) = delete;
+  Diagnoser& operator=(const Diagnoser&) = delete;
 
   // With `may_be_unused`, whatever is wrong with these is a note.
-  void examine(std::vector<intake::Target> targets, bool may_be_unused = false);
+  void examine(std::vector<target::LaunchPlan> targets, bool may_be_unused = false);
   [[nodiscard]] Reach reach_of(const elf::File* file) const;
   // Its targets are in the order of their examination.
   [[nodiscard]] Report conclude() &&;
@@ -43,13 +43,13 @@ class Inquiry {
 };
 
 // Resolves each target, explains what it misses and tries the fixes. One cause is one finding, across targets too.
-[[nodiscard]] Report diagnose(const intake::Request& request, const std::vector<intake::Target>& targets,
+[[nodiscard]] Report diagnose(const target::Request& request, const std::vector<target::LaunchPlan>& targets,
                               Detail detail = {});
 
 // A note for each, among the records read so far.
 [[nodiscard]] std::vector<Finding> damaged_records(const packages::Records& records);
 
 // The launch's part of a report, for commands that have no target. `python` may be null.
-[[nodiscard]] LaunchSummary summarize_launch(const intake::Request& request, const python::Interpreter* python);
+[[nodiscard]] LaunchSummary summarize_launch(const target::Request& request, const python::Interpreter* python);
 
 }  // namespace symdoctor::diagnosis

@@ -25,7 +25,7 @@ struct Digest {
 
 [[nodiscard]] Digest digest_of(Bytes bytes, bool is_link = false);
 
-struct Change {
+struct FileEdit {
   enum class Kind { create, replace, link };
   Kind kind = Kind::create;
   std::string path;              // Absolute.
@@ -33,7 +33,7 @@ struct Change {
   Digest after;
 };
 
-[[nodiscard]] std::string_view name_of(Change::Kind kind);
+[[nodiscard]] std::string_view name_of(FileEdit::Kind kind);
 
 // What activation does to a list such as LD_LIBRARY_PATH.
 struct ListEdit {
@@ -50,7 +50,7 @@ struct Entry {
   std::string target;
   std::string fix;
   std::string summary;
-  std::vector<Change> changes;       // In the order in which they are made.
+  std::vector<FileEdit> changes;     // In the order in which they are made.
   std::vector<std::string> folders;  // Made for the changes; a parent comes before its children.
   std::vector<ListEdit> activation;
   std::string first_prefix;  // Where the environment was when the activation scripts were written.

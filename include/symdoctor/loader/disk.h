@@ -9,7 +9,7 @@
 namespace symdoctor::loader {
 
 // A file as it was read, and what it turned out to be.
-struct Image {
+struct ParsedFile {
   files::Contents contents;
   tl::expected<elf::File, elf::Defect> file;
 };
@@ -28,7 +28,7 @@ class Disk {
   [[nodiscard]] const files::FileSystem& files() const { return *m_files; }
   [[nodiscard]] const std::shared_ptr<const files::FileSystem>& shared_files() const { return m_files; }
 
-  [[nodiscard]] files::Outcome<const Image*> image(const std::string& path) const;
+  [[nodiscard]] files::Outcome<const ParsedFile*> image(const std::string& path) const;
   // Null unless the path is a well-formed ELF file.
   [[nodiscard]] const elf::File* elf_file(const std::string& path) const;
   // Empty for what cannot be read.
@@ -42,8 +42,8 @@ class Disk {
   [[nodiscard]] std::string real_path(const std::string& path) const;
 
   // For the loader model's own use.
-  struct Lessons;
-  [[nodiscard]] const Lessons& lessons() const;
+  struct ResolveMemo;
+  [[nodiscard]] const ResolveMemo& memo() const;
 
  private:
   struct Memory;

@@ -9,16 +9,9 @@
 #include "symdoctor/loader/disk.h"
 #include "symdoctor/model/environment.h"
 #include "symdoctor/model/fix.h"
+#include "symdoctor/model/on_failure.h"
 
 namespace symdoctor::loader {
-
-// What the failure of an open means.
-enum class Stake {
-  fatal,      // The program stops: `fails`.
-  swallowed,  // It goes on, without something that it will need: `fails-later`.
-  optional,   // It may never be needed: a note, or `fails-later` where a mismatch is proven.
-  probe,      // Nobody cares.
-};
 
 // One call of dlopen.
 struct Open {
@@ -26,7 +19,7 @@ struct Open {
   std::string caller;  // The path of the loaded object that calls; empty for the executable.
   bool is_global = false;
   bool is_lazy = false;
-  Stake stake = Stake::fatal;
+  OnFailure on_failure = OnFailure::fatal;
   // Nobody knows what else is open by then, so it is closed again and no later open can lean on it.
   bool is_aside = false;
   // If all that it misses are symbols that name no library, the first is enough. MKL's parts each miss thousands.

@@ -89,12 +89,12 @@ struct StaticTls {
   std::vector<ObjectId> holders;
 };
 
-struct Setting;
+struct LoaderConfig;
 
 struct LinkMap {
   std::shared_ptr<const Launch> launch;
   Runtime runtime;
-  std::shared_ptr<const Setting> setting;  // What the loader works out once, at the start.
+  std::shared_ptr<const LoaderConfig> config;  // What the loader works out once, at the start.
 
   std::vector<Object> objects;  // The program first; otherwise in the order of mapping.
   std::vector<ObjectId> order;  // The loader's own list, in which a filtee precedes its filter.

@@ -24,11 +24,11 @@ struct Attempt {
   Place place;
   std::string folder;  // The entry with its tokens expanded.
   Outcome outcome = Outcome::absent;
-  std::string reason;               // In the loader's words, where it has any.
-  int error_number = 0;             // The errno that follows the reason in its message.
-  bool error_names_path = true;     // Its message shows this path, and not the name that was asked for.
-  const Image* image = nullptr;     // Set when the file could be read.
-  const elf::File* file = nullptr;  // Set when it is usable.
+  std::string reason;                 // In the loader's words, where it has any.
+  int error_number = 0;               // The errno that follows the reason in its message.
+  bool error_names_path = true;       // Its message shows this path, and not the name that was asked for.
+  const ParsedFile* image = nullptr;  // Set when the file could be read.
+  const elf::File* file = nullptr;    // Set when it is usable.
   const Patch* stub = nullptr;
 };
 

@@ -23,7 +23,7 @@ struct Installer {
   std::string channel;  // The conda channel to name, where the user's configuration may lack it.
 };
 
-struct Order {
+struct PackageRequest {
   enum class Action {
     install,
     reinstall,
@@ -45,7 +45,7 @@ struct Order {
 };
 
 // One line that is safe to paste.
-[[nodiscard]] std::string spell(const Installer& installer, const Order& order);
+[[nodiscard]] std::string spell(const Installer& installer, const PackageRequest& order);
 
 // What people call the manager, and rule files too: "apt" for dpkg.
 [[nodiscard]] std::string_view tool_name(Manager manager);
@@ -53,7 +53,7 @@ struct Order {
 [[nodiscard]] std::string search_command(const files::FileSystem& files, const std::string& library);
 
 // What is known of a Python or conda environment when its installers are looked for.
-struct Whereabouts {
+struct InstallContext {
   std::string python;  // May be empty.
   std::string prefix;
   std::string stdlib;  // Where EXTERNALLY-MANAGED would be.
@@ -64,9 +64,10 @@ struct Whereabouts {
 
 // The managers that can install here, the environment's own first: conda in a conda prefix, then pip or uv, then the
 // system's.
-[[nodiscard]] std::vector<Installer> installers_at(const files::FileSystem& files, const Whereabouts& where);
+[[nodiscard]] std::vector<Installer> installers_at(const files::FileSystem& files, const InstallContext& where);
 
 // The one that can change this package, where it lies. That may be in another environment.
-[[nodiscard]] Installer installer_of(const files::FileSystem& files, const Whereabouts& where, const Package& package);
+[[nodiscard]] Installer installer_of(const files::FileSystem& files, const InstallContext& where,
+                                     const Package& package);
 
 }  // namespace symdoctor::packages

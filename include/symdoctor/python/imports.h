@@ -13,7 +13,7 @@
 namespace symdoctor::python {
 
 // An import that finds no module. One that may not be made, or is guarded, counts only when it finds a foreign file.
-struct Gap {
+struct MissingModule {
   std::string module;
   std::string importer;      // The file with the statement; empty for the import that was asked for.
   std::string foreign_file;  // The same module for another Python.
@@ -22,7 +22,7 @@ struct Gap {
 };
 
 // A source file that opens libraries by paths that it computes.
-struct Opener {
+struct CtypesCaller {
   std::string file;
   std::vector<std::string> libraries;  // The names that it mentions.
   bool is_global = false;
@@ -31,12 +31,10 @@ struct Opener {
 struct Plan {
   // An open under a `try` is optional, and one under a condition that cannot be decided is a probe.
   std::vector<loader::Open> opens;
-  std::vector<Gap> gaps;
-  std::vector<Opener> openers;
+  std::vector<MissingModule> missing_modules;
+  std::vector<CtypesCaller> ctypes_callers;
   std::vector<std::string> assumptions;
 };
-
-[[nodiscard]] loader::Stake stake_of(rules::OnFailure on_failure);
 
 [[nodiscard]] loader::Open open_at_start(const StartOpen& start);
 

@@ -4,14 +4,14 @@
 #include <string>
 
 #include "symdoctor/base/result.h"
-#include "symdoctor/intake/request.h"
 #include "symdoctor/model/plan.h"
+#include "symdoctor/target/request.h"
 
 namespace symdoctor::repair {
 
 struct Job {
   // A request remembers what it has read, so each look at a disk that has changed needs a new one.
-  std::function<Result<intake::Request>()> new_request;
+  std::function<Result<target::Request>()> new_request;
   std::string target;
   std::string choice;  // The id of a fix; empty for the best.
   bool checks = false;
@@ -26,7 +26,7 @@ struct Job {
 // Carries out the plan if `confirm` agrees to it. It is not asked about a plan with no repairs.
 [[nodiscard]] Result<Plan> apply(const Job& job, const std::function<bool(const Plan&)>& confirm);
 
-[[nodiscard]] Result<History> list(const intake::Request& request);
+[[nodiscard]] Result<History> list(const target::Request& request);
 
 struct Undo {
   std::string id;              // A repair's number or its fix's id; empty for all.
@@ -35,6 +35,6 @@ struct Undo {
 };
 
 // The newest first. A repair that is refused stays whole, and does not hold up the others.
-[[nodiscard]] Result<History> take_back(const intake::Request& request, const Undo& undo);
+[[nodiscard]] Result<History> take_back(const target::Request& request, const Undo& undo);
 
 }  // namespace symdoctor::repair

@@ -2,12 +2,12 @@
 
 #include <string>
 
+#include "symdoctor/model/tree.h"
 #include "symdoctor/report/style.h"
-#include "symdoctor/survey/tree.h"
 
 namespace symdoctor::report {
 
-[[nodiscard]] std::string render_text(const survey::Forest& forest, const Style& style);
-[[nodiscard]] std::string render_json(const survey::Forest& forest);
+[[nodiscard]] std::string render_text(const Forest& forest, const Style& style);
+[[nodiscard]] std::string render_json(const Forest& forest);
 
 }  // namespace symdoctor::report

@@ -2,12 +2,12 @@
 
 #include <string>
 
+#include "symdoctor/model/why.h"
 #include "symdoctor/report/style.h"
-#include "symdoctor/survey/why.h"
 
 namespace symdoctor::report {
 
-[[nodiscard]] std::string render_text(const survey::Answer& answer, const Style& style);
-[[nodiscard]] std::string render_json(const survey::Answer& answer);
+[[nodiscard]] std::string render_text(const Answer& answer, const Style& style);
+[[nodiscard]] std::string render_json(const Answer& answer);
 
 }  // namespace symdoctor::report

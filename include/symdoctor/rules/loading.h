@@ -7,12 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "symdoctor/model/on_failure.h"
 #include "symdoctor/rules/rule_set.h"
 
 namespace symdoctor::rules {
-
-// The loader's Stake, which this room cannot see.
-enum class OnFailure { fatal, swallowed, optional, probe };
 
 // Each part that is given must hold.
 struct When {

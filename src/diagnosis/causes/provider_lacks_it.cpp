@@ -1,8 +1,8 @@
 // The library that the symbol's version or a rule names is loaded, and has no such thing.
 
 #include "causes.h"
-#include "clues.h"
-#include "remedies.h"
+#include "fixes/fixes.h"
+#include "lookups.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "wording.h"
@@ -35,43 +35,43 @@ std::string what_it_has(const elf::File& file, const Miss& miss) {
 
 }  // namespace
 
-Account lacking(const Scene& scene, const Faults& faults, ObjectId provider) {
+Problem lacking(const LoadContext& context, const Faults& faults, ObjectId provider) {
   const ObjectId needer = faults.front()->needer.value_or(0);
-  const std::string has = what_it_has(*scene.object(provider).file, faults.front()->miss);
+  const std::string has = what_it_has(*context.object(provider).file, faults.front()->miss);
   return {.cause = Cause::provider_lacks_it,
           .faults = faults,
-          .title = fmt::format("`{}` does not have {}", scene.name(provider), what_is_missed(faults)),
+          .title = fmt::format("`{}` does not have {}", context.name(provider), what_is_missed(faults)),
           .explanation = fmt::format(
               "`{}` was built against another release or build of that library, which had it under the same file name.",
-              scene.name(needer)),
-          .evidence = {loaded_row(scene, provider, has.empty() ? verdict_on(false, faults) : has)},
-          .culprit = scene.owned(scene.path(provider)),
+              context.name(needer)),
+          .evidence = {loaded_row(context, provider, has.empty() ? verdict_on(false, faults) : has)},
+          .culprit = context.owned(context.path(provider)),
           .provider = provider,
           .fallbacks = {advice("matching-release", fmt::format("install the release of {} that `{}` was built against",
-                                                               known_as(scene, provider), scene.name(needer))),
-                        rebuild_fix(scene, needer, fmt::format("against this `{}`", scene.name(provider)))}};
+                                                               known_as(context, provider), context.name(needer))),
+                        rebuild_fix(context, needer, fmt::format("against this `{}`", context.name(provider)))}};
 }
 
-std::optional<Account> provider_lacks_it(const Scene& scene, const Complaint& complaint) {
-  if (!complaint.is_about_contents()) {
+std::optional<Problem> provider_lacks_it(const LoadContext& context, const FaultGroup& group) {
+  if (!group.is_about_contents()) {
     return std::nullopt;
   }
-  if (complaint.expected) {
+  if (group.expected) {
     // A rule goes by the name alone. A library of the provider's own installation that has the symbol outweighs it.
     const std::optional<Definer> definer =
-        complaint.provider ? std::nullopt : best_definer(scene, complaint, scene.path(*complaint.expected));
+        group.provider ? std::nullopt : best_definer(context, group, context.path(*group.expected));
     if (definer) {
       return std::nullopt;
     }
-    Account account = lacking(scene, complaint.faults, *complaint.expected);
-    account.proves_mismatch = complaint.provider || is_in(scene.direct_needs(complaint.needer), *complaint.expected);
-    return account;
+    Problem problem = lacking(context, group.faults, *group.expected);
+    problem.proves_mismatch = group.provider || is_in(context.direct_needs(group.needer), *group.expected);
+    return problem;
   }
-  for (const ObjectId loaded : scene.direct_needs(complaint.needer)) {
-    if (better_copy(scene, loaded, complaint.faults)) {
-      Account account = lacking(scene, complaint.faults, loaded);
-      account.proves_mismatch = true;
-      return account;
+  for (const ObjectId loaded : context.direct_needs(group.needer)) {
+    if (better_copy(context, loaded, group.faults)) {
+      Problem problem = lacking(context, group.faults, loaded);
+      problem.proves_mismatch = true;
+      return problem;
     }
   }
   return std::nullopt;

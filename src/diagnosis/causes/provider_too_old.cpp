@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "causes.h"
-#include "remedies.h"
+#include "fixes/fixes.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
@@ -15,10 +15,10 @@ namespace symdoctor::diagnosis {
 namespace {
 
 // Whoever rebuilds wants to know which calls raise the floor.
-std::vector<Evidence> symbols_behind(const Scene& scene, const Fault& fault) {
+std::vector<Evidence> symbols_behind(const LoadContext& context, const Fault& fault) {
   constexpr std::size_t k_shown = 3;
   std::vector<std::string> symbols;
-  for (const Fault& later : scene.load.faults) {
+  for (const Fault& later : context.load.faults) {
     if (later.miss.kind == MissKind::symbol && later.miss.version == fault.miss.version && symbols.size() <= k_shown) {
       add_once(symbols, names::readable(later.miss.symbol));
     }
@@ -31,15 +31,15 @@ std::vector<Evidence> symbols_behind(const Scene& scene, const Fault& fault) {
 
 }  // namespace
 
-std::optional<Account> provider_too_old(const Scene& scene, const Complaint& complaint) {
-  if (complaint.kind != MissKind::version) {
+std::optional<Problem> provider_too_old(const LoadContext& context, const FaultGroup& group) {
+  if (group.kind != MissKind::version) {
     return std::nullopt;
   }
-  const ObjectId provider = *complaint.provider;
+  const ObjectId provider = *group.provider;
   const auto newest_for = [&](const Fault* fault) {
-    return elf::newest_in(*scene.object(provider).file, split_symbol_version(fault->miss.version).series);
+    return elf::newest_in(*context.object(provider).file, split_symbol_version(fault->miss.version).series);
   };
-  Faults faults = complaint.faults;
+  Faults faults = group.faults;
   std::erase_if(faults, [&](const Fault* fault) {
     return newest_for(fault).empty() || !numbers_less(newest_for(fault), fault->miss.version);
   });
@@ -51,22 +51,23 @@ std::optional<Account> provider_too_old(const Scene& scene, const Complaint& com
                    [](const Fault* a, const Fault* b) { return numbers_less(b->miss.version, a->miss.version); });
   const Fault& highest = *faults.front();
   const std::string newest(newest_for(&highest));
-  Account account{
+  Problem problem{
       .cause = Cause::provider_too_old,
       .faults = faults,
-      .title = fmt::format("`{}` is too old: `{}` is needed, and it ends at `{}`", scene.name(provider),
+      .title = fmt::format("`{}` is too old: `{}` is needed, and it ends at `{}`", context.name(provider),
                            highest.miss.version, newest),
       .explanation = "A file needs at least the release of each library that it was built against.",
-      .evidence = symbols_behind(scene, highest),
-      .culprit = scene.owned(scene.path(provider)),
+      .evidence = symbols_behind(context, highest),
+      .culprit = context.owned(context.path(provider)),
       .provider = provider,
       .newest = newest,
       .proves_mismatch = true,
-      .fallbacks = {advice("upgrade-provider", fmt::format("upgrade {} to a release that has `{}`",
-                                                           known_as(scene, provider), highest.miss.version)),
-                    rebuild_fix(scene, highest.needer.value_or(0), "on this system, or get a build for an older one")}};
-  account.evidence.push_back(loaded_row(scene, provider, "its newest is " + newest));
-  return account;
+      .fallbacks = {
+          advice("upgrade-provider", fmt::format("upgrade {} to a release that has `{}`", known_as(context, provider),
+                                                 highest.miss.version)),
+          rebuild_fix(context, highest.needer.value_or(0), "on this system, or get a build for an older one")}};
+  problem.evidence.push_back(loaded_row(context, provider, "its newest is " + newest));
+  return problem;
 }
 
 }  // namespace symdoctor::diagnosis

@@ -1,8 +1,8 @@
 // A copy that has what is missed is there, and an earlier place in the search holds another.
 
 #include "causes.h"
-#include "clues.h"
-#include "remedies.h"
+#include "fixes/fixes.h"
+#include "lookups.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/rules/advice.h"
@@ -11,9 +11,9 @@
 namespace symdoctor::diagnosis {
 namespace {
 
-std::string why_it_lost(const Scene& scene, const loader::Place& winner, const loader::Place& loser) {
-  const std::string first = loader::describe(scene.map, winner);
-  const std::string second = loader::describe(scene.map, loser);
+std::string why_it_lost(const LoadContext& context, const loader::Place& winner, const loader::Place& loser) {
+  const std::string first = loader::describe(context.map, winner);
+  const std::string second = loader::describe(context.map, loser);
   if (first == second) {
     return fmt::format("The loader goes through {} in order and keeps the first file of that name.", first);
   }
@@ -24,36 +24,35 @@ std::string why_it_lost(const Scene& scene, const loader::Place& winner, const l
                                : "");
 }
 
-Account account_of(const Scene& scene, ObjectId loaded, const Faults& faults, const std::string& good,
-                   std::string where, std::string explanation) {
-  Account account{
+Problem problem_for(const LoadContext& context, ObjectId loaded, const Faults& faults, const std::string& good,
+                    std::string where, std::string explanation) {
+  Problem problem{
       .cause = Cause::shadowed,
       .faults = faults,
-      .title = fmt::format("the wrong copy of `{}` is loaded in place of one that works", scene.name(loaded)),
+      .title = fmt::format("the wrong copy of `{}` is loaded in place of one that works", context.name(loaded)),
       .explanation = std::move(explanation),
-      .evidence = {loaded_row(scene, loaded, verdict_on(false, faults)),
-                   file_row(scene, "hidden", good, {std::move(where), verdict_on(true, faults)})},
-      .culprit = scene.owned(scene.path(loaded)),
+      .evidence = {loaded_row(context, loaded, verdict_on(false, faults)),
+                   file_row(context, "hidden", good, {std::move(where), verdict_on(true, faults)})},
+      .culprit = context.owned(context.path(loaded)),
       .provider = loaded,
       .proves_mismatch = true,
-      .trials = ways_to_be_rid_of(scene, loaded),
+      .trials = ways_to_be_rid_of(context, loaded),
       .fallbacks = {advice("remove-copy", "upgrade or remove the copy that is loaded, if nothing else needs it")}};
-  append(account.trials, ways_to_reach(scene, faults, good));
-  return account;
+  append(problem.trials, ways_to_reach(context, faults, good));
+  return problem;
 }
 
 // The copy that was shipped with the needer is the one that was meant, even if no search path leads to it.
-std::optional<Account> shadowed_sibling(const Scene& scene, const Complaint& complaint) {
-  for (const ObjectId loaded :
-       complaint.provider ? std::vector{*complaint.provider} : scene.direct_needs(complaint.needer)) {
-    const std::string sibling = join_path(dir_name(scene.path(complaint.needer)), scene.name(loaded));
-    const elf::File* file = scene.disk().elf_file(sibling);
-    const bool is_other = file != nullptr && file != scene.object(loaded).file &&
-                          elf::same_machine(file->header, scene.map.runtime.header);
-    const Faults cured = is_other ? scene.cured_by(*file, complaint.faults) : Faults();
-    if (!cured.empty() && !rules::family_of(scene.request.rules, scene.name(loaded))) {
-      return account_of(scene, loaded, cured, sibling, "on no search path",
-                        "The loader does not look beside a file unless its search path says so.");
+std::optional<Problem> shadowed_sibling(const LoadContext& context, const FaultGroup& group) {
+  for (const ObjectId loaded : group.provider ? std::vector{*group.provider} : context.direct_needs(group.needer)) {
+    const std::string sibling = join_path(dir_name(context.path(group.needer)), context.name(loaded));
+    const elf::File* file = context.disk().elf_file(sibling);
+    const bool is_other = file != nullptr && file != context.object(loaded).file &&
+                          elf::same_machine(file->header, context.map.runtime.header);
+    const Faults cured = is_other ? context.cured_by(*file, group.faults) : Faults();
+    if (!cured.empty() && !rules::family_of(context.request.rules, context.name(loaded))) {
+      return problem_for(context, loaded, cured, sibling, "on no search path",
+                         "The loader does not look beside a file unless its search path says so.");
     }
   }
   return std::nullopt;
@@ -61,15 +60,15 @@ std::optional<Account> shadowed_sibling(const Scene& scene, const Complaint& com
 
 }  // namespace
 
-std::optional<Account> shadowed(const Scene& scene, const Complaint& complaint) {
-  const std::optional<Rival> rival = rival_on_the_path(scene, complaint);
-  if (!rival) {
-    return complaint.is_about_contents() ? shadowed_sibling(scene, complaint) : std::nullopt;
+std::optional<Problem> shadowed(const LoadContext& context, const FaultGroup& group) {
+  const std::optional<ShadowedCopy> hidden = find_shadowed_copy(context, group);
+  if (!hidden) {
+    return group.is_about_contents() ? shadowed_sibling(context, group) : std::nullopt;
   }
-  const loader::Place& place = rival->attempt.place;
-  return account_of(scene, rival->loaded, rival->cured, join_path(scene.map.launch->cwd, rival->attempt.path),
-                    "later in line, through " + loader::describe(scene.map, place),
-                    why_it_lost(scene, scene.object(rival->loaded).place, place));
+  const loader::Place& place = hidden->attempt.place;
+  return problem_for(context, hidden->loaded, hidden->cured, join_path(context.map.launch->cwd, hidden->attempt.path),
+                     "later in line, through " + loader::describe(context.map, place),
+                     why_it_lost(context, context.object(hidden->loaded).place, place));
 }
 
 }  // namespace symdoctor::diagnosis

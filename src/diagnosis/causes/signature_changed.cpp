@@ -1,8 +1,8 @@
 // The provider has the function in another form, so the needer was built against another release of it.
 
 #include "causes.h"
-#include "clues.h"
-#include "remedies.h"
+#include "fixes/fixes.h"
+#include "lookups.h"
 #include "wording.h"
 
 namespace symdoctor::diagnosis {
@@ -27,37 +27,37 @@ const char* how_it_differs(Difference difference) {
 
 }  // namespace
 
-std::optional<Account> signature_changed(const Scene& scene, const Complaint& complaint) {
-  std::vector<Twin> twins = twins_of(scene, complaint);
-  std::erase_if(twins, [](const Twin& twin) {
+std::optional<Problem> signature_changed(const LoadContext& context, const FaultGroup& group) {
+  std::vector<SimilarSymbol> similar = similar_symbols(context, group);
+  std::erase_if(similar, [](const SimilarSymbol& twin) {
     // Where a version names the provider, another number at the end is another function, which it may have as well.
     const bool is_numbered = twin.near_miss.difference == Difference::version_suffix && twin.fault->provider;
     return is_numbered || twin.near_miss.difference == Difference::c_linkage ||
            twin.near_miss.difference == Difference::no_rtti;
   });
-  if (twins.empty()) {
+  if (similar.empty()) {
     return std::nullopt;
   }
-  const Twin& twin = twins.front();
+  const SimilarSymbol& twin = similar.front();
   const ObjectId needer = twin.fault->needer.value_or(0);
-  Account account{
+  Problem problem{
       .cause = Cause::signature_changed,
-      .faults = faults_of(twins),
-      .title =
-          fmt::format("`{}` was built against another release of `{}`", scene.name(needer), scene.name(twin.holder)),
-      .explanation = fmt::format("`{}` has that name {}, which makes it another symbol.", scene.name(twin.holder),
+      .faults = faults_of(similar),
+      .title = fmt::format("`{}` was built against another release of `{}`", context.name(needer),
+                           context.name(twin.holder)),
+      .explanation = fmt::format("`{}` has that name {}, which makes it another symbol.", context.name(twin.holder),
                                  how_it_differs(twin.near_miss.difference)),
       .evidence = contrast_rows(twin),
-      .culprit = scene.owned(scene.path(twin.holder)),
+      .culprit = context.owned(context.path(twin.holder)),
       .provider = twin.holder,
       .twin = std::string(twin.name),
       .proves_mismatch = true,
       .fallbacks = {
-          rebuild_fix(scene, needer, fmt::format("against the headers of this `{}`", scene.name(twin.holder))),
+          rebuild_fix(context, needer, fmt::format("against the headers of this `{}`", context.name(twin.holder))),
           advice("matching-release",
-                 fmt::format("install the release of {} that it was built against", known_as(scene, twin.holder)))}};
-  account.evidence.push_back(file_row(scene, "by", scene.path(twin.holder), {how_found(scene, twin.holder)}));
-  return account;
+                 fmt::format("install the release of {} that it was built against", known_as(context, twin.holder)))}};
+  problem.evidence.push_back(file_row(context, "by", context.path(twin.holder), {how_found(context, twin.holder)}));
+  return problem;
 }
 
 }  // namespace symdoctor::diagnosis

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "causes.h"
-#include "clues.h"
-#include "remedies.h"
+#include "fixes/fixes.h"
+#include "lookups.h"
 #include "symdoctor/base/text.h"
 #include "wording.h"
 
@@ -38,12 +38,12 @@ std::ptrdiff_t kin_in(const elf::File& file, std::string_view prefix) {
   });
 }
 
-std::optional<Account> by_kin(const Scene& scene, const Complaint& complaint) {
-  const std::string_view prefix = family_prefix(complaint.first().miss.symbol);
+std::optional<Problem> by_kin(const LoadContext& context, const FaultGroup& group) {
+  const std::string_view prefix = family_prefix(group.first().miss.symbol);
   std::optional<ObjectId> closest;
   std::ptrdiff_t most = 0;
-  for (const ObjectId id : prefix.empty() ? std::vector<ObjectId>() : scene.direct_needs(complaint.needer)) {
-    if (const std::ptrdiff_t kin = kin_in(*scene.object(id).file, prefix); kin > most) {
+  for (const ObjectId id : prefix.empty() ? std::vector<ObjectId>() : context.direct_needs(group.needer)) {
+    if (const std::ptrdiff_t kin = kin_in(*context.object(id).file, prefix); kin > most) {
       closest = id;
       most = kin;
     }
@@ -51,49 +51,48 @@ std::optional<Account> by_kin(const Scene& scene, const Complaint& complaint) {
   if (!closest) {
     return std::nullopt;
   }
-  Faults faults = complaint.faults;
+  Faults faults = group.faults;
   std::erase_if(faults, [prefix](const Fault* fault) { return family_prefix(fault->miss.symbol) != prefix; });
-  Account account = lacking(scene, faults, *closest);
-  account.confidence = Confidence::likely;
-  account.evidence.back().detail +=
+  Problem problem = lacking(context, faults, *closest);
+  problem.confidence = Confidence::likely;
+  problem.evidence.back().detail +=
       fmt::format("; has {} of that family", count_of(static_cast<std::size_t>(most), "other name"));
-  return account;
+  return problem;
 }
 
 }  // namespace
 
-std::optional<Account> unexplained(const Scene& scene, const Complaint& complaint) {
-  if (std::optional<Account> guess = complaint.kind == MissKind::symbol ? by_kin(scene, complaint) : std::nullopt) {
+std::optional<Problem> unexplained(const LoadContext& context, const FaultGroup& group) {
+  if (std::optional<Problem> guess = group.kind == MissKind::symbol ? by_kin(context, group) : std::nullopt) {
     return guess;
   }
-  const std::string name = scene.name(complaint.needer);
-  Account account{.cause = Cause::unexplained,
+  const std::string name = context.name(group.needer);
+  Problem problem{.cause = Cause::unexplained,
                   .confidence = Confidence::possible,
-                  .faults = complaint.faults,
-                  .culprit = scene.owned(scene.path(complaint.needer))};
-  if (complaint.kind != MissKind::symbol) {
-    account.title =
-        fmt::format("`{}` cannot be loaded: {}", complaint.first().miss.library, complaint.first().miss.reason);
-    return account;
+                  .faults = group.faults,
+                  .culprit = context.owned(context.path(group.needer))};
+  if (group.kind != MissKind::symbol) {
+    problem.title = fmt::format("`{}` cannot be loaded: {}", group.first().miss.library, group.first().miss.reason);
+    return problem;
   }
   std::vector<std::string> needs;
-  for (const ObjectId id : scene.direct_needs(complaint.needer)) {
-    needs.push_back(scene.name(id));
+  for (const ObjectId id : context.direct_needs(group.needer)) {
+    needs.push_back(context.name(id));
   }
-  const bool may_be_plug_in = scene.map.launch->executable.empty();
-  account.title = fmt::format("nothing here defines {}, which `{}` needs", what_is_missed(complaint.faults), name);
-  account.explanation = fmt::format(
+  const bool may_be_plug_in = context.map.launch->executable.empty();
+  problem.title = fmt::format("nothing here defines {}, which `{}` needs", what_is_missed(group.faults), name);
+  problem.explanation = fmt::format(
       "Either one of the libraries that it lists is of another release than it was built against, or a source file or "
       "a library was left out when it was linked{}. Where it does work, `symdoctor why` on the symbol names the file "
       "that has it.",
       may_be_plug_in ? ", or it is a plug-in that takes the symbol from its host" : "");
-  account.evidence = {{"it lists", needs.empty() ? "no library" : join(needs, ", ")}};
+  problem.evidence = {{"it lists", needs.empty() ? "no library" : join(needs, ", ")}};
   if (may_be_plug_in) {
-    account.fallbacks.push_back(advice("pass-host", "if a program opens it, name that program with --host"));
+    problem.fallbacks.push_back(advice("pass-host", "if a program opens it, name that program with --host"));
   }
-  account.fallbacks.push_back(
-      rebuild_fix(scene, complaint.needer, "here with -Wl,--no-undefined, so that the linker names the gap"));
-  return account;
+  problem.fallbacks.push_back(
+      rebuild_fix(context, group.needer, "here with -Wl,--no-undefined, so that the linker names the gap"));
+  return problem;
 }
 
 }  // namespace symdoctor::diagnosis

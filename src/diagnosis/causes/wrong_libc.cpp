@@ -1,7 +1,7 @@
 // A file that was linked against glibc is opened by musl, or the reverse. All that it misses follows from that.
 
 #include "causes.h"
-#include "remedies.h"
+#include "fixes/fixes.h"
 #include "wording.h"
 
 namespace symdoctor::diagnosis {
@@ -12,37 +12,37 @@ const char* name_of(loader::Libc libc) {
 }
 
 // With no loader in the process, the machine's own stands for it.
-std::optional<loader::Libc> libc_here(const Scene& scene, const elf::File& needer) {
-  if (scene.map.objects.size() > loader::k_interpreter) {
-    return scene.map.runtime.libc;
+std::optional<loader::Libc> libc_here(const LoadContext& context, const elf::File& needer) {
+  if (context.map.objects.size() > loader::k_interpreter) {
+    return context.map.runtime.libc;
   }
-  const std::optional<std::string> interpreter = loader::usual_interpreter(scene.disk(), &needer);
-  return interpreter ? std::optional(loader::read_runtime(scene.disk(), *interpreter).libc) : std::nullopt;
+  const std::optional<std::string> interpreter = loader::usual_interpreter(context.disk(), &needer);
+  return interpreter ? std::optional(loader::read_runtime(context.disk(), *interpreter).libc) : std::nullopt;
 }
 
 }  // namespace
 
-std::optional<Account> wrong_libc(const Scene& scene, const Complaint& complaint) {
-  if (!complaint.first().needer) {
+std::optional<Problem> wrong_libc(const LoadContext& context, const FaultGroup& group) {
+  if (!group.first().needer) {
     return std::nullopt;
   }
-  const elf::File& needer = *scene.object(complaint.needer).file;
+  const elf::File& needer = *context.object(group.needer).file;
   const std::optional<loader::Libc> built_for = loader::libc_of(needer);
-  const std::optional<loader::Libc> here = built_for ? libc_here(scene, needer) : std::nullopt;
+  const std::optional<loader::Libc> here = built_for ? libc_here(context, needer) : std::nullopt;
   if (!here || here == built_for) {
     return std::nullopt;
   }
   const char* theirs = name_of(*built_for);
   const char* ours = name_of(*here);
-  return Account{
+  return Problem{
       .cause = Cause::wrong_libc,
-      .faults = complaint.faults,
-      .title = fmt::format("`{}` was built for {}, and here the C library is {}", scene.name(complaint.needer), theirs,
-                           ours),
+      .faults = group.faults,
+      .title =
+          fmt::format("`{}` was built for {}, and here the C library is {}", context.name(group.needer), theirs, ours),
       .explanation =
           "Alpine Linux uses musl and most other distributions use glibc. A binary for one does not run on the other.",
-      .culprit = scene.owned(scene.path(complaint.needer)),
-      .fallbacks = {rebuild_fix(scene, complaint.needer, fmt::format("on this system, or get its build for {}", ours)),
+      .culprit = context.owned(context.path(group.needer)),
+      .fallbacks = {rebuild_fix(context, group.needer, fmt::format("on this system, or get its build for {}", ours)),
                     advice("change-image", fmt::format("run it in an image that has {}", theirs))}};
 }
 

@@ -71,10 +71,10 @@ class Apk final : public SystemPackages {
   std::vector<Bytes> m_paragraphs;
 };
 
-Words apk_words(const Installer& /*installer*/, const Order& order) {
-  return {"apk", order.action == Order::Action::remove      ? "del"
-                 : order.action == Order::Action::reinstall ? "fix"
-                                                            : "add"};
+Words apk_words(const Installer& /*installer*/, const PackageRequest& order) {
+  return {"apk", order.action == PackageRequest::Action::remove      ? "del"
+                 : order.action == PackageRequest::Action::reinstall ? "fix"
+                                                                     : "add"};
 }
 
 }  // namespace

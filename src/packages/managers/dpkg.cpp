@@ -112,9 +112,9 @@ class Dpkg final : public SystemPackages {
   FileLists m_lists{'\n', '\n'};
 };
 
-Words apt_words(const Installer& /*installer*/, const Order& order) {
-  Words words = {"apt", order.action == Order::Action::remove ? "remove" : "install"};
-  add_if(words, order.action == Order::Action::reinstall, "--reinstall");
+Words apt_words(const Installer& /*installer*/, const PackageRequest& order) {
+  Words words = {"apt", order.action == PackageRequest::Action::remove ? "remove" : "install"};
+  add_if(words, order.action == PackageRequest::Action::reinstall, "--reinstall");
   return words;
 }
 

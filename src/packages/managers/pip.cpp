@@ -4,8 +4,8 @@
 namespace symdoctor::packages {
 namespace {
 
-Words pip_words(const Installer& installer, const Order& order) {
-  const bool removes = order.action == Order::Action::remove;
+Words pip_words(const Installer& installer, const PackageRequest& order) {
+  const bool removes = order.action == PackageRequest::Action::remove;
   // Without root, a system's Python takes packages only in the user site, which it searches first.
   const bool is_closed = installer.is_externally_managed && installer.needs_sudo && !installer.is_user_site;
   Words words;
@@ -14,10 +14,10 @@ Words pip_words(const Installer& installer, const Order& order) {
          {installer.python.empty() ? "python" : installer.python, "-m", "pip", removes ? "uninstall" : "install"});
   add_if(words, !removes && (installer.is_user_site || is_closed), "--user");
   add_if(words, installer.is_externally_managed, "--break-system-packages");
-  add_if(words, order.action == Order::Action::reinstall || order.action == Order::Action::rebuild,
+  add_if(words, order.action == PackageRequest::Action::reinstall || order.action == PackageRequest::Action::rebuild,
          "--force-reinstall");
   add_if(words, !removes && order.is_alone(), "--no-deps");
-  if (order.action == Order::Action::rebuild) {
+  if (order.action == PackageRequest::Action::rebuild) {
     append(words, {"--no-build-isolation", "--no-cache-dir"});
     add_for_each_name(words, "--no-binary", order);
   }

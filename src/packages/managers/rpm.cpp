@@ -5,10 +5,10 @@
 namespace symdoctor::packages {
 namespace {
 
-Words dnf_words(const Installer& installer, const Order& order) {
-  const char* verb = order.action == Order::Action::remove      ? "remove"
-                     : order.action == Order::Action::reinstall ? "reinstall"
-                                                                : "install";
+Words dnf_words(const Installer& installer, const PackageRequest& order) {
+  const char* verb = order.action == PackageRequest::Action::remove      ? "remove"
+                     : order.action == PackageRequest::Action::reinstall ? "reinstall"
+                                                                         : "install";
   return {installer.program.empty() ? "dnf" : installer.program, verb};
 }
 

@@ -7,8 +7,8 @@ namespace symdoctor::packages {
 namespace {
 
 // uv's --upgrade and --reinstall take in every dependency, torch included, so each package is named instead.
-void add_uv_options(Words& words, const Order& order, bool is_project) {
-  if (order.action == Order::Action::reinstall || order.action == Order::Action::rebuild) {
+void add_uv_options(Words& words, const PackageRequest& order, bool is_project) {
+  if (order.action == PackageRequest::Action::reinstall || order.action == PackageRequest::Action::rebuild) {
     add_for_each_name(words, "--reinstall-package", order);
   }
   for (const std::string& option : order.options) {
@@ -30,12 +30,12 @@ void add_uv_options(Words& words, const Order& order, bool is_project) {
   }
 }
 
-Words uv_words(const Installer& installer, const Order& order) {
-  const bool removes = order.action == Order::Action::remove;
+Words uv_words(const Installer& installer, const PackageRequest& order) {
+  const bool removes = order.action == PackageRequest::Action::remove;
   // `uv run` puts back what the lock file says. The same version, installed or built again, is left alone.
   const bool keeps_version =
-      order.action == Order::Action::rebuild ||
-      (order.action == Order::Action::reinstall && order.without_dependencies && order.options.empty());
+      order.action == PackageRequest::Action::rebuild ||
+      (order.action == PackageRequest::Action::reinstall && order.without_dependencies && order.options.empty());
   const bool is_stray = removes && std::none_of(order.specs.begin(), order.specs.end(), [&](const std::string& spec) {
                           return is_in(installer.uv_declared, normal_package_name(name_in(spec)));
                         });
@@ -50,7 +50,7 @@ Words uv_words(const Installer& installer, const Order& order) {
   }
   add_if(words, installer.is_externally_managed, "--break-system-packages");
   add_if(words, !removes && order.is_alone(), "--no-deps");
-  if (order.action == Order::Action::rebuild) {
+  if (order.action == PackageRequest::Action::rebuild) {
     append(words, {"--no-build-isolation", "--no-cache"});
     add_for_each_name(words, "--no-binary", order);
     add_if(words, std::any_of(order.specs.begin(), order.specs.end(), [](auto& spec) { return name_in(spec).empty(); }),

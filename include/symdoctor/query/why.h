@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "symdoctor/model/report.h"
+#include "symdoctor/model/why.h"
+#include "symdoctor/names/near_miss.h"
+#include "symdoctor/target/request.h"
+
+namespace symdoctor::query {
+
+// Also takes the tail of a loader's message: "undefined symbol: foo, version V".
+[[nodiscard]] Result<Query> read_query(std::string_view text);
+
+struct WhyOptions {
+  std::vector<std::string> more_folders;
+  bool is_text_only = false;
+};
+
+[[nodiscard]] Result<Answer> why(const target::Request& request, const Query& query, const WhyOptions& options);
+
+}  // namespace symdoctor::query

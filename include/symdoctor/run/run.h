@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "symdoctor/model/report.h"
+#include "symdoctor/model/run.h"
+#include "symdoctor/process/traced.h"
+#include "symdoctor/target/request.h"
+
+namespace symdoctor::run {
+
+[[nodiscard]] Run diagnose_run(const target::Request& request, const std::vector<std::string>& command,
+                               const process::TracedEnding& ending);
+
+}  // namespace symdoctor::run

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "symdoctor/base/result.h"
+#include "symdoctor/model/scan.h"
+#include "symdoctor/target/request.h"
+
+namespace symdoctor::scan {
+
+struct ScanOptions {
+  std::vector<std::string> paths;  // With none: --python's environment, else all of --root, else the active one.
+  std::vector<std::string> excludes;
+  unsigned threads = 0;
+  // Work that has been done, and work that has come to light, since the last call. Called from any thread.
+  std::function<void(std::size_t done, std::size_t found)> on_progress = [](std::size_t, std::size_t) {};
+};
+
+// An error when a path does not exist, or when nothing at all could be read.
+[[nodiscard]] Result<Scan> scan(target::Request request, const ScanOptions& options);
+
+}  // namespace symdoctor::scan

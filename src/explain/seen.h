@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "symdoctor/model/report.h"
+#include "symdoctor/target/request.h"
+#include "unseen.h"
+
+namespace symdoctor::explain {
+
+// Whether a finding from the disk is about the error that was pasted.
+[[nodiscard]] bool reproduces(const Finding& finding, const ErrorGroup& group);
+
+// The diagnosis of the first thing that the text names and that fails here in the same way. Failing that, the
+// group's own finding is told what was tried.
+[[nodiscard]] std::optional<Report> reproduce(const target::Request& request, ErrorGroup& group);
+
+}  // namespace symdoctor::explain

@@ -1,0 +1,201 @@
+#include "unseen.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "general.h"
+#include "grouping.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/shell.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/model/explanation.h"
+#include "symdoctor/rules/advice.h"
+
+namespace symdoctor::explain {
+namespace {
+
+using paste::MessageKind;
+using paste::MessageSeverity;
+using paste::PastedError;
+using paste::PathHints;
+
+// Markdown eats underscores. A name is changed only if the rules know the changed one, and not the one as pasted.
+std::string known_spelling(const rules::RuleSet& rules, const std::string& symbol) {
+  for (const std::string& spelling : paste::spellings_of(symbol)) {
+    if (rules::advise(rules, {.miss = {.kind = MissKind::symbol, .symbol = spelling}})) {
+      // A rule for all names of one shape, such as those that end in an underscore, knows nothing of this one.
+      const std::string shape = replace_all(spelling, symbol, "qzx");
+      if (spelling == symbol || !rules::advise(rules, {.miss = {.kind = MissKind::symbol, .symbol = shape}})) {
+        return spelling;
+      }
+    }
+  }
+  return symbol;
+}
+
+std::optional<rules::Advice> advice_for(const rules::RuleSet& rules, const PastedError& error, const PathHints& hints,
+                                        bool tries_spellings) {
+  if (error.kind == MessageKind::other_system) {
+    return std::nullopt;
+  }
+  rules::Facts facts{.miss = error.miss, .package = hints.package, .python = hints.python, .machine = hints.machine};
+  if (error.miss.kind == MissKind::symbol) {
+    facts.provider = error.miss.library;
+    facts.miss.symbol = tries_spellings ? known_spelling(rules, error.miss.symbol) : error.miss.symbol;
+  }
+  // The headers declared this C function, so its library is not too old: it is not on the link line.
+  const Miss& miss = error.miss;
+  if (error.kind == MessageKind::link && miss.version.empty() && !is_library_name(base_name(miss.object)) &&
+      std::all_of(miss.symbol.begin(), miss.symbol.end(), is_word) && !miss.symbol.starts_with("_Z")) {
+    facts.cause = Cause::underlinked;
+  }
+  for (const Manager manager : hints.managers) {
+    facts.installers.push_back({.manager = manager});
+  }
+  return rules::advise(rules, facts);
+}
+
+Finding finding_for(const std::optional<rules::Advice>& advice, const PastedError& error, const PathHints& hints) {
+  const Miss& miss = error.miss;
+  Finding finding = advice ? rules::finding_of(*advice) : general_answer(error, hints);
+  if (advice && error.kind == MessageKind::link) {
+    finding.explanation += " The message is the linker's, so this is a build error.";
+  }
+  if (error.severity == MessageSeverity::warning) {
+    finding.severity = std::max(finding.severity, Severity::warning);
+  }
+  if (advice && advice->blames_object) {
+    finding.culprit = {miss.object, hints.package};
+  } else if (miss.kind != MissKind::library) {
+    finding.culprit.path = miss.library;
+  }
+  return finding;
+}
+
+Fix check_there(const ErrorGroup& group) {
+  const PastedError& error = *group.errors.front();
+  const PathHints& hints = group.hints;
+  const std::string& file =
+      error.miss.object.empty() && error.miss.kind != MissKind::library ? error.miss.library : error.miss.object;
+  std::vector<std::string> words = {"symdoctor", "diagnose"};
+  if (!hints.module.empty()) {
+    words.push_back(hints.module);
+    for (const std::string& module : hints.imported_before) {
+      append(words, {"--import", module});
+    }
+    if (is_whole_path(hints.prefix) && !hints.is_user_site && !hints.prefix.starts_with("/usr")) {
+      append(words, {"--python", hints.prefix});
+    }
+  } else if (is_whole_path(error.program) && error.miss.kind != MissKind::symbol) {
+    words.push_back(error.program);
+  } else if (is_whole_path(base_name(file))) {
+    words.emplace_back(is_whole_path(file) ? file : base_name(file));
+  } else {
+    return watch_it(group);
+  }
+  return advice(std::string(k_check_there), "to be sure, run this on the machine where it failed",
+                shell_command(words));
+}
+
+std::string describe(const PathHints& hints) {
+  std::vector<std::string> facts;
+  if (!hints.python.empty()) {
+    facts.push_back("Python " + hints.python);
+  }
+  if (hints.is_conda || hints.is_user_site) {
+    facts.emplace_back(hints.is_conda ? "a conda environment" : "the user's own site directory");
+  }
+  if (!hints.machine.empty() && hints.machine != "x86-64") {
+    facts.push_back(hints.machine);
+  }
+  if (!hints.module.empty()) {
+    facts.push_back(fmt::format("during `import {}`", hints.module));
+  }
+  return join(facts, ", ");
+}
+
+void complete(ErrorGroup& group) {
+  const PastedError& first = *group.errors.front();
+  Finding& finding = group.finding;
+  std::size_t count = 0;
+  for (const PastedError* error : group.errors) {
+    const Miss& miss = error->miss;
+    const bool follows = first.miss.kind == MissKind::library && miss.kind == MissKind::symbol;
+    (follows ? finding.fallout : finding.misses).push_back(miss);
+    if (!miss.object.empty() &&
+        !first_where(finding.objects, [&](const OwnedFile& file) { return file.path == miss.object; })) {
+      finding.objects.push_back({miss.object, std::nullopt});
+    }
+    count += error->count;
+  }
+  if (!first.miss.library.empty() && first.miss.kind != MissKind::library) {
+    finding.evidence.push_back(
+        {first.miss.kind == MissKind::bad_file || first.miss.kind == MissKind::other ? "file" : "loaded",
+         first.miss.library, first.miss.reason});
+  }
+  std::string remarks = describe(group.hints);
+  const auto remark = [&](std::string_view text) { remarks.append(remarks.empty() ? "" : "; ").append(text); };
+  if (first.is_cut_short) {
+    remark("the symbol's name is cut short");
+  }
+  if (first.severity == MessageSeverity::survived) {
+    remark("the program printed this as a warning, and may have gone on without it");
+  }
+  finding.evidence.push_back(
+      {"read from",
+       fmt::format("line {}{}; {}", first.line, count > 1 ? fmt::format(" and {} more", count - 1) : "", k_unseen),
+       remarks});
+  if (first.kind != MessageKind::other_system && first.kind != MessageKind::link) {
+    finding.fixes.push_back(check_there(group));
+  }
+}
+
+}  // namespace
+
+bool is_whole_path(std::string_view path) {
+  return !path.empty() && !path.starts_with('-') && !contains(path, "...") &&
+         path.find_first_of("<*") == std::string_view::npos;
+}
+
+Fix watch_it(const ErrorGroup& group) {
+  const PastedError& error = *group.errors.front();
+  const std::vector<std::string>& files = error.traceback.files;
+  const bool has_script = !files.empty() && is_whole_path(files.front()) && !contains(files.front(), "/lib/python") &&
+                          !files.front().ends_with("__init__.py");
+  const std::string command = has_script                     ? shell_command({"python", files.front()})
+                              : is_whole_path(error.program) ? shell_word(error.program)
+                                                             : "COMMAND";
+  return advice(std::string(k_check_there), "to be sure, watch the failing command where it fails",
+                "symdoctor run -- " + command);
+}
+
+std::vector<ErrorGroup> group_errors(const rules::RuleSet& rules, const std::vector<PastedError>& errors) {
+  constexpr std::size_t k_most_respelled = 20;
+
+  std::vector<ErrorGroup> groups;
+  for (const PastedError* error : by_severity(errors)) {
+    PathHints hints = paste::path_hints_of(*error);
+    const std::optional<rules::Advice> advice = advice_for(rules, *error, hints, errors.size() <= k_most_respelled);
+    if (!advice && error->kind == MessageKind::hint) {
+      continue;
+    }
+    ErrorGroup* same =
+        first_where(groups, [&](const ErrorGroup& one) { return has_one_cause(one, *error, advice, hints); });
+    if (same != nullptr && !speaks_better(*error, *same->errors.front())) {
+      same->errors.push_back(error);
+      continue;
+    }
+    ErrorGroup& group = same != nullptr ? *same : groups.emplace_back();
+    group.errors.insert(group.errors.begin(), error);
+    group.finding = finding_for(advice, *error, hints);
+    group.hints = std::move(hints);
+  }
+  std::for_each(groups.begin(), groups.end(), complete);
+  std::stable_sort(groups.begin(), groups.end(),
+                   [](const ErrorGroup& a, const ErrorGroup& b) { return a.finding.severity < b.finding.severity; });
+  return groups;
+}
+
+}  // namespace symdoctor::explain

@@ -1,0 +1,53 @@
+#include <map>
+#include <tuple>
+
+#include "json_parts.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/baseline/stored.h"
+#include "symdoctor/report/json.h"
+
+namespace symdoctor::report {
+namespace {
+
+// Enough for a reviewer to know the finding by.
+Json entry_of(const Finding& finding) {
+  constexpr std::size_t k_most_named = 5;
+  std::vector<std::string> objects;
+  std::vector<std::string> missing;
+  objects.reserve(finding.objects.size());
+  missing.reserve(finding.misses.size());
+  for (const OwnedFile& object : finding.objects) {
+    objects.emplace_back(base_name(object.path));
+  }
+  for (const Miss& miss : finding.misses) {
+    missing.emplace_back(miss.kind == MissKind::symbol    ? miss.symbol
+                         : miss.kind == MissKind::version ? miss.version
+                                                          : base_name(miss.library));
+  }
+  for (std::vector<std::string>* names : {&objects, &missing}) {
+    sort_unique(*names);
+    names->resize(std::min(names->size(), k_most_named));
+  }
+  return {{"fingerprint", fingerprint(finding)}, {"severity", name_of(finding.severity)},
+          {"rule", json_text(finding.rule)},     {"cause", name_of(finding.cause)},
+          {"objects", json_texts(objects)},      {"missing", json_texts(missing)}};
+}
+
+}  // namespace
+
+std::string render_baseline(const std::vector<Finding>& findings) {
+  std::map<std::tuple<std::string, std::string, Severity>, const Finding*> sorted;
+  for (const Finding& finding : findings) {
+    if (finding.severity != Severity::note) {
+      sorted.try_emplace({finding.rule, fingerprint(finding), finding.severity}, &finding);
+    }
+  }
+  Json entries = Json::array();
+  for (const auto& [key, finding] : sorted) {
+    entries.push_back(entry_of(*finding));
+  }
+  return dump({{"baseline_version", baseline::k_baseline_version}, {"findings", std::move(entries)}});
+}
+
+}  // namespace symdoctor::report

@@ -1,0 +1,135 @@
+#include "scan_root.h"
+
+#include <algorithm>
+#include <array>
+
+#include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/parallel.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/inventory/libraries.h"
+#include "symdoctor/python/modules.h"
+
+namespace symdoctor::scan {
+namespace {
+
+using namespace std::string_view_literals;
+using files::Entry;
+using files::FileType;
+
+bool lists(const std::vector<Entry>& entries, std::string_view name) {
+  return first_where(entries, [name](const Entry& entry) { return entry.name == name; }) != nullptr;
+}
+
+bool is_worth_entering(const std::string& path, const std::vector<Entry>& siblings) {
+  constexpr std::array k_barren = {"__pycache__"sv, "include"sv, "conda-meta"sv, "terminfo"sv, "zoneinfo"sv, ".git"sv};
+  constexpr std::array k_not_the_images = {"/proc"sv, "/sys"sv, "/dev"sv, "/usr/lib/debug"sv};
+  const std::string_view name = base_name(path);
+  const bool is_condas_cache = name == "pkgs" && lists(siblings, "conda-meta");
+  return !is_in(k_barren, name) && !is_in(k_not_the_images, path) && !is_condas_cache &&
+         !path.ends_with("/symdoctor/backups") && !name.ends_with(".dist-info") &&
+         !inventory::is_for_linking_only(path + "/");
+}
+
+// To look into each of an environment's thousands of sources would take longer than all the rest.
+bool may_be_code(const ScanRoot& scan_root, std::string_view folder, const Entry& entry) {
+  return is_library_name(entry.name) ||
+         (entry.type != FileType::special &&
+          ((scan_root.is_named && !scan_root.python) || !contains(entry.name, ".") || folder.ends_with("bin")));
+}
+
+bool is_inner_environment(const files::FileSystem& files, const ScanRoot& scan_root, const std::string& folder,
+                          const std::vector<Entry>& entries) {
+  return folder != scan_root.root && lists(entries, "bin") && is_environment(files, folder);
+}
+
+}  // namespace
+
+bool is_environment(const files::FileSystem& files, const std::string& folder) {
+  if (folder == "/" || folder == "/usr" || folder == "/usr/local") {
+    return false;
+  }
+  return files.is_file(folder + "/pyvenv.cfg") ||
+         (!files.find(folder, "bin/python*").empty() && !files.find(folder, "lib*/python*/os.py").empty());
+}
+
+bool is_excluded(const target::Request& request, const ScanOptions& options, const std::string& root,
+                 const std::string& path) {
+  return std::any_of(options.excludes.begin(), options.excludes.end(), [&](const std::string& typed) {
+    const std::string glob = typed.substr(0, typed.find_last_not_of('/') + 1);
+    const std::string from_root = "/" + path.substr(is_under(path, root) ? root.size() : 0);
+    const std::string from_here = join_path(request.launch.cwd, glob.substr(glob.starts_with("./") ? 2 : 0));
+    return any_glob_matches({"*/" + glob, "*/" + glob + "/*"}, from_root) ||
+           any_glob_matches({glob, from_here, from_here + "/*"}, path);
+  });
+}
+
+void explore(const target::Request& request, const ScanOptions& options, const std::string& folder,
+             ScanRoot& scan_root) {
+  constexpr std::size_t k_worth_threads = 64;
+  for (std::vector<std::string> level = {folder}; !level.empty();) {
+    std::vector<const loader::Listing*> listings(level.size());
+    parallel_for(
+        level.size(), [&](std::size_t i) { listings[i] = &request.disk().list(level[i]); },
+        level.size() < k_worth_threads ? 1 : options.threads);
+    std::vector<std::string> deeper;
+    for (std::size_t i = 0; i < level.size(); ++i) {
+      const loader::Listing& listing = *listings[i];
+      if (!listing) {
+        scan_root.findings.push_back(unreadable(level[i], files::describe(listing.error())));
+        continue;
+      }
+      if (is_inner_environment(request.files(), scan_root, level[i], *listing)) {
+        scan_root.environments.push_back(level[i]);
+        continue;
+      }
+      for (const Entry& entry : *listing) {
+        std::vector<std::string>* list = entry.type == FileType::directory                    ? &deeper
+                                         : entry.name.ends_with(".whl") && scan_root.is_named ? &scan_root.wheels
+                                         : may_be_code(scan_root, level[i], entry)            ? &scan_root.files
+                                                                                              : nullptr;
+        if (const std::string path = list != nullptr ? join_path(level[i], entry.name) : "";
+            list != nullptr && (list != &deeper || is_worth_entering(path, *listing)) &&
+            !is_excluded(request, options, scan_root.root, path)) {
+          list->push_back(path);
+        }
+      }
+    }
+    level = std::move(deeper);
+  }
+}
+
+void add_modules(const target::Request& request, const ScanOptions& options, const std::string& folder,
+                 ScanRoot& scan_root) {
+  for (const python::Module& module : python::top_level_modules(*scan_root.python)) {
+    const std::string home = module.folders.empty() ? module.file : module.folders.front();
+    const std::string real = join_path(request.disk().real_path(std::string(dir_name(home))), base_name(home));
+    // A plain library at the top of a site directory passes for a module, and nobody imports it.
+    const elf::File* file = module.kind == python::Module::Kind::extension ? request.disk().elf_file(home) : nullptr;
+    const bool is_library =
+        file != nullptr && !elf::exports(*file, "PyInit_" + module.name) && base_name(home) == module.name + ".so";
+    if ((folder.empty() || is_under(real, folder) || is_under(folder, real)) && !is_library &&
+        !is_excluded(request, options, scan_root.root, real)) {
+      scan_root.modules.push_back(module.name);
+    }
+  }
+}
+
+Finding unchecked(std::string rule, const std::string& path, std::string title, std::string explanation) {
+  return {.rule = std::move(rule),
+          .severity = Severity::warning,
+          .title = std::move(title),
+          .explanation = std::move(explanation),
+          .objects = {{path}},
+          .culprit = {path}};
+}
+
+Finding unreadable(const std::string& path, std::string_view reason) {
+  Finding finding = unchecked("scan/unreadable", path, fmt::format("`{}` cannot be read: {}", base_name(path), reason),
+                              "The scan went on without it.");
+  finding.cause = Cause::bad_file;
+  return finding;
+}
+
+}  // namespace symdoctor::scan

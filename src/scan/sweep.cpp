@@ -1,0 +1,344 @@
+// A library that is opened alone misses what its real user would have brought: a search path, the interpreter's
+// symbols, the libraries of an earlier import. So the modules and the programs go first, and account for most files.
+// What they leave is opened afterwards, many files to a launch.
+
+#include "sweep.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "scan_files.h"
+#include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/parallel.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/loader/runtime.h"
+#include "symdoctor/python/modules.h"
+#include "symdoctor/rules/loading.h"
+
+namespace symdoctor::scan {
+namespace {
+
+using diagnosis::Reach;
+using loader::Open;
+using target::LaunchPlan;
+
+constexpr std::size_t k_files_a_launch = 64;
+
+// The folder of the module search path that the file lies in, or nothing.
+std::string module_root(const target::Request& request, const ScanRoot& scan_root, const std::string& path) {
+  std::string root;
+  for (const std::string& folder : scan_root.python ? scan_root.python->search_path : std::vector<std::string>()) {
+    const std::string real = request.disk().real_path(folder);
+    root = is_under(path, real) && real.size() > root.size() ? real : root;
+  }
+  return root;
+}
+
+// Whether a program has what a library looks to its host for: a symbol, or a library that it has no path to.
+bool is_host_of(const ScanFile& program, const ScanFile& library, const std::vector<elf::Symbol>& imports,
+                const ScanFiles& scan_files) {
+  if (program.file == nullptr) {
+    return false;
+  }
+  const auto is_lent = [&](const elf::Symbol& symbol) {
+    return !symbol.is_weak() && elf::version_of(*library.file, symbol).name.empty() &&
+           elf::exports(*program.file, symbol.name);
+  };
+  const auto is_shared = [&](const elf::Need& need) {
+    return first_where(program.file->links.needs, [&](const elf::Need& own) { return own.name == need.name; }) &&
+           first_where(scan_files.libraries,
+                       [&](const ScanFile& entry) { return entry.file && entry.file->soname == need.name; });
+  };
+  const elf::Links& links = library.file->links;
+  return std::any_of(imports.begin(), imports.end(), is_lent) ||
+         (!links.rpath && !links.runpath && std::any_of(links.needs.begin(), links.needs.end(), is_shared));
+}
+
+bool share_a_loader(const elf::File& a, const elf::File& b) {
+  const bool names_no_libc = !loader::libc_of(a) || !loader::libc_of(b);
+  return elf::same_machine(a.header, b.header) && (names_no_libc || loader::libc_of(a) == loader::libc_of(b));
+}
+
+// Those that none of the others needs; in a circle, all.
+std::vector<ScanFile> roots_among(std::vector<ScanFile> libraries) {
+  std::set<std::string_view> needed;
+  for (const ScanFile& entry : libraries) {
+    for (const elf::Need& need : entry.file != nullptr ? entry.file->links.needs : std::vector<elf::Need>()) {
+      needed.insert(need.name);
+    }
+  }
+  const auto is_needed = [&needed](const ScanFile& entry) {
+    return needed.contains(base_name(entry.path)) || (entry.file != nullptr && needed.contains(entry.file->soname));
+  };
+  if (!std::all_of(libraries.begin(), libraries.end(), is_needed)) {
+    std::erase_if(libraries, is_needed);
+  }
+  return libraries;
+}
+
+class Sweeper {
+ public:
+  Sweeper(const target::Request& request, const ScanOptions& options)
+      : m_request(request),
+        m_options(options),
+        m_diagnoser(request, {.is_survey = true, .threads = options.threads, .on_examined = [&options] {
+                                options.on_progress(1, 0);
+                              }}) {}
+
+  void sweep(const ScanRoot& scan_root) {
+    m_scan_root = &scan_root;
+    m_scan_files = sort_files(m_request, m_options, scan_root);
+    drop_foreign_files();
+    m_imports.clear();
+    examine_modules();
+    examine_programs();
+    examine_libraries();
+    examine_late_openers();
+    for (const ScanFile& entry : m_scan_files.libraries) {
+      if (entry.file != nullptr && m_diagnoser.reach_of(entry.file) >= Reach::loaded) {
+        m_sound_files.push_back(entry.path);
+      }
+    }
+    append(m_findings, scan_root.findings);
+    append(m_findings, m_scan_files.findings);
+    m_file_count += m_scan_files.elf_count;
+  }
+
+  Scan finish() && {
+    Scan scan{.report = std::move(m_diagnoser).conclude(), .file_count = m_file_count};
+    std::vector<TargetReport> targets;
+    std::set<std::string> listed;
+    for (std::size_t i = 0; i < m_is_listed.size(); ++i) {
+      TargetReport& target = scan.report.targets[i];
+      if ((m_is_listed[i] || target.verdict > Verdict::unknown) && listed.insert(target.path).second) {
+        targets.push_back(std::move(target));
+      }
+    }
+    for (const Finding& finding : scan.report.findings) {
+      for (const OwnedFile& object : finding.severity == Severity::error ? finding.objects : std::vector<OwnedFile>()) {
+        listed.insert(object.path);
+      }
+    }
+    for (const std::string& path : m_sound_files) {
+      if (listed.insert(path).second) {
+        targets.push_back({.path = path});
+      }
+    }
+    scan.report.targets = std::move(targets);
+    append(scan.report.findings, m_findings);
+    return scan;
+  }
+
+ private:
+  enum class Role {
+    entry,    // Something that people use.
+    carrier,  // A launch that is made up to open some files. A mismatch that it proves is an error.
+    stray,    // What may never be used.
+  };
+
+  void examine(std::vector<LaunchPlan> targets, Role role) {
+    m_is_listed.resize(m_is_listed.size() + targets.size(), role == Role::entry);
+    m_options.on_progress(0, targets.size());
+    m_diagnoser.examine(std::move(targets), role == Role::stray);
+  }
+
+  std::vector<LaunchPlan> make_targets(const std::vector<std::string>& names,
+                                       const std::function<Result<LaunchPlan>(const std::string&)>& make) {
+    std::vector<Result<LaunchPlan>> made(names.size());
+    m_options.on_progress(0, names.size());
+    const auto make_one = [&](std::size_t i) {
+      made[i] = make(names[i]);
+      m_options.on_progress(1, 0);
+    };
+    parallel_for(names.size(), make_one, m_options.threads);
+    std::vector<LaunchPlan> targets;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (made[i]) {
+        targets.push_back(std::move(*made[i]));
+      } else {
+        m_findings.push_back(
+            unchecked("scan/unchecked", names[i],
+                      fmt::format("`{}` was not checked: {}", base_name(names[i]), made[i].error().message), ""));
+      }
+    }
+    return targets;
+  }
+
+  // A file that the user built or put here is meant to work. A package may hold much that nothing uses.
+  [[nodiscard]] bool is_meant_to_load(const std::string& path) const {
+    const std::string folder = lower(std::string(dir_name(path)).erase(0, m_scan_root->root.size()));
+    return path == m_scan_root->root || (m_scan_root->is_named && module_root(m_request, *m_scan_root, path).empty() &&
+                                         !contains(folder, "plugin") && !m_request.records.owner(path));
+  }
+
+  // Packages carry helpers for other machines and other Pythons, and pick the right one.
+  void drop_foreign_files() {
+    const Python& python = m_scan_root->python;
+    const elf::File* native = m_request.disk().elf_file(python ? python->executable : "/bin/sh");
+    const auto is_foreign = [&](const ScanFile& entry) {
+      return ((entry.file != nullptr && native != nullptr && !share_a_loader(*entry.file, *native)) ||
+              (python && python::is_foreign(*python, entry.path))) &&
+             !is_meant_to_load(entry.path);
+    };
+    std::erase_if(m_scan_files.libraries, is_foreign);
+    std::erase_if(m_scan_files.programs,
+                  [&](const ScanFile& entry) { return !is_on_a_path(entry.path) && is_foreign(entry); });
+  }
+
+  [[nodiscard]] bool is_on_a_path(const std::string& path) const {
+    const std::string_view folder = base_name(dir_name(path));
+    const Python& python = m_scan_root->python;
+    return python ? dir_name(path) == m_request.disk().real_path(python->prefix + "/bin")
+                  : folder == "bin" || folder == "sbin";
+  }
+
+  void examine_modules() {
+    std::vector<LaunchPlan> targets = make_targets(m_scan_root->modules, [this](const std::string& module) {
+      return target::module_target(m_request, m_scan_root->python, module);
+    });
+    for (LaunchPlan& target : targets) {
+      std::erase_if(target.launch.opens, [&](const Open& open) {
+        return open.is_aside && is_excluded(m_request, m_options, m_scan_root->root, open.name);
+      });
+      std::vector<Open>& opens = m_imports[target.module];
+      std::copy_if(target.launch.opens.begin(), target.launch.opens.end(), std::back_inserter(opens),
+                   [](const Open& open) { return !open.is_aside; });
+    }
+    std::erase_if(targets,
+                  [](const LaunchPlan& target) { return target.launch.opens.empty() && target.findings.empty(); });
+    examine(std::move(targets), Role::entry);
+  }
+
+  void examine_programs() {
+    std::vector<std::string> used;
+    std::vector<std::string> others;
+    for (const ScanFile& entry : m_scan_files.programs) {
+      (is_on_a_path(entry.path) || is_meant_to_load(entry.path) ? used : others).push_back(entry.path);
+    }
+    target::Request plain = m_request;  // --host, --import and their kin say how libraries are opened.
+    plain.host.reset();
+    plain.before.clear();
+    const auto make = [&](const std::string& path) { return target::file_target(plain, m_scan_root->python, path); };
+    examine(make_targets(used, make), Role::entry);
+    examine(make_targets(others, make), Role::stray);
+  }
+
+  void examine_libraries() {
+    std::vector<ScanFile> left = m_scan_files.libraries;
+    while (true) {
+      std::erase_if(left, [this](const ScanFile& entry) {
+        return entry.file && m_diagnoser.reach_of(entry.file) != Reach::unseen;
+      });
+      if (left.empty()) {
+        return;
+      }
+      std::vector<std::string> meant;
+      std::map<std::string, std::vector<std::string>> by_module;
+      std::vector<std::string> strays;
+      std::set<std::string> taken;
+      for (const ScanFile& entry : roots_among(left)) {
+        taken.insert(entry.path);
+        const std::string root = module_root(m_request, *m_scan_root, entry.path);
+        const std::string below = entry.path.substr(root.size() + 1);
+        const std::string module = below.substr(0, below.find_first_of("/."));
+        (is_meant_to_load(entry.path) ? meant : root.empty() ? strays : by_module[module]).push_back(entry.path);
+      }
+      std::erase_if(left, [&taken](const ScanFile& entry) { return taken.contains(entry.path); });
+      examine(make_targets(meant, [this](const std::string& path) { return library_target(path); }), Role::entry);
+      std::vector<LaunchPlan> carriers;
+      for (const auto& [module, paths] : by_module) {
+        append(carriers, carriers_of(paths, module, true));
+      }
+      examine(std::move(carriers), Role::carrier);
+      carriers = carriers_of(strays, "", false);
+      for (LaunchPlan& carrier : carriers) {
+        for (Open& open : carrier.launch.opens) {
+          open.is_cursory = true;
+        }
+      }
+      examine(std::move(carriers), Role::stray);
+    }
+  }
+
+  // What a library opens as it is used shows only in a process where it stays open.
+  void examine_late_openers() {
+    std::vector<LaunchPlan> targets;
+    for (const ScanFile& entry : m_scan_files.libraries) {
+      const auto is_about_it = [&entry](const rules::OpensRule& rule) {
+        return rule.on_failure != OnFailure::probe && glob_matches(rule.library, entry.file->soname);
+      };
+      if (entry.file != nullptr && m_diagnoser.reach_of(entry.file) == Reach::loaded &&
+          first_where(m_request.rules.loading().opens, is_about_it) != nullptr) {
+        targets.push_back(carriers_of({entry.path}, "", false).front());
+        targets.back().launch.opens.back().on_failure = OnFailure::probe;
+      }
+    }
+    examine(std::move(targets), Role::carrier);
+  }
+
+  [[nodiscard]] Result<LaunchPlan> library_target(const std::string& path) const {
+    const ScanFile library{path, m_request.disk().elf_file(path)};
+    if (!m_request.host && library.file != nullptr && python::tag_of(path).empty() && !m_scan_files.programs.empty()) {
+      const std::vector<elf::Symbol> imports = elf::imported_symbols(*library.file);
+      if (const ScanFile* host = first_where(m_scan_files.programs, [&](const ScanFile& program) {
+            return is_host_of(program, library, imports, m_scan_files);
+          })) {
+        target::Request hosted = m_request;
+        hosted.host = host->path;
+        return target::file_target(hosted, m_scan_root->python, path);
+      }
+    }
+    return target::file_target(m_request, m_scan_root->python, path);
+  }
+
+  // Launches that import the module, if there is one, and then open each file in turn. To close each again keeps it
+  // from helping the next, at the price of binding what they share anew.
+  [[nodiscard]] std::vector<LaunchPlan> carriers_of(const std::vector<std::string>& paths, const std::string& module,
+                                                    bool closes_each) const {
+    std::vector<LaunchPlan> targets;
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      if (i % k_files_a_launch == 0) {
+        LaunchPlan& target = targets.emplace_back(
+            LaunchPlan{.path = paths[i], .python = m_scan_root->python, .launch = m_request.launch});
+        target.launch.executable = target.python ? target.python->executable : "";
+        if (const auto import = m_imports.find(module); import != m_imports.end()) {
+          target.launch.opens = import->second;
+        }
+        for (Open& open : target.launch.opens) {
+          open.on_failure = OnFailure::probe;  // The module's own launch has judged it.
+        }
+      }
+      targets.back().launch.opens.push_back(
+          {.name = paths[i], .on_failure = OnFailure::optional, .is_aside = closes_each});
+    }
+    return targets;
+  }
+
+  const target::Request& m_request;
+  const ScanOptions& m_options;
+  diagnosis::Diagnoser m_diagnoser;
+  std::vector<bool> m_is_listed;  // For each of the inquiry's targets.
+  std::vector<std::string> m_sound_files;
+  std::vector<Finding> m_findings;
+  std::size_t m_file_count = 0;
+
+  const ScanRoot* m_scan_root = nullptr;  // The one being swept.
+  ScanFiles m_scan_files;
+  std::map<std::string, std::vector<Open>> m_imports;  // By top-level module.
+};
+
+}  // namespace
+
+Scan sweep(const target::Request& request, const ScanOptions& options, const std::vector<ScanRoot>& scan_roots) {
+  Sweeper sweeper(request, options);
+  for (const ScanRoot& scan_root : scan_roots) {
+    sweeper.sweep(scan_root);
+  }
+  return std::move(sweeper).finish();
+}
+
+}  // namespace symdoctor::scan

@@ -1,0 +1,235 @@
+// A wheel is judged on a disk that looks as it would after `pip install --no-deps`.
+
+#include "wheel.h"
+
+#include <algorithm>
+
+#include "sweep.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/python/modules.h"
+
+namespace symdoctor::scan {
+namespace {
+
+using Layout = std::map<std::string, files::Member>;
+
+bool bears_on_loading(std::string_view name, Bytes start) {
+  constexpr std::size_t k_small = 4096;  // Such as a link or a Git LFS pointer that stands where a library should.
+  return elf::header_of(start) || start.size() < k_small || name.ends_with(".py") || contains(name, ".dist-info/") ||
+         name.ends_with(".pth");
+}
+
+const files::Member* metadata_of(const std::vector<files::Member>& members) {
+  return first_where(members, [](const files::Member& member) {
+    return member.name.ends_with(".dist-info/METADATA") && fields(member.name, "/").size() == 2;
+  });
+}
+
+Result<Wheel> read_wheel(const target::Request& request, const ScanOptions& options, const std::string& path) {
+  const files::Outcome<files::Contents> contents = request.files().read(path);
+  if (!contents) {
+    return failure("{}", contents.error() == std::errc::no_such_device ? "it is a FIFO, a socket or a device"
+                                                                       : files::describe(contents.error()));
+  }
+  Result<std::vector<files::Member>> members = files::unzip(contents->bytes, bears_on_loading, options.threads);
+  const Result<WheelName> name = members ? parse_wheel_name(base_name(path)) : pass_on(members);
+  if (!name) {
+    return pass_on(name);
+  }
+  if (members->empty()) {
+    return failure("it holds no file");
+  }
+  return Wheel{path, *name, std::move(*members)};
+}
+
+// The chosen Python; failing that, and unless --python names it, one on PATH that the tags ask for.
+Python python_for(const target::Request& request, const WheelName& name) {
+  std::vector<Python> candidates = {target::chosen_python(request).value_or(nullptr)};
+  for (const std::string& tag : request.python.empty() ? name.pythons : std::vector<std::string>()) {
+    target::Request other = request;
+    other.python = tag.starts_with("cp3") ? "python3." + tag.substr(3) : "python3";
+    candidates.push_back(target::chosen_python(other).value_or(nullptr));
+  }
+  const Python* found = first_where(candidates, [&](const Python& python) {
+    const elf::File* executable = python ? request.disk().elf_file(python->executable) : nullptr;
+    return executable != nullptr &&
+           fits(name, *python, *executable,
+                loader::read_runtime(request.disk(), std::string(executable->interpreter.value_or(""))));
+  });
+  return found != nullptr ? *found : nullptr;
+}
+
+std::string site_of(const target::Request& request, const python::Interpreter& python) {
+  const std::string* own = first_where(python.site_folders, [&python](const std::string& folder) {
+    return folder != python.user_site && is_under(folder, python.prefix);
+  });
+  return request.disk().real_path(own != nullptr ? *own : python.stdlib + "/site-packages");
+}
+
+Layout lay_out(const Wheel& wheel, const std::string& site, const std::string& prefix) {
+  const std::map<std::string_view, std::string> schemes = {
+      {"purelib", site}, {"platlib", site}, {"scripts", prefix + "/bin"}, {"data", prefix}};
+  Layout layout;
+  for (files::Member member : wheel.members) {
+    const std::vector<std::string_view> parts = fields(member.name, "/");
+    if (parts.size() < 3 || !parts[0].ends_with(".data")) {
+      layout[join_path(site, member.name)] = member;
+    } else if (const auto scheme = schemes.find(parts[1]); scheme != schemes.end()) {
+      member.mode |= parts[1] == "scripts" ? 0755 : 0;
+      layout[join_path(scheme->second, member.name.substr(parts[0].size() + parts[1].size() + 2))] = member;
+    }
+  }
+  return layout;
+}
+
+// As an installer would. An origin that is no index marks the package as the user's own build.
+void add_records(const Wheel& wheel, const std::string& site, Layout& layout) {
+  const files::Member* metadata = metadata_of(wheel.members);
+  if (metadata == nullptr) {
+    return;
+  }
+  std::string record;
+  for (const auto& [path, member] : layout) {
+    const std::string name = relative_path(site, path);
+    const bool needs_quotes = name.find_first_of(",\"\r\n") != std::string::npos;
+    record += (needs_quotes ? '"' + replace_all(name, "\"", "\"\"") + '"' : name) + ",,\n";
+  }
+  const std::string folder = join_path(site, dir_name(metadata->name));
+  layout[folder + "/RECORD"].bytes = std::make_shared<const std::string>(std::move(record));
+  layout[folder + "/direct_url.json"].bytes = std::make_shared<const std::string>(R"({"url": ""})");
+}
+
+// An installed release would be removed first, and must not lend the wheel a file that it forgot.
+std::vector<std::string> files_replaced(const target::Request& request, const Wheel& wheel, const std::string& site) {
+  const std::optional<Package> installed = request.records.find(wheel.name.distribution, {site});
+  std::vector<std::string> paths = installed ? request.records.files_of(*installed) : std::vector<std::string>();
+  for (const files::Entry& entry : request.files().list_or_empty(site)) {
+    if (entry.name.ends_with("-info") && normal_package_name(entry.name.substr(0, entry.name.find('-'))) ==
+                                             normal_package_name(wheel.name.distribution)) {
+      paths.push_back(join_path(site, entry.name));
+    }
+  }
+  return paths;
+}
+
+ScanRoot scan_root_of(const target::Request& request, const ScanOptions& options, const Layout& layout,
+                      const std::string& site, Python python) {
+  ScanRoot scan_root{.root = site, .python = std::move(python)};
+  std::vector<std::string> tops;
+  for (const auto& [path, member] : layout) {
+    if (is_excluded(request, options, site, path)) {
+      continue;
+    }
+    if (is_library_name(base_name(path)) || elf::header_of(*member.bytes)) {
+      scan_root.files.push_back(path);
+    }
+    if (is_under(path, site) && (path.ends_with(".py") || path.ends_with(".so"))) {
+      add_once(tops, path.substr(site.size() + 1, path.find_first_of("/.", site.size() + 1) - site.size() - 1));
+    }
+  }
+  add_modules(request, options, "", scan_root);
+  std::erase_if(scan_root.modules, [&tops](const std::string& module) { return !is_in(tops, module); });
+  return scan_root;
+}
+
+// The files are not on the disk, so nothing can be done to them there.
+void adapt(Finding& finding, const Wheel& wheel, const Layout& layout) {
+  if (finding.cause == Cause::not_installed && finding.misses.empty() && finding.culprit.path.empty()) {
+    finding.severity = Severity::warning;
+    finding.explanation =
+        "An installer would bring it. Until it is there, what the wheel loads after it goes unchecked.";
+  }
+  // An extension that cannot reach a library of its own wheel has no absent back end to blame.
+  if (finding.cause == Cause::not_on_the_path && layout.contains(finding.culprit.path) && !finding.objects.empty() &&
+      (!python::tag_of(finding.objects.front().path).empty() || finding.objects.front().path.ends_with(".abi3.so"))) {
+    finding.severity = std::min(finding.severity, Severity::warning);
+  }
+  for (Fix& fix : finding.fixes) {
+    if (first_where(fix.patches, [&layout](const Patch& patch) { return layout.contains(patch.path); }) != nullptr) {
+      fix = {.id = fix.id,
+             .kind = FixKind::rebuild,
+             .summary = "in the wheel's build, " + fix.summary,
+             .status = FixStatus::likely};
+    }
+  }
+  std::erase_if(finding.fixes, [](const Fix& fix) { return !fix.patches.empty(); });
+  std::stable_partition(finding.fixes.begin(), finding.fixes.end(),
+                        [](const Fix& fix) { return fix.kind == FixKind::rebuild; });
+  finding.evidence.push_back({"wheel", wheel.path});
+}
+
+// That a file which breaks the tag's promise does not load here is the same fault again.
+bool follows_from(const Finding& finding, const Finding& promise) {
+  const auto is_its_object = [&finding](const OwnedFile& object) {
+    return base_name(object.path) == base_name(finding.culprit.path) ||
+           (!finding.objects.empty() && base_name(object.path) == base_name(finding.objects.front().path));
+  };
+  const auto is_its_miss = [&finding](const Miss& miss) { return miss.version == finding.misses.front().version; };
+  return finding.cause == promise.cause && first_where(promise.objects, is_its_object) != nullptr &&
+         (promise.misses.empty() || finding.misses.empty() || first_where(promise.misses, is_its_miss) != nullptr);
+}
+
+Result<Scan> scan_installed(const target::Request& outer, const ScanOptions& options, const Wheel& wheel,
+                            const python::Interpreter& python) {
+  const std::string site = site_of(outer, python);
+  Layout layout = lay_out(wheel, site, outer.disk().real_path(python.prefix));
+  add_records(wheel, site, layout);
+  target::Request request = outer;
+  request.launch.disk = std::make_shared<loader::Disk>(
+      files::overlay_file_system(outer.disk().shared_files(), layout, files_replaced(outer, wheel, site)));
+  request.records = packages::Records(request.disk().shared_files());
+  request.python = python.executable;
+  const Result<Python> inner = target::chosen_python(request);
+  if (!inner) {
+    return pass_on(inner);
+  }
+  Scan scan = sweep(request, options, {scan_root_of(request, options, layout, site, *inner)});
+  for (Finding& finding : scan.report.findings) {
+    adapt(finding, wheel, layout);
+  }
+  scan.report.assumptions.push_back(fmt::format("{} is installed in {}", base_name(wheel.path), site));
+  return scan;
+}
+
+}  // namespace
+
+Result<Scan> scan_wheel(const target::Request& request, const ScanOptions& options, const std::string& path) {
+  const Result<Wheel> wheel = read_wheel(request, options, path);
+  if (!wheel) {
+    return pass_on(wheel);
+  }
+  const Python python = python_for(request, wheel->name);
+  Result<Scan> scan = python ? scan_installed(request, options, *wheel, *python) : Scan();
+  if (!scan) {
+    return scan;
+  }
+  Wheel included = *wheel;
+  std::erase_if(included.members, [&](const files::Member& member) {
+    return is_excluded(request, options, path, join_path(path, member.name));
+  });
+  scan->file_count = static_cast<std::size_t>(
+      std::count_if(included.members.begin(), included.members.end(),
+                    [](const files::Member& member) { return elf::header_of(*member.bytes).has_value(); }));
+  const std::vector<Finding> broken = check_tags(request.rules, included);
+  std::vector<Finding>& findings = scan->report.findings;
+  for (const Finding& promise : broken) {
+    std::erase_if(findings, [&promise](const Finding& finding) { return follows_from(finding, promise); });
+  }
+  findings.insert(findings.begin(), broken.begin(), broken.end());
+  const bool is_unresolved = !python && scan->file_count > 0;
+  if (is_unresolved) {
+    findings.push_back(unchecked(
+        "wheel/tags-only", path,
+        fmt::format("only the tags of `{}` were checked: it is for another Python or platform", base_name(path)),
+        "To resolve its libraries, name an interpreter that can install it with --python."));
+  }
+  scan->report.targets.insert(scan->report.targets.begin(), {.path = path,
+                                                             .verdict = !broken.empty() ? Verdict::fails
+                                                                        : is_unresolved ? Verdict::unknown
+                                                                                        : Verdict::loads});
+  return scan;
+}
+
+}  // namespace symdoctor::scan

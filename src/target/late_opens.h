@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "symdoctor/target/request.h"
+
+namespace symdoctor::target {
+
+// A library that one beside it opens when it is used, as libcudnn does its parts.
+struct Part {
+  std::string opener;
+  loader::Open open;  // Of the part itself, by its path.
+};
+
+[[nodiscard]] std::optional<Part> as_part(const Request& request, const std::string& path);
+
+}  // namespace symdoctor::target

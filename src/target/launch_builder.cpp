@@ -1,0 +1,264 @@
+#include "launch_builder.h"
+
+#include <algorithm>
+#include <span>
+
+#include "gaps.h"
+#include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::target {
+namespace {
+
+using loader::Open;
+
+constexpr int k_max_assumed_providers = 32;
+
+std::optional<std::string> library_of_name(const python::Interpreter& python, std::vector<std::string> folders,
+                                           std::string_view name) {
+  append(folders, python.site_folders);
+  for (const std::string& folder : folders) {
+    for (const std::string& path : python::libraries_below(python, folder)) {
+      if (base_name(path) == name) {
+        return path;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+LaunchBuilder::LaunchBuilder(const Request& request, Python python, std::string path) : m_request(&request) {
+  target.path = std::move(path);
+  target.python = std::move(python);
+  target.launch = request.launch;
+}
+
+Result<void> LaunchBuilder::start(std::string program) {
+  if (target.python && program == python().executable && !m_request->host) {
+    for (const python::StartOpen& start : python().start_opens) {
+      opens().push_back(python::open_at_start(start));
+      assume(fmt::format("{} opens {} as Python starts", base_name(start.pth_file), base_name(start.library)));
+    }
+  }
+  target.launch.executable = std::move(program);
+  m_own_start = opens().size();
+  return add_steps();
+}
+
+Result<void> LaunchBuilder::start_host() {
+  const std::string host = m_request->host.value_or(target.python ? python().executable : "");
+  if (host.empty()) {
+    return start({});
+  }
+  const std::string path = python::absolute_path(target.launch, host);
+  const std::optional<std::string> program = m_request->files().is_file(path) ? path
+                                             : contains(host, "/") ? std::nullopt
+                                                                   : python::find_program(target.launch, host);
+  return program ? start(*program) : failure("--host {}: no such program", host);
+}
+
+Result<void> LaunchBuilder::add_steps() {
+  for (const Step& step : m_request->before) {
+    if (step.kind == Step::Kind::mapped) {
+      opens().push_back(
+          {.name = step.name, .is_lazy = true, .on_failure = OnFailure::probe, .reason = "the running process"});
+    } else if (step.kind != Step::Kind::import) {
+      Open& open = opens().emplace_back();
+      open.name = contains(step.name, "/") ? join_path(target.launch.cwd, step.name) : step.name;
+      open.is_global = step.kind == Step::Kind::open_global;
+      open.reason = (open.is_global ? "--open-global " : "--open ") + step.name;
+    } else if (!target.python) {
+      return failure("--import {} needs a Python, and none is active: name one with --python", step.name);
+    } else if (python::find_module(python(), step.name, working_folder(*m_request)) ||
+               python::may_be_built_in(step.name)) {
+      add_import(step.name, working_folder(*m_request));
+    } else {
+      return failure("--import {}: {} has no such module", step.name, python().executable);
+    }
+    m_own_start = opens().size();
+  }
+  return {};
+}
+
+void LaunchBuilder::add(const python::Plan& plan, OnFailure highest) {
+  auto missing = plan.missing_modules.begin();
+  for (std::size_t at = 0; at <= plan.opens.size(); ++at) {
+    for (; missing != plan.missing_modules.end() && missing->position <= at; ++missing) {
+      if (highest == OnFailure::fatal &&
+          !first_where(m_missing_modules, [&](const auto& old) { return old.module == missing->module; })) {
+        m_missing_modules.push_back(*missing);
+        m_missing_modules.back().position = opens().size();
+      }
+    }
+    if (at < plan.opens.size()) {
+      Open open = plan.opens[at];
+      open.on_failure = std::max(open.on_failure, highest);
+      add(std::move(open));
+    }
+  }
+  append(m_ctypes_callers, plan.ctypes_callers);
+  for (const std::string& assumption : plan.assumptions) {
+    assume(assumption);
+  }
+}
+
+void LaunchBuilder::add(Open open) {
+  Open* earlier = first_where(opens(), [&](const Open& other) { return other.name == open.name && !other.is_aside; });
+  if (earlier != nullptr && (earlier->is_global || !open.is_global)) {
+    earlier->on_failure = std::min(earlier->on_failure, open.on_failure);
+  } else {
+    opens().push_back(std::move(open));
+  }
+}
+
+void LaunchBuilder::add_import(const std::string& module, const std::string& first_folder) {
+  add(*python::plan_import(python(), m_request->rules, module, first_folder));
+}
+
+void LaunchBuilder::assume(std::string assumption) {
+  add_once(target.assumptions, std::move(assumption));
+}
+
+void LaunchBuilder::cut(std::size_t count) {
+  opens().resize(std::min(count, opens().size()));
+  std::erase_if(m_missing_modules, [&](const python::MissingModule& missing) { return missing.position >= count; });
+}
+
+void LaunchBuilder::add_first_imports() {
+  for (const rules::FirstRule& rule : m_request->rules.loading().firsts) {
+    const std::optional<python::Module> module = python::find_module(python(), rule.module);
+    if (!module || module->folders.empty()) {
+      continue;
+    }
+    const auto is_its_own = [&](const Open& open) { return is_under(open.name, module->folders[0]); };
+    const auto needy = std::find_if(opens().begin(), opens().end(), [&](const Open& open) {
+      return is_its_own(open) ||
+             (open.on_failure != OnFailure::probe && needs_any(m_request->disk(), open.name, rule.libraries));
+    });
+    const auto index = static_cast<std::size_t>(needy - opens().begin());
+    if (needy == opens().end() || is_its_own(*needy) || index < m_own_start) {
+      continue;
+    }
+    const std::vector<Open> rest(needy, opens().end());
+    opens().resize(index);
+    assume(fmt::format("{} is imported first", rule.module));
+    const std::size_t old_missing = m_missing_modules.size();
+    add(*python::plan_import(python(), m_request->rules, rule.module), rest[0].on_failure);
+    for (python::MissingModule& missing : std::span(m_missing_modules).first(old_missing)) {
+      missing.position += missing.position > index ? opens().size() - index : 0;
+    }
+    for (const Open& open : rest) {
+      add(open);
+    }
+  }
+}
+
+std::optional<std::pair<std::size_t, Open>> LaunchBuilder::provider_to_assume() const {
+  const std::vector<Open>& all = target.launch.opens;
+  const loader::LinkMap map = loader::resolve(target.launch);
+  for (const loader::Load& load : map.loads) {
+    const Open* needy = first_where(all, [&](const Open& open) { return open.name == load.open.name; });
+    for (const loader::Fault& fault : load.faults) {
+      const python::CtypesCaller* opener = first_where(m_ctypes_callers, [&](const python::CtypesCaller& candidate) {
+        return fault.miss.kind == MissKind::library && is_in(candidate.libraries, library_stem(fault.miss.library));
+      });
+      if (opener == nullptr || needy == nullptr) {
+        continue;
+      }
+      const auto provider = library_of_name(python(), {std::string(dir_name(opener->file))}, fault.miss.library);
+      if (provider && !first_where(all, [&](const Open& open) { return open.name == *provider && &open <= needy; })) {
+        Open open;
+        open.name = *provider;
+        open.is_global = opener->is_global;
+        open.on_failure = needy->on_failure;
+        open.reason = opener->file.substr(python::position_of(python(), opener->file).root.size() + 1);
+        return std::pair(static_cast<std::size_t>(needy - all.data()), open);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void LaunchBuilder::assume_ctypes_preloads() {
+  // To find out takes a resolution, which most imports need not pay for.
+  std::vector<std::string> globs;
+  for (const python::CtypesCaller& opener : m_ctypes_callers) {
+    for (const std::string& stem : opener.libraries) {
+      if (stem != "libc" && stem != "libm") {
+        add_once(globs, stem + ".so*");
+      }
+    }
+  }
+  if (globs.empty() ||
+      !first_where(opens(), [&](const Open& open) { return needs_any(m_request->disk(), open.name, globs); })) {
+    return;
+  }
+  for (int round = 0; round < k_max_assumed_providers; ++round) {
+    const std::optional<std::pair<std::size_t, Open>> found = provider_to_assume();
+    if (!found) {
+      return;
+    }
+    const auto& [index, open] = *found;
+    assume(fmt::format("{} has opened {}", open.reason, base_name(open.name)));
+    opens().insert(opens().begin() + static_cast<std::ptrdiff_t>(index), open);
+    for (python::MissingModule& missing : m_missing_modules) {
+      missing.position += missing.position > index ? 1 : 0;
+    }
+  }
+}
+
+LaunchPlan LaunchBuilder::finish() && {
+  std::vector<std::string> unseen;
+  for (const python::MissingModule& missing : m_missing_modules) {
+    std::optional<Finding> finding = finding_for(*m_request, python(), missing);
+    if (!finding) {
+      unseen.push_back(missing.module);
+      continue;
+    }
+    finding->breaks = {target.module.empty() ? missing.module : target.module};
+    target.findings.push_back(std::move(*finding));
+    if (missing.is_fatal) {
+      opens().resize(std::min(missing.position, opens().size()));
+      break;
+    }
+  }
+  // A submodule with no file is, as a rule, made by its parent. A top-level module is less easy to conjure up.
+  std::erase_if(unseen, [](const std::string& module) { return contains(module, "."); });
+  if (!unseen.empty()) {
+    const std::size_t more = unseen.size() - std::min<std::size_t>(unseen.size(), 3);
+    unseen.resize(unseen.size() - more);
+    assume(fmt::format("imported, but not on sys.path, and taken to be supplied at run time: {}{}", join(unseen, ", "),
+                       more == 0 ? "" : fmt::format(" and {} more", more)));
+  }
+  return std::move(target);
+}
+
+std::string working_folder(const Request& request) {
+  return value_of(request.launch.environment, "PYTHONSAFEPATH").empty() ? request.launch.cwd : "";
+}
+
+bool needs_any(const loader::Disk& disk, const std::string& path, const std::vector<std::string>& globs) {
+  const elf::File* file = path.starts_with('/') ? disk.elf_file(path) : nullptr;
+  return file != nullptr &&
+         first_where(file->links.needs, [&](const elf::Need& need) { return any_glob_matches(globs, need.name); });
+}
+
+bool is_extension(const loader::Disk& disk, const std::string& path) {
+  const std::string_view name = base_name(path);
+  if (!python::tag_of(name).empty() || name.ends_with(".abi3.so")) {
+    return true;
+  }
+  const elf::File* file = disk.elf_file(path);
+  return file != nullptr && elf::exports(*file, fmt::format("PyInit_{}", name.substr(0, name.find('.'))));
+}
+
+std::string with_nearest(std::string message, std::string_view typed, const std::vector<std::string>& candidates) {
+  const std::optional<std::string> near = nearest(typed, candidates);
+  return near && near != typed ? fmt::format("{}; the nearest is `{}`", message, *near) : std::move(message);
+}
+
+}  // namespace symdoctor::target

@@ -1,0 +1,67 @@
+#pragma once
+
+// A Target in the making. A copy is a way to try one more import.
+
+#include <string>
+#include <vector>
+
+#include "symdoctor/python/imports.h"
+#include "symdoctor/target/target.h"
+
+namespace symdoctor::target {
+
+class LaunchBuilder {
+ public:
+  LaunchBuilder(const Request& request, Python python, std::string path);
+
+  // Starts the program, and makes the opens of its .pth files and of --open, --open-global and --import.
+  [[nodiscard]] Result<void> start(std::string program);
+  // The same with the program of --host; without that, with the interpreter, if there is one.
+  [[nodiscard]] Result<void> start_host();
+  // Nothing in the plan gets a higher stake than `highest`.
+  void add(const python::Plan& plan, OnFailure highest = OnFailure::fatal);
+  void add(loader::Open open);
+  void add_import(const std::string& module, const std::string& first_folder = {});
+  void assume(std::string assumption);
+  // Drops the opens from this index on.
+  void cut(std::size_t count);
+
+  // Puts an import before the first open that, by the rules, cannot do without it.
+  void add_first_imports();
+  // Where a library is not found, and a source on the way opens one of that name, takes it that it was opened.
+  void assume_ctypes_preloads();
+
+  [[nodiscard]] LaunchPlan finish() &&;
+
+  [[nodiscard]] const Request& request() const { return *m_request; }
+  [[nodiscard]] const python::Interpreter& python() const { return *target.python; }
+  [[nodiscard]] std::vector<loader::Open>& opens() { return target.launch.opens; }
+  // Where the opens that the user asked for end. Those are never changed.
+  [[nodiscard]] std::size_t own_start() const { return m_own_start; }
+
+  LaunchPlan target;
+
+ private:
+  [[nodiscard]] Result<void> add_steps();
+  [[nodiscard]] std::optional<std::pair<std::size_t, loader::Open>> provider_to_assume() const;
+
+  const Request* m_request;
+  std::size_t m_own_start = 0;
+  std::vector<python::MissingModule> m_missing_modules;
+  std::vector<python::CtypesCaller> m_ctypes_callers;
+};
+
+// The working directory, which `python -c` puts first on sys.path.
+[[nodiscard]] std::string working_folder(const Request& request);
+
+// Whether the file names a library that fits one of the globs.
+[[nodiscard]] bool needs_any(const loader::Disk& disk, const std::string& path, const std::vector<std::string>& globs);
+
+// By its name, or by its entry point.
+[[nodiscard]] bool is_extension(const loader::Disk& disk, const std::string& path);
+
+// "no module named `torhc`; the nearest is `torch`", or without the second half.
+[[nodiscard]] std::string with_nearest(std::string message, std::string_view typed,
+                                       const std::vector<std::string>& candidates);
+
+}  // namespace symdoctor::target

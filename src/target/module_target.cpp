@@ -1,0 +1,140 @@
+// An import loads few of its package's files. The rest are tried after it, one by one, with little at stake.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "launch_builder.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::target {
+namespace {
+
+using loader::Open;
+
+// The top-level extensions that were installed with a package, as flash_attn_2_cuda is with flash_attn.
+std::vector<std::string> siblings_of(const Request& request, const python::Interpreter& python,
+                                     const python::Module& module) {
+  const std::string root(dir_name(module.folders.empty() ? module.file : module.folders[0]));
+  if (contains(module.name, ".") || module.file.empty() || !is_in(python.site_folders, root)) {
+    return {};
+  }
+  std::vector<std::string> files = request.files().find(root, "*.so");
+  const std::optional<Package> owner =
+      files.empty() ? std::nullopt : request.records.owner(request.disk().real_path(module.file));
+  std::erase_if(files, [&](const std::string& file) {
+    const std::optional<Package> other = owner ? request.records.owner(request.disk().real_path(file)) : std::nullopt;
+    return !other || other->name != owner->name;
+  });
+  return files;
+}
+
+// Files whose names differ only in their digits are builds for several releases of CUDA or FFmpeg. The package picks
+// one.
+void drop_variants(std::vector<std::string>& files) {
+  constexpr std::size_t k_least_variants = 3;
+  const auto family = [](const std::string& path) {
+    std::string stem(library_stem(base_name(path)));
+    std::erase_if(stem, is_digit);
+    return join_path(dir_name(path), stem);
+  };
+  std::map<std::string, std::set<std::string_view>> variants;
+  for (const std::string& path : files) {
+    variants[family(path)].insert(base_name(path).substr(0, base_name(path).find('.')));
+  }
+  std::erase_if(files, [&](const std::string& path) { return variants[family(path)].size() >= k_least_variants; });
+}
+
+// Extension modules, and the libraries that Python code is likely to open. One that another file needs comes in through
+// that file, and one that lies deeper, such as a plug-in of Qt's, is for some other library to open.
+std::vector<std::string> other_files(const Request& request, const python::Interpreter& python,
+                                     const python::Module& module) {
+  std::vector<std::string> files = siblings_of(request, python, module);
+  for (const std::string& folder : module.folders) {
+    append(files, python::libraries_below(python, folder));
+  }
+  std::set<std::string_view> needed;
+  for (const std::string& path : files) {
+    if (const elf::File* file = request.disk().elf_file(path)) {
+      for (const elf::Need& need : file->links.needs) {
+        needed.insert(library_stem(need.name));
+      }
+    }
+  }
+  std::erase_if(files, [&](const std::string& path) {
+    const python::Position position = python::position_of(python, path);
+    if (is_extension(request.disk(), path)) {
+      return position.module.empty();
+    }
+    const std::string folder = join_path(position.root, replace_all(position.package, ".", "/"));
+    return needed.contains(library_stem(base_name(path))) ||
+           (dir_name(path) != folder && dir_name(path) != folder + "/lib");
+  });
+  drop_variants(files);
+  return files;
+}
+
+void add_other_files(LaunchBuilder& builder, const python::Module& module) {
+  const python::Interpreter& python = builder.python();
+  python::Plan foreign;
+  for (const std::string& path : other_files(builder.request(), python, module)) {
+    const std::string name =
+        is_extension(builder.request().disk(), path) ? python::position_of(python, path).module : "";
+    if (python::is_foreign(python, path)) {
+      const std::optional<python::Module> found = python::find_module(python, name, working_folder(builder.request()));
+      if (found && found->kind == python::Module::Kind::foreign && foreign.missing_modules.empty()) {
+        foreign.missing_modules.push_back({name, {}, path, true, 0});
+      }
+      continue;
+    }
+    Open open;
+    open.name = path;
+    open.on_failure = OnFailure::optional;
+    open.is_aside = true;
+    open.module = name;
+    open.reason = name.empty() ? "a later use of " + module.name : "import " + name;
+    builder.add(std::move(open));
+  }
+  builder.add(foreign);
+}
+
+std::string no_such_module(const python::Interpreter& python, const std::string& name) {
+  std::vector<std::string> names;
+  const std::size_t dot = name.rfind('.');
+  if (const std::optional<python::Module> parent = python::find_module(python, name.substr(0, dot))) {
+    for (const std::string& child : python::names_in(python, parent->folders)) {
+      names.push_back(parent->name + "." + child);
+    }
+  } else {
+    names = python::names_in(python, python.search_path);
+  }
+  return with_nearest(fmt::format("{} has no module `{}`", python.executable, name), name, names);
+}
+
+}  // namespace
+
+Result<LaunchPlan> module_target(const Request& request, Python python, const std::string& module) {
+  const std::optional<python::Module> found = python::find_module(*python, module, working_folder(request));
+  if (!found && !python::may_be_built_in(module)) {
+    return failure("{}", no_such_module(*python, module));
+  }
+  const std::string path = !found ? python->executable : found->file.empty() ? found->folders[0] : found->file;
+  LaunchBuilder builder(request, std::move(python), path);
+  builder.target.module = module;
+  if (const Result<void> added = builder.start_host(); !added) {
+    return pass_on(added);
+  }
+  builder.add_import(module, working_folder(request));
+  if (found) {
+    add_other_files(builder, *found);
+  }
+  if (!request.host) {
+    builder.add_first_imports();
+    builder.assume_ctypes_preloads();
+  }
+  return std::move(builder).finish();
+}
+
+}  // namespace symdoctor::target

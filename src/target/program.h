@@ -1,0 +1,17 @@
+#pragma once
+
+// Targets that are started, and not opened.
+
+#include <string>
+
+#include "launch_builder.h"
+
+namespace symdoctor::target {
+
+[[nodiscard]] bool is_program(const loader::Disk& disk, const std::string& path);
+// It starts with `#!`, or is Python source.
+[[nodiscard]] bool is_script(const files::FileSystem& files, const std::string& path);
+
+[[nodiscard]] Result<LaunchPlan> program_target(const Request& request, Python python, const std::string& path);
+
+}  // namespace symdoctor::target

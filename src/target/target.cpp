@@ -1,0 +1,237 @@
+#include "symdoctor/target/target.h"
+
+#include <algorithm>
+
+#include "entry_point.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::target {
+namespace {
+
+using LaunchPlans = std::vector<LaunchPlan>;
+
+template <typename Make>
+Result<LaunchPlans> targets_for(const std::vector<std::string>& names, Make make) {
+  LaunchPlans targets;
+  for (const std::string& name : names) {
+    Result<LaunchPlan> target = make(name);
+    if (!target) {
+      return pass_on(target);
+    }
+    targets.push_back(std::move(*target));
+  }
+  return targets;
+}
+
+Result<LaunchPlans> file_targets(const Request& request, const Python& python, const std::vector<std::string>& paths) {
+  return targets_for(paths, [&](const std::string& path) { return file_target(request, python, path); });
+}
+
+Result<LaunchPlans> module_targets(const Request& request, const Python& python,
+                                   const std::vector<std::string>& modules) {
+  return targets_for(modules, [&](const std::string& module) { return module_target(request, python, module); });
+}
+
+Result<LaunchPlans> target_at(const Request& request, const std::string& path) {
+  const Result<Python> python = python_of(request, path);
+  return python ? file_targets(request, *python, {path}) : pass_on(python);
+}
+
+// In an environment's own lib first, so that a link in a package yields to the file that it leads to.
+std::vector<std::string> libraries_of(const Request& request, const python::Interpreter& python) {
+  std::vector<std::string> paths;
+  const std::string lib = join_path(python.prefix, "lib");
+  if (request.files().is_folder(join_path(python.prefix, "conda-meta"))) {
+    for (const files::Entry& entry : request.files().list_or_empty(lib)) {
+      if (is_library_name(entry.name)) {
+        paths.push_back(join_path(lib, entry.name));
+      }
+    }
+  }
+  std::vector<std::string> folders = python.site_folders;
+  folders.push_back(join_path(python.stdlib, "lib-dynload"));
+  for (const auto& [module, folder] : python.editable) {
+    folders.push_back(folder);
+  }
+  for (const std::string& folder : folders) {
+    append(paths, python::libraries_below(python, folder));
+  }
+  return paths;
+}
+
+std::optional<std::string> on_loaders_path(const Request& request, const Python& python, const std::string& name) {
+  LaunchBuilder builder(request, python, name);
+  static_cast<void>(builder.start_host());  // An error comes again once the target is made.
+  builder.opens().assign(1, {});
+  builder.opens()[0].name = name;
+  const loader::LinkMap map = loader::resolve(builder.target.launch);
+  const loader::Load& load = map.loads.back();
+  if (map.loads.size() > 1 && load.object) {
+    return python::absolute_path(request.launch, map.objects[*load.object].path);
+  }
+  const loader::Fault* refusal = first_where(load.faults, [&](const loader::Fault& fault) {
+    return fault.miss.kind == MissKind::bad_file && fault.miss.library.ends_with("/" + name);
+  });
+  return refusal ? std::optional(python::absolute_path(request.launch, refusal->miss.library)) : std::nullopt;
+}
+
+Result<LaunchPlans> library_targets(const Request& request, const Python& python, const std::string& name) {
+  std::vector<std::string> paths;
+  std::vector<std::string> real_paths;
+  std::vector<std::string> others;
+  for (const std::string& path : python ? libraries_of(request, *python) : std::vector<std::string>()) {
+    if (base_name(path) != name) {
+      others.emplace_back(base_name(path));
+    } else if (!is_in(real_paths, request.disk().real_path(path))) {
+      real_paths.push_back(request.disk().real_path(path));
+      paths.push_back(path);
+    }
+  }
+  if (!paths.empty()) {
+    return file_targets(request, python, paths);
+  }
+  if (const std::optional<std::string> path = on_loaders_path(request, python, name)) {
+    return target_at(request, *path);
+  }
+  for (const files::Entry& entry : request.files().list_or_empty(request.launch.cwd)) {
+    others.push_back(entry.name);
+  }
+  const std::string where = python ? fmt::format("in {} or ", python->prefix) : "";
+  return failure("{}",
+                 with_nearest(fmt::format("no library `{}` is {}on the loader's path", name, where), name, others));
+}
+
+// A mere folder passes for a namespace package, but nobody means the `git` folder here by `diagnose git`.
+bool names_a_module(const Request& request, const python::Interpreter& python, const std::string& name) {
+  const std::optional<python::Module> module = python::find_module(python, name, working_folder(request));
+  return module && (!module->file.empty() || python::find_module(python, name));
+}
+
+// Empty when there is no such distribution, or it has nothing to import or to open.
+Result<LaunchPlans> distribution_targets(const Request& request, const Python& python, const std::string& name) {
+  std::vector<std::string> places = python->site_folders;
+  places.push_back(python->prefix);
+  const std::optional<Package> package = request.records.find(name, places);
+  if (!package) {
+    return LaunchPlans();
+  }
+  std::vector<std::string> libraries;
+  bool has_code = false;
+  for (const std::string& path : request.records.files_of(*package)) {
+    if (is_library_name(base_name(path)) && contains(path, "-packages/")) {
+      libraries.push_back(path);
+      has_code = has_code || is_extension(request.disk(), path);
+    }
+    has_code = has_code || (path.ends_with(".py") && !request.files().read_or_empty(path).bytes.empty());
+  }
+  if (!has_code && !libraries.empty()) {
+    return file_targets(request, python, libraries);
+  }
+  std::vector<std::string> modules = modules_of(request, *python, *package);
+  const auto is_private = [](const std::string& module) { return module.starts_with('_') || is_digit(module[0]); };
+  if (!std::all_of(modules.begin(), modules.end(), is_private)) {
+    std::erase_if(modules, is_private);
+  }
+  // The record of an editable install lists only its hook.
+  if (const std::string usual = replace_all(normal_package_name(name), "-", "_");
+      package->is_editable && python::find_module(*python, usual)) {
+    modules = {usual};
+  }
+  return module_targets(request, python, modules);
+}
+
+Error no_such_target(const Request& request, const Python& python, const std::string& name) {
+  const std::string path = python::absolute_path(request.launch, name);
+  if (request.files().is_folder(path)) {
+    return {fmt::format("{} is a folder; `symdoctor scan` looks at everything in one", name)};
+  }
+  const std::string folder = name.substr(0, name.rfind('/') + 1);
+  std::vector<std::string> names;
+  for (const files::Entry& entry : request.files().list_or_empty(std::string(dir_name(path)))) {
+    names.push_back(folder + entry.name);
+  }
+  if (!folder.empty()) {
+    return {
+        with_nearest(fmt::format("{}: {}", name, files::describe(request.files().status(path).error())), name, names)};
+  }
+  if (python && contains(name, ".") && python::find_module(*python, name.substr(0, name.find('.')))) {
+    return module_target(request, python, name).error();
+  }
+  if (python) {
+    append(names, python::names_in(*python, python->search_path));
+  }
+  const std::string modules = python ? fmt::format(", no module or distribution of {},", python->executable) : "";
+  return {with_nearest(fmt::format("`{}` is no file{} and no program on PATH", name, modules), name, names)};
+}
+
+}  // namespace
+
+Result<Python> chosen_python(const Request& request) {
+  if (request.python.empty()) {
+    std::optional<python::Interpreter> active = python::active_interpreter(request.launch);
+    return active ? std::make_shared<const python::Interpreter>(std::move(*active)) : nullptr;
+  }
+  const std::optional<std::string> on_path =
+      contains(request.python, "/") ? std::nullopt : python::find_program(request.launch, request.python);
+  const bool is_here = request.files().is_folder(join_path(request.launch.cwd, request.python + "/bin"));
+  Result<python::Interpreter> given =
+      python::read_interpreter(request.launch, is_here ? request.python : on_path.value_or(request.python));
+  if (!given) {
+    return failure("--python: {}", given.error().message);
+  }
+  given->chosen_by = "--python";
+  return std::make_shared<const python::Interpreter>(std::move(*given));
+}
+
+Result<LaunchPlans> find_targets(const Request& request, const std::string& name) {
+  if (name.empty()) {
+    return failure("the target's name is empty");
+  }
+  const files::FileSystem& files = request.files();
+  const std::string path = python::absolute_path(request.launch, name);
+  if ((files.status(path) || files.read_link(path)) && !files.is_folder(path)) {
+    return target_at(request, path);
+  }
+  if (contains(name, "/")) {
+    return tl::unexpected(no_such_target(request, nullptr, name));
+  }
+  const Result<Python> chosen = chosen_python(request);
+  if (!chosen) {
+    return pass_on(chosen);
+  }
+  const Python& python = *chosen;
+  if (is_library_name(name)) {
+    return library_targets(request, python, name);
+  }
+  if (python && python::is_module_name(name) && names_a_module(request, *python, name)) {
+    return module_targets(request, python, {name});
+  }
+  if (Result<LaunchPlans> targets = python ? distribution_targets(request, python, name) : LaunchPlans();
+      !targets || !targets->empty()) {
+    return targets;
+  }
+  if (const std::optional<std::string> program = python::find_program(request.launch, name)) {
+    return target_at(request, *program);
+  }
+  if (python && python::may_be_built_in(name)) {
+    return module_targets(request, python, {name});
+  }
+  return tl::unexpected(no_such_target(request, python, name));
+}
+
+packages::InstallContext install_context(const Request& request, const python::Interpreter* python) {
+  packages::InstallContext where;
+  if (python != nullptr) {
+    where.python = python->executable;
+    where.prefix = python->prefix;
+    where.stdlib = python->stdlib;
+    where.user_site = python->user_site;
+  }
+  where.environment = request.launch.environment;
+  where.is_root = request.launch.user.id == 0;
+  return where;
+}
+
+}  // namespace symdoctor::target
