@@ -13,25 +13,27 @@ namespace symdoctor::cli {
 namespace {
 
 Result<int> diagnose(const Arguments& arguments) {
-  const Result<target::Request> request = make_request(arguments);
-  if (!request) {
-    return pass_on(request);
+  const Result<Question> question = read_launch_options(arguments);
+  if (!question) {
+    return pass_on(question);
   }
   std::vector<target::LaunchPlan> targets;
   if (!arguments.has("TARGET") && !arguments.has("--pid")) {
     return failure("`diagnose` needs a TARGET; see `symdoctor diagnose --help`");
   }
   for (const std::string& name :
-       arguments.has("TARGET") ? arguments.values("TARGET") : std::vector{request->running_program}) {
-    const Result<std::vector<target::LaunchPlan>> found = target::find_targets(*request, name);
+       arguments.has("TARGET") ? arguments.values("TARGET") : std::vector{question->target.process->program}) {
+    const Result<std::vector<target::LaunchPlan>> found =
+        target::find_targets(question->system, question->target, name);
     if (!found) {
       return pass_on(found);
     }
     append(targets, *found);
   }
   const bool is_json = format_of(arguments) == "json";
-  Report report = diagnosis::diagnose(*request, targets, {.objects = is_json, .bindings = arguments.has("--bindings")});
-  if (const Result<void> steady = check_unchanged(request->files()); !steady) {
+  Report report =
+      diagnosis::diagnose(question->system, targets, {.objects = is_json, .bindings = arguments.has("--bindings")});
+  if (const Result<void> steady = check_unchanged(question->system.files()); !steady) {
     return pass_on(steady);
   }
   // With nothing else to say, there is no report.

@@ -1,5 +1,6 @@
 #include "symdoctor/query/env.h"
 
+#include "accidents.h"
 #include "commands.h"
 #include "launch_options.h"
 #include "output.h"
@@ -9,7 +10,10 @@ namespace symdoctor::cli {
 namespace {
 
 Result<int> show_env(const Arguments& arguments) {
-  const Result<EnvReport> env = make_request(arguments).and_then(query::survey_env);
+  const Result<EnvReport> env = read_launch_options(arguments).and_then([](const Question& question) {
+    Result<EnvReport> listed = query::survey_env(question.system, question.target);
+    return check_unchanged(question.system.files()).and_then([&] { return std::move(listed); });
+  });
   if (!env) {
     return pass_on(env);
   }

@@ -54,17 +54,18 @@ Result<paste::Paste> read_paste(const Arguments& arguments, const rules::RuleSet
 }
 
 Result<Explanation> explanation_of(const Arguments& arguments, LogEnding& ending) {
-  const Result<target::Request> request = make_request(arguments);
-  if (!request) {
-    return pass_on(request);
+  const Result<Question> question = read_launch_options(arguments);
+  if (!question) {
+    return pass_on(question);
   }
-  return read_paste(arguments, request->rules, ending).and_then([&](const paste::Paste& paste) -> Result<Explanation> {
-    if (arguments.has("--text-only")) {
-      return explain::explain_text(request->rules, paste);
-    }
-    Result<Explanation> explanation = explain::explain(*request, paste);
-    return check_unchanged(request->files()).and_then([&] { return std::move(explanation); });
-  });
+  return read_paste(arguments, question->system.rules, ending)
+      .and_then([&](const paste::Paste& paste) -> Result<Explanation> {
+        if (arguments.has("--text-only")) {
+          return explain::explain_text(question->system.rules, paste);
+        }
+        Result<Explanation> explanation = explain::explain(question->system, question->target, paste);
+        return check_unchanged(question->system.files()).and_then([&] { return std::move(explanation); });
+      });
 }
 
 Result<int> explain(const Arguments& arguments) {

@@ -57,9 +57,10 @@ Result<void> check_usage(const Arguments& arguments) {
 Result<int> review(const Arguments& arguments) {
   const repair::Undo undo{
       .id = arguments.value("--id"), .keeps_changed = arguments.has("--keep-changed"), .before_waiting = say_waiting};
-  return make_request(arguments)
-      .and_then([&](const target::Request& request) {
-        return arguments.has("--undo") ? repair::take_back(request, undo) : repair::list(request);
+  return read_launch_options(arguments)
+      .and_then([&](const Question& question) {
+        return arguments.has("--undo") ? repair::take_back(question.system, question.target.python, undo)
+                                       : repair::list(question.system, question.target.python);
       })
       .and_then([&](const History& history) {
         return write_output(arguments, format_of(arguments) == "json"
@@ -132,7 +133,11 @@ Result<int> fix(const Arguments& arguments) {
   if (!arguments.has("TARGET")) {
     return review(arguments);
   }
-  const repair::Job job{.new_request = [&] { return make_request(arguments); },
+  const auto look = [&] {
+    return read_launch_options(arguments).map(
+        [](const Question& question) { return std::pair(question.system, question.target); });
+  };
+  const repair::Job job{.look = look,
                         .target = arguments.value("TARGET"),
                         .choice = arguments.value("--choose"),
                         .checks = arguments.has("--check"),

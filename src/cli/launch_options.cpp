@@ -171,7 +171,7 @@ Result<rules::RuleSet> load_rules(const Arguments& arguments) {
   return rules::RuleSet::with(rule_files);
 }
 
-Result<target::Request> make_request(const Arguments& arguments) {
+Result<Question> read_launch_options(const Arguments& arguments) {
   loader::Launch launch{.disk = std::make_shared<loader::Disk>(files::real_file_system()),
                         .environment = own_environment(),
                         .cwd = own_folder(),
@@ -188,21 +188,20 @@ Result<target::Request> make_request(const Arguments& arguments) {
     return pass_on(rules);
   }
   const std::string host = arguments.value("--host");
-  packages::Records records(launch.disk->shared_files());
-  target::Request request{.launch = std::move(launch),
-                          .records = std::move(records),
-                          .rules = *rules,
-                          .root = arguments.value("--root"),
-                          .host = host.empty() ? std::nullopt : std::optional(host == "none" ? "" : host),
-                          .python = arguments.value("--python"),
-                          .before = steps_of(arguments)};
+  Question question{.system = System(std::move(launch), *rules),
+                    .target = {.python = arguments.value("--python"),
+                               .host = host.empty() ? std::nullopt : std::optional(host == "none" ? "" : host),
+                               .before = steps_of(arguments)}};
+  question.system.root = *running ? (*running)->root : arguments.value("--root");
   // The kernel takes back hundreds of mappings and their records at exit much sooner than destructors do.
-  static auto* const k_never_freed = new std::optional<target::Request>();
-  k_never_freed->emplace(request);
+  static auto* const k_never_freed = new std::optional<System>();
+  k_never_freed->emplace(question.system);
   if (!*running) {
-    return request;
+    return question;
   }
-  return target::add_what_is_loaded(pid_of(arguments), **running, request).map([&] { return std::move(request); });
+  return target::add_what_is_loaded(pid_of(arguments), **running, question.system, question.target).map([&] {
+    return std::move(question);
+  });
 }
 
 }  // namespace symdoctor::cli

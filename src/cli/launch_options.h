@@ -3,7 +3,8 @@
 #include <vector>
 
 #include "symdoctor/cli/command.h"
-#include "symdoctor/target/request.h"
+#include "symdoctor/system/system.h"
+#include "symdoctor/target/target.h"
 
 namespace symdoctor::cli {
 
@@ -11,7 +12,13 @@ namespace symdoctor::cli {
 [[nodiscard]] std::vector<Option> launch_options();
 [[nodiscard]] Option rules_option();
 
-[[nodiscard]] Result<target::Request> make_request(const Arguments& arguments);
+// What the launch options say: of the machine, and of how a target is to be loaded there.
+struct Question {
+  System system;
+  target::Target target;
+};
+
+[[nodiscard]] Result<Question> read_launch_options(const Arguments& arguments);
 [[nodiscard]] Result<rules::RuleSet> load_rules(const Arguments& arguments);
 
 // symdoctor's own.

@@ -23,18 +23,18 @@ Result<void> check_output(const Arguments& arguments) {
 }
 
 Result<int> run_and_report(const Arguments& arguments) {
-  const Result<target::Request> request = check_output(arguments).and_then([&] { return make_request(arguments); });
-  if (!request) {
-    return pass_on(request);
+  const Result<Question> question = check_output(arguments).and_then([&] { return read_launch_options(arguments); });
+  if (!question) {
+    return pass_on(question);
   }
-  const loader::Launch& launch = request->launch;
+  const loader::Launch& launch = question->system.launch;
   const std::vector<std::string> command = arguments.values("COMMAND");
   const Result<process::TracedEnding> ending =
       process::run_traced({command, launch.environment, arguments.has("--cwd") ? launch.cwd : ""});
   if (!ending) {
     return pass_on(ending);
   }
-  const Run run = run::diagnose_run(*request, command, *ending);
+  const Run run = run::diagnose_run(question->system, command, *ending);
   const std::string text = format_of(arguments) == "json"
                                ? report::render_json(run)
                                : report::render_text(run, style_of(arguments, STDERR_FILENO));

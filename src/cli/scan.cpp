@@ -13,7 +13,7 @@
 namespace symdoctor::cli {
 namespace {
 
-Result<Scan> scan_with_progress(const Arguments& arguments, target::Request request) {
+Result<Scan> scan_with_progress(const Arguments& arguments, const Question& question) {
   constexpr std::uint64_t k_most_threads = 256;
   const std::uint64_t threads = to_number(arguments.value("--threads")).value_or(0);
   if (arguments.has("--threads") && (threads == 0 || threads > k_most_threads)) {
@@ -25,21 +25,21 @@ Result<Scan> scan_with_progress(const Arguments& arguments, target::Request requ
     }
   }
   Progress progress(!arguments.has("--quiet"));
-  return scan::scan(std::move(request), {.paths = arguments.values("PATH"),
-                                         .excludes = arguments.values("--exclude"),
-                                         .threads = static_cast<unsigned>(threads),
-                                         .on_progress = [&progress](std::size_t done, std::size_t found) {
-                                           progress.advance(done, found);
-                                         }});
+  return scan::scan(
+      question.system, question.target,
+      {.paths = arguments.values("PATH"),
+       .excludes = arguments.values("--exclude"),
+       .threads = static_cast<unsigned>(threads),
+       .on_progress = [&progress](std::size_t done, std::size_t found) { progress.advance(done, found); }});
 }
 
 Result<int> scan(const Arguments& arguments) {
-  const Result<target::Request> request = make_request(arguments);
-  Result<Scan> scan = request ? scan_with_progress(arguments, *request) : pass_on(request);
+  const Result<Question> question = read_launch_options(arguments);
+  Result<Scan> scan = question ? scan_with_progress(arguments, *question) : pass_on(question);
   if (!scan) {
     return pass_on(scan);
   }
-  if (const Result<void> steady = check_unchanged(request->files()); !steady) {
+  if (const Result<void> steady = check_unchanged(question->system.files()); !steady) {
     return pass_on(steady);
   }
   const bool is_json = format_of(arguments) == "json";

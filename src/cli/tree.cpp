@@ -10,18 +10,19 @@ namespace symdoctor::cli {
 namespace {
 
 Result<int> tree(const Arguments& arguments) {
-  const Result<target::Request> request = make_request(arguments);
+  const Result<Question> question = read_launch_options(arguments);
   const Result<std::vector<target::LaunchPlan>> targets =
-      request ? target::find_targets(*request, arguments.value("TARGET")) : pass_on(request);
+      question ? target::find_targets(question->system, question->target, arguments.value("TARGET"))
+               : pass_on(question);
   if (!targets) {
     return pass_on(targets);
   }
   const bool is_json = format_of(arguments) == "json";
-  const Forest forest = query::grow_trees(*request, *targets,
+  const Forest forest = query::grow_trees(question->system, *targets,
                                           {.finds_unused = arguments.has("--unused") || is_json,
                                            .is_whole = arguments.has("--verbose") || is_json,
                                            .lists_objects = is_json});
-  if (const Result<void> steady = check_unchanged(request->files()); !steady) {
+  if (const Result<void> steady = check_unchanged(question->system.files()); !steady) {
     return pass_on(steady);
   }
   const std::string text = is_json ? report::render_json(forest) : report::render_text(forest, style_of(arguments));

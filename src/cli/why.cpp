@@ -12,14 +12,14 @@ namespace {
 
 Result<int> why(const Arguments& arguments) {
   const Result<Query> query = query::read_query(join(arguments.values("SYMBOL"), " "));
-  const Result<target::Request> request = query ? make_request(arguments) : pass_on(query);
-  const Result<Answer> answer =
-      request ? query::why(*request, *query, {arguments.values("--in"), arguments.has("--text-only")})
-              : pass_on(request);
+  const Result<Question> question = query ? read_launch_options(arguments) : pass_on(query);
+  const Result<Answer> answer = question ? query::why(question->system, question->target, *query,
+                                                      {arguments.values("--in"), arguments.has("--text-only")})
+                                         : pass_on(question);
   if (!answer) {
     return pass_on(answer);
   }
-  if (const Result<void> steady = check_unchanged(request->files()); !steady) {
+  if (const Result<void> steady = check_unchanged(question->system.files()); !steady) {
     return pass_on(steady);
   }
   const std::string text =

@@ -9,7 +9,7 @@ namespace symdoctor::diagnosis {
 namespace {
 
 rules::Facts facts_of(const LoadContext& context, const Problem& problem, bool has_verified_fix) {
-  const packages::InstallContext where = target::install_context(context.request, context.target.python.get());
+  const packages::InstallContext where = context.system.install_context(context.plan.python.get());
   return {.is_seen = true,
           .cause = problem.cause,
           .has_verified_fix = has_verified_fix,
@@ -17,14 +17,14 @@ rules::Facts facts_of(const LoadContext& context, const Problem& problem, bool h
           .provider_package = problem.provider ? context.package(*problem.provider) : std::nullopt,
           .newest = problem.newest,
           .twin = problem.twin,
-          .python = context.target.python ? context.target.python->version : "",
+          .python = context.plan.python ? context.plan.python->version : "",
           .machine = elf::machine_name(context.map.runtime.header),
           .installed = [&context](std::string_view name) { return context.installed(name); },
-          .exists = [&context](const std::string& path) { return context.request.files().status(path).has_value(); },
-          .installers = packages::installers_at(context.request.files(), where),
+          .exists = [&context](const std::string& path) { return context.system.files().status(path).has_value(); },
+          .installers = packages::installers_at(context.system.files(), where),
           .installer_of =
               [&context, where](const Package& package) {
-                return packages::installer_of(context.request.files(), where, package);
+                return packages::installer_of(context.system.files(), where, package);
               }};
 }
 
@@ -38,23 +38,17 @@ std::optional<rules::Advice> ask_rules(const LoadContext& context, const Problem
     facts.miss = fault.miss;
     facts.miss.object = fault.needer ? context.path(*fault.needer) : "";
     facts.package = context.owned(facts.miss.object).package;
-    if (std::optional<rules::Advice> advice = rules::advise(context.request.rules, facts)) {
+    if (std::optional<rules::Advice> advice = rules::advise(context.system.rules, facts)) {
       return advice;
     }
   }
   return std::nullopt;
 }
 
-bool is_worded_by_rules(Cause cause) {
-  constexpr std::array k_causes = {Cause::provider_lacks_it, Cause::provider_too_old, Cause::signature_changed,
-                                   Cause::not_installed,     Cause::other_soname,     Cause::unexplained};
-  return is_in(k_causes, cause);
-}
-
 OwnedFile culprit_of(const LoadContext& context, const Problem& problem, const std::optional<rules::Advice>& advice) {
-  const std::optional<ObjectId> needer = problem.faults.front()->needer;
+  const std::optional<ObjectId> needer = problem.faults.empty() ? std::nullopt : problem.faults.front()->needer;
   // Where the disk shows a wrong or a damaged copy, that outranks whom a rule would blame.
-  const bool is_settled = problem.cause <= Cause::mixed_releases && problem.cause != Cause::other_soname;
+  const bool is_settled = traits_of(problem.cause).settles_blame;
   return advice && advice->blames_object && needer && !is_settled ? context.owned(context.path(*needer))
                                                                   : problem.culprit;
 }
@@ -63,10 +57,8 @@ void take_advice(Finding& finding, const rules::Advice& advice) {
   finding.rule = advice.rule;
   finding.references = advice.references;
   finding.avoid = advice.avoid.empty() ? finding.avoid : advice.avoid;
-  if (!is_worded_by_rules(finding.cause)) {
-    // For these the disk's own words are a general lesson, which the rule tells better.
-    const bool is_lesson = finding.cause == Cause::string_abi || finding.cause == Cause::mixed_releases ||
-                           finding.cause == Cause::refused || finding.cause == Cause::wrong_libc;
+  if (traits_of(finding.cause).wording != Wording::rule) {
+    const bool is_lesson = traits_of(finding.cause).wording == Wording::title;
     finding.explanation =
         (is_lesson || finding.explanation.empty() ? "" : finding.explanation + " ") + advice.explanation;
     return;

@@ -13,9 +13,6 @@ namespace symdoctor::diagnosis {
 [[nodiscard]] std::optional<rules::Advice> ask_rules(const LoadContext& context, const Problem& problem,
                                                      bool has_verified_fix);
 
-// The causes for which the disk shows only that something is missed, and a rule may know why.
-[[nodiscard]] bool is_worded_by_rules(Cause cause);
-
 [[nodiscard]] OwnedFile culprit_of(const LoadContext& context, const Problem& problem,
                                    const std::optional<rules::Advice>& advice);
 

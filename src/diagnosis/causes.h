@@ -10,7 +10,7 @@ namespace symdoctor::diagnosis {
 
 using Explainer = std::optional<Problem>(const LoadContext& context, const FaultGroup& group);
 
-#define SYMDOCTOR_DECLARE(id, name, turn) Explainer id;
+#define SYMDOCTOR_DECLARE(id, name, turn, ...) Explainer id;
 #define SYMDOCTOR_SKIP(id, name)
 SYMDOCTOR_CAUSES(SYMDOCTOR_DECLARE, SYMDOCTOR_SKIP)
 #undef SYMDOCTOR_DECLARE

@@ -15,19 +15,19 @@ OwnedFile LoadContext::owned(const std::string& path) const {
   }
   const std::string stored = join_path(map.launch->cwd, path);
   // A dangling link has no real path, but its folder has.
-  const std::string real = request.files().status(stored)
+  const std::string real = system.files().status(stored)
                                ? disk().real_path(stored)
                                : join_path(disk().real_path(std::string(dir_name(stored))), base_name(stored));
-  return {real, request.records.owner(real)};
+  return {real, system.records.owner(real)};
 }
 
 std::optional<Package> LoadContext::installed(std::string_view name) const {
-  if (!target.python) {
+  if (!plan.python) {
     return std::nullopt;
   }
-  std::vector<std::string> places = target.python->site_folders;
-  places.push_back(target.python->prefix);
-  return request.records.find(name, places);
+  std::vector<std::string> places = plan.python->site_folders;
+  places.push_back(plan.python->prefix);
+  return system.records.find(name, places);
 }
 
 std::vector<ObjectId> LoadContext::direct_needs(ObjectId id) const {
@@ -47,7 +47,7 @@ bool LoadContext::can_load(const elf::File& file) const {
 }
 
 std::vector<std::string> LoadContext::libraries_starting(std::string_view prefix, ObjectId needer) const {
-  std::vector<std::string> paths = libraries.starting_with(prefix, map, target.python.get(), needer);
+  std::vector<std::string> paths = libraries.starting_with(prefix, map, plan.python.get(), needer);
   std::erase_if(paths, [this](const std::string& path) {
     const elf::File* file = disk().elf_file(path);
     return file == nullptr || !can_load(*file);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a cause is shown, and what it answers.
+// What causes and checks are given, and what they return.
 
 #include <memory>
 #include <optional>
@@ -9,7 +9,9 @@
 
 #include "library_index.h"
 #include "symdoctor/loader/search.h"
+#include "symdoctor/model/report.h"
 #include "symdoctor/names/near_miss.h"
+#include "symdoctor/rules/advice.h"
 
 namespace symdoctor::diagnosis {
 
@@ -19,13 +21,13 @@ using Faults = std::vector<const Fault*>;
 
 // One load that has gone wrong, and the machine around it.
 struct LoadContext {
-  const target::Request& request;
-  const target::LaunchPlan& target;
+  const System& system;
+  const target::LaunchPlan& plan;
   const loader::LinkMap& map;
   const loader::Load& load;
   const LibraryIndex& libraries;
 
-  [[nodiscard]] const loader::Disk& disk() const { return request.disk(); }
+  [[nodiscard]] const loader::Disk& disk() const { return system.disk(); }
   [[nodiscard]] const loader::Object& object(ObjectId id) const { return map.objects[id]; }
   [[nodiscard]] std::string path(ObjectId id) const { return loader::real_path(map, id); }
   [[nodiscard]] std::string name(ObjectId id) const { return loader::usual_name(map, id); }
@@ -69,7 +71,7 @@ struct FaultGroup {
   [[nodiscard]] bool is_about_contents() const { return kind == MissKind::symbol || kind == MissKind::version; }
 };
 
-// A cause's problem of some of a fault group.
+// What a cause makes of some faults, or what a check finds. A check's has no faults.
 struct Problem {
   Cause cause = Cause::unexplained;
   Confidence confidence = Confidence::proven;
@@ -87,6 +89,15 @@ struct Problem {
   std::vector<Fix> always;     // What only the disk can tell, though it cannot be tried.
   std::vector<Fix> fallbacks;  // Offered when no rule knows better.
   std::vector<std::string> avoid;
+
+  // A cause leaves these alone: they follow from its faults and from the open that has them.
+  Severity severity = Severity::error;
+  Verdict verdict = Verdict::loads;  // The least that it makes of the target. An error makes it fail.
+  std::string rule;                  // Where the id is not `general/CAUSE`.
+  std::vector<OwnedFile> objects;
+  std::vector<Miss> misses;
+  std::vector<std::string> breaks;
+  std::optional<rules::Advice> advice;  // Before any fix is tried. A check may have asked the rules itself.
 };
 
 }  // namespace symdoctor::diagnosis

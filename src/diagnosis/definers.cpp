@@ -28,9 +28,9 @@ std::vector<std::string> candidates(const LoadContext& context, const FaultGroup
     }
   }
   std::vector<std::string> installed =
-      beside.empty() ? context.libraries.starting_with("lib", context.map, context.target.python.get(), group.needer)
+      beside.empty() ? context.libraries.starting_with("lib", context.map, context.plan.python.get(), group.needer)
                      : inventory::libraries_in(context.disk(), {std::string(dir_name(beside))});
-  const std::vector<std::string> expected = rules::expected_providers(context.request.rules, group.first().miss);
+  const std::vector<std::string> expected = rules::expected_providers(context.system.rules, group.first().miss);
   if (!beside.empty()) {
     std::erase_if(installed, [&](const std::string& path) { return !any_glob_matches(expected, base_name(path)); });
   }

@@ -4,26 +4,27 @@
 #include <deque>
 #include <memory>
 
+#include <span>
+#include "excuses.h"
 #include "find_causes.h"
-#include "hazards.h"
 #include "merge.h"
-#include "remarks.h"
+#include "simulate.h"
 #include "summary.h"
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/parallel.h"
+#include "symdoctor/rules/tables.h"
 
 namespace symdoctor::diagnosis {
 namespace {
 
 using loader::Load;
 
-// All that is known of one target before its groups are folded with the others'.
+// All that is known of one target before its groups are merged with the others'.
 struct Examination {
   std::unique_ptr<const loader::LinkMap> map;  // The groups point into it.
   TargetReport report;
   std::vector<ProblemGroup> groups;
-  std::vector<Finding> remarks;
   std::vector<std::pair<const elf::File*, Reach>> reached;
   bool may_be_unused = false;
 };
@@ -45,7 +46,7 @@ void worsen(TargetReport& report, Verdict verdict, const std::string& loader_err
   }
 }
 
-// Fallout goes to the case about the same object, else to the first.
+// Fallout goes to the group about the same object, else to the first.
 void hand_out_fallout(const Load& load, std::vector<ProblemGroup>& groups) {
   std::map<std::optional<ObjectId>, ProblemGroup*> by_needer;
   for (ProblemGroup& one : groups) {
@@ -60,32 +61,59 @@ void hand_out_fallout(const Load& load, std::vector<ProblemGroup>& groups) {
   }
 }
 
-void examine_load(const LoadContext& context, Examination& examination) {
+// For a problem that has no faults.
+void add_problem(const LoadContext& context, Problem problem, Examination& examination) {
+  worsen(examination.report, problem.severity == Severity::error ? Verdict::fails : problem.verdict, "");
+  problem.severity = examination.may_be_unused ? Severity::note : problem.severity;
+  examination.groups.push_back(group_of(context, std::move(problem)));
+}
+
+// A survey runs where there is no GPU.
+bool waits_for_a_driver(const rules::RuleSet& rules, const Miss& miss) {
+  return miss.kind == MissKind::library && rules::driver_of(rules, miss.library);
+}
+
+void excuse_in_survey(const rules::RuleSet& rules, Finding& finding) {
+  const auto is_of_a_driver = [&rules](const Miss& miss) { return waits_for_a_driver(rules, miss); };
+  if (!finding.misses.empty() && std::all_of(finding.misses.begin(), finding.misses.end(), is_of_a_driver)) {
+    const Miss& miss = finding.misses.front();
+    finding.severity = Severity::note;
+    finding.title = fmt::format("`{}` comes with {}, which is not here: what needs it was not checked further",
+                                miss.library, rules::driver_of(rules, miss.library).value_or(""));
+    finding.breaks.clear();
+  }
+}
+
+void examine_load(const LoadContext& context, const Detail& detail, Examination& examination) {
   const Load& load = context.load;
   std::vector<ProblemGroup> groups;
   Faults for_the_host;
   for (Problem& problem : find_causes(context)) {
-    if (context.target.absent_host && is_for_the_host(problem, *context.target.absent_host)) {
+    if (context.plan.absent_host && is_for_the_host(problem, *context.plan.absent_host)) {
       append(for_the_host, problem.faults);
       continue;
     }
-    if (std::optional<Finding> excuse = past_a_limit(context, *problem.faults.front())) {
-      worsen(examination.report, Verdict::unknown, "");
-      examination.remarks.push_back(std::move(*excuse));
+    if (std::optional<Problem> excuse = past_a_limit(context, *problem.faults.front())) {
+      add_problem(context, std::move(*excuse), examination);
       continue;
     }
     const bool is_error =
         !examination.may_be_unused && (load.open.on_failure != OnFailure::optional || problem.proves_mismatch);
     if (is_error) {
+      const bool stops = load.has_failed && load.open.on_failure == OnFailure::fatal;
+      const bool is_excused =
+          detail.is_survey && waits_for_a_driver(context.system.rules, problem.faults.front()->miss);
       worsen(examination.report,
-             load.has_failed && load.open.on_failure == OnFailure::fatal ? Verdict::fails : Verdict::fails_later,
+             is_excused ? Verdict::unknown
+             : stops    ? Verdict::fails
+                        : Verdict::fails_later,
              load.error);
     }
-    groups.push_back(group_of(context, std::move(problem), is_error ? Severity::error : Severity::note));
+    problem.severity = is_error ? Severity::error : Severity::note;
+    groups.push_back(group_of(context, std::move(problem)));
   }
   if (!for_the_host.empty()) {
-    worsen(examination.report, Verdict::unknown, "");
-    examination.remarks.push_back(host_needed(context, for_the_host));
+    add_problem(context, host_needed(context, for_the_host), examination);
   }
   hand_out_fallout(load, groups);
   std::move(groups.begin(), groups.end(), std::back_inserter(examination.groups));
@@ -95,7 +123,7 @@ void note_optional_errors(std::vector<ProblemGroup>& groups) {
   std::vector<std::string> names;
   for (const ProblemGroup& one : groups) {
     if (const loader::Open& open = one.occurrences.front().context.load.open;
-        one.severity == Severity::error && open.on_failure == OnFailure::optional) {
+        one.problem.severity == Severity::error && open.on_failure == OnFailure::optional) {
       add_once(names, open.name);
     }
   }
@@ -117,37 +145,25 @@ std::vector<std::pair<const elf::File*, Reach>> reached_in(const loader::LinkMap
   return reached;
 }
 
-Examination examine_target(const target::Request& request, const target::LaunchPlan& target,
-                           const LibraryIndex& libraries, const Detail& detail, bool may_be_unused) {
+Examination examine_target(const System& system, const target::LaunchPlan& target, const LibraryIndex& libraries,
+                           const Detail& detail, bool may_be_unused) {
   Examination examination{
-      .map = std::make_unique<loader::LinkMap>(target::resolve(request.rules, target.launch, detail.bindings)),
+      .map = std::make_unique<loader::LinkMap>(target::resolve(system.rules, target.launch, detail.bindings)),
       .may_be_unused = may_be_unused};
   const loader::LinkMap& map = *examination.map;
-  examination.report = summarize(request, target, map, detail);
-  examination.remarks = target.findings;
-  if (std::any_of(target.findings.begin(), target.findings.end(),
-                  [](const Finding& one) { return one.severity == Severity::error; })) {
-    examination.report.verdict = Verdict::fails;
+  examination.report = summarize(system, target, map, detail);
+  const LoadContext start{system, target, map, map.loads.front(), libraries};
+  for (Problem& problem : run_checks(start, may_be_unused ? Checks::failures : Checks::all)) {
+    problem.severity = detail.is_survey && problem.cause == Cause::fragile_path ? Severity::warning : problem.severity;
+    add_problem(start, std::move(problem), examination);
   }
-  if (std::optional<Finding> excuse = beyond_the_model(target, map)) {
-    worsen(examination.report, Verdict::unknown, "");
-    examination.remarks.push_back(std::move(*excuse));
-  }
-  append(examination.remarks, loader_warnings({request, target, map, map.loads.front(), libraries}));
   for (const Load& load : map.loads) {
     const bool proves_nothing = may_be_unused && &load != &map.loads.front() && loader::lacks_only_loose_symbols(load);
     if (!load.faults.empty() && load.open.on_failure != OnFailure::probe && !proves_nothing) {
-      examine_load({request, target, map, load, libraries}, examination);
+      examine_load({system, target, map, load, libraries}, detail, examination);
     }
   }
   note_optional_errors(examination.groups);
-  if (const LoadContext start{request, target, map, map.loads.front(), libraries}; !map.is_stopped && !may_be_unused) {
-    append(examination.remarks, duplicate_runtimes(start));
-    append(examination.remarks, fragile_paths(start, detail.is_survey ? Severity::warning : Severity::note));
-  }
-  for (Finding& remark : examination.remarks) {
-    remark.severity = may_be_unused ? Severity::note : remark.severity;
-  }
   examination.reached = reached_in(map, may_be_unused);
   if (examination.groups.empty()) {
     examination.map.reset();
@@ -155,26 +171,33 @@ Examination examine_target(const target::Request& request, const target::LaunchP
   return examination;
 }
 
-void add_remarks(std::vector<Finding>& findings, const std::vector<Finding>& remarks) {
-  for (const Finding& remark : remarks) {
-    const auto is_same = [&remark](const Finding& other) {
-      return other.title == remark.title && other.culprit.path == remark.culprit.path;
-    };
-    Finding* same = first_where(findings, is_same);
-    if (same == nullptr) {
-      findings.push_back(remark);
-    } else if (remark.severity < same->severity) {
-      *same = remark;
-    } else if (remark.severity == same->severity) {
-      widen(*same, remark);
-    }
-  }
-}
-
 }  // namespace
 
+std::vector<Finding> damaged_records(const packages::Records& records) {
+  std::vector<Finding> findings;
+  for (const auto& [path, reason] : records.damaged()) {
+    Finding& finding = findings.emplace_back(general_finding(
+        Cause::bad_file, Severity::note, fmt::format("the package record `{}` is damaged: {}", path, reason),
+        "The files of that package are shown without an owner."));
+    finding.rule = "general/damaged-record";
+    finding.objects = {{path}};
+  }
+  return findings;
+}
+
+void apply_policy(const SeverityPolicy& policy, Report& report) {
+  std::vector<Finding> kept;
+  for (Finding& finding : report.findings) {
+    if (const std::optional<Severity> severity = policy(finding)) {
+      finding.severity = *severity;
+      kept.push_back(std::move(finding));
+    }
+  }
+  report.findings = std::move(kept);
+}
+
 struct Diagnoser::State {
-  const target::Request& request;
+  const System& system;
   Detail detail;
   LibraryIndex libraries;
   std::deque<target::LaunchPlan> targets;  // The groups point into them.
@@ -182,8 +205,8 @@ struct Diagnoser::State {
   std::map<const elf::File*, Reach> reached;
 };
 
-Diagnoser::Diagnoser(const target::Request& request, Detail detail)
-    : m_state(new State{request, std::move(detail), LibraryIndex(request.disk())}) {}
+Diagnoser::Diagnoser(const System& system, Detail detail)
+    : m_state(new State{system, std::move(detail), LibraryIndex(system.disk())}) {}
 
 Diagnoser::~Diagnoser() = default;
 
@@ -194,7 +217,7 @@ void Diagnoser::examine(std::vector<target::LaunchPlan> targets, bool may_be_unu
   state.examinations.resize(state.targets.size());
   const auto examine_one = [&](std::size_t i) {
     state.examinations[first + i] =
-        examine_target(state.request, state.targets[first + i], state.libraries, state.detail, may_be_unused);
+        examine_target(state.system, state.targets[first + i], state.libraries, state.detail, may_be_unused);
     if (state.detail.on_examined) {
       state.detail.on_examined();
     }
@@ -213,13 +236,12 @@ Reach Diagnoser::reach_of(const elf::File* file) const {
 }
 
 Report Diagnoser::conclude() && {
-  const target::Request& request = m_state->request;
+  const System& system = m_state->system;
   const std::deque<target::LaunchPlan>& targets = m_state->targets;
   std::deque<Examination>& examinations = m_state->examinations;
   const target::LaunchPlan* with_python =
       first_where(targets, [](const target::LaunchPlan& target) { return target.python != nullptr; });
-  Report report{.launch = summarize_launch(request, with_python != nullptr ? with_python->python.get() : nullptr)};
-  report.assumptions = request.assumptions;
+  Report report{.launch = summarize_launch(system, with_python != nullptr ? with_python->python.get() : nullptr)};
   std::vector<ProblemGroup> groups;
   for (std::size_t i = 0; i < targets.size(); ++i) {
     for (const std::string& assumption : targets[i].assumptions) {
@@ -233,17 +255,20 @@ Report Diagnoser::conclude() && {
   parallel_for(
       groups.size(), [&](std::size_t i) { report.findings[i] = diagnosis::conclude(groups[i]); },
       m_state->detail.threads);
-  for (const Examination& examination : examinations) {
-    add_remarks(report.findings, examination.remarks);
+  append(report.findings, damaged_records(system.records));
+  const Detail& detail = m_state->detail;
+  for (Finding& finding : detail.is_survey ? std::span(report.findings) : std::span<Finding>()) {
+    excuse_in_survey(system.rules, finding);
   }
-  add_remarks(report.findings, request.findings);
-  add_remarks(report.findings, damaged_records(request.records));
+  if (detail.policy) {
+    apply_policy(detail.policy, report);
+  }
   rank(report.findings);
   return report;
 }
 
-Report diagnose(const target::Request& request, const std::vector<target::LaunchPlan>& targets, Detail detail) {
-  Diagnoser diagnoser(request, std::move(detail));
+Report diagnose(const System& system, const std::vector<target::LaunchPlan>& targets, Detail detail) {
+  Diagnoser diagnoser(system, std::move(detail));
   diagnoser.examine(targets);
   return std::move(diagnoser).conclude();
 }

@@ -25,7 +25,7 @@ constexpr std::array k_explainers = [] {
     Explainer* explain;
   };
 #define SYMDOCTOR_SKIP(id, name)
-#define SYMDOCTOR_ENTRY(id, name, turn) Entry{turn, id},
+#define SYMDOCTOR_ENTRY(id, name, turn, ...) Entry{turn, id},
   std::array entries = {SYMDOCTOR_CAUSES(SYMDOCTOR_ENTRY, SYMDOCTOR_SKIP)};
 #undef SYMDOCTOR_ENTRY
 #undef SYMDOCTOR_SKIP
@@ -36,7 +36,7 @@ constexpr std::array k_explainers = [] {
 // The loaded library that a rule expects to define this symbol.
 std::optional<ObjectId> expected_provider(const LoadContext& context, const Fault& fault,
                                           const std::vector<std::pair<ObjectId, std::string>>& scope) {
-  for (const std::string& pattern : rules::expected_providers(context.request.rules, fault.miss)) {
+  for (const std::string& pattern : rules::expected_providers(context.system.rules, fault.miss)) {
     for (const auto& [id, name] : scope) {
       if (id != fault.needer && glob_matches(pattern, name)) {
         return id;

@@ -11,6 +11,7 @@
 #include "fixes/trial.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
+#include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/rules/advice.h"
 
 namespace symdoctor::diagnosis {
@@ -27,13 +28,13 @@ std::string merge_key_of(const LoadContext& context, const Problem& problem,
   // The files of one package were built together, so what is wrong with one is wrong with the others.
   const bool blames_build = fault.needer && culprit.package && culprit.path == context.path(*fault.needer);
   const std::string who = blames_build ? key_of(*culprit.package) : culprit.path;
-  if (advice && is_worded_by_rules(problem.cause)) {
+  if (advice && (traits_of(problem.cause).wording == Wording::rule)) {
     return fmt::format("{} {} {}", advice->rule, who, advice->title);
   }
   // However many of its parts are loaded from there, it is one release that does not belong.
   if (problem.cause == Cause::mixed_releases && problem.provider) {
     return fmt::format("{} in {}",
-                       rules::family_of(context.request.rules, context.name(*problem.provider)).value_or(who),
+                       rules::family_of(context.system.rules, context.name(*problem.provider)).value_or(who),
                        dir_name(culprit.path));
   }
   const bool is_about_a_name = fault.miss.kind == MissKind::library && problem.cause != Cause::wrong_libc;
@@ -45,16 +46,16 @@ std::string merge_key_of(const LoadContext& context, const Problem& problem,
 }
 
 // The fixes that help at every occurrence, with the weakest status that they earn. Of equal ids the first is kept.
-std::vector<Fix> tried(const ProblemGroup& open, std::vector<Fix> candidates) {
+std::vector<Fix> tried(const ProblemGroup& group, std::vector<Fix> candidates) {
   std::vector<Fix> fixes;
   for (Fix& fix : candidates) {
     Fix* earlier = first_where(fixes, [&fix](const Fix& other) { return other.id == fix.id; });
     std::optional<FixStatus> status = earlier != nullptr && earlier->status == FixStatus::verified
                                           ? std::nullopt
                                           : std::optional(FixStatus::verified);
-    for (auto occurrence = open.occurrences.begin(); status && occurrence != open.occurrences.end(); ++occurrence) {
+    for (auto occurrence = group.occurrences.begin(); status && occurrence != group.occurrences.end(); ++occurrence) {
       const std::optional<Trial> here =
-          try_fix(occurrence->context, occurrence->faults, fix, occurrence->also_at_fault);
+          try_fix(occurrence->context, group.problem, occurrence->faults, fix, occurrence->also_at_fault);
       status = here ? std::max(status, std::optional(here->status)) : std::nullopt;
       fix.hides = here && fix.hides.empty() ? here->hides : fix.hides;
     }
@@ -76,59 +77,92 @@ std::vector<Fix> tried(const ProblemGroup& open, std::vector<Fix> candidates) {
 }
 
 // A change to a variable does not get past the script that sets it anew, so it becomes advice about that script.
-void redirect_to_wrapper(const target::LaunchPlan& target, std::vector<Fix>& fixes) {
+void redirect_to_wrapper(const target::LaunchPlan& plan, std::vector<Fix>& fixes) {
   const auto is_overwritten = [&](const Fix& fix) {
-    return std::any_of(fix.environment.begin(), fix.environment.end(),
-                       [&](const auto& change) { return is_in(target.overwritten_variables, change.first); });
+    return std::any_of(fix.change.variables.begin(), fix.change.variables.end(),
+                       [&](const auto& change) { return is_in(plan.target.overwritten_variables, change.first); });
   };
   const auto first = std::stable_partition(fixes.begin(), fixes.end(), std::not_fn(is_overwritten));
   for (Fix& fix : std::span(first, fixes.end())) {
     fix = advice(fix.id, fmt::format("in the script or the program that sets {} for it, {}",
-                                     fix.environment.begin()->first, fix.summary));
+                                     fix.change.variables.begin()->first, fix.summary));
   }
 }
 
+// Staged files are not on the disk, so a patch to them becomes advice for their build.
+void redirect_to_build(const StagedFiles& staged, std::vector<Fix>& fixes) {
+  for (Fix& fix : fixes) {
+    if (first_where(fix.change.patches, [&](const Patch& patch) { return staged.paths.contains(patch.path); }) !=
+        nullptr) {
+      fix = {.id = fix.id,
+             .kind = FixKind::rebuild,
+             .summary = "in the wheel's build, " + fix.summary,
+             .status = FixStatus::likely};
+    }
+  }
+  std::erase_if(fixes, [](const Fix& fix) { return !fix.change.patches.empty(); });
+  std::stable_partition(fixes.begin(), fixes.end(), [](const Fix& fix) { return fix.kind == FixKind::rebuild; });
+}
+
+// A rule's fix that fails in simulation may work through what the model cannot see, so it stays `likely`.
+std::vector<Fix> with_trials(const ProblemGroup& group, std::vector<Fix> fixes) {
+  for (Fix& fix : fixes) {
+    if (const std::vector<Fix> left = group.problem.severity == Severity::error && fix.change.can_be_simulated()
+                                          ? tried(group, {fix})
+                                          : std::vector<Fix>();
+        !left.empty() && left.front().status == FixStatus::verified) {
+      fix = left.front();
+    }
+  }
+  return fixes;
+}
+
 // Two that are tried, then what cures the cause for good, then the other ways round it.
-std::vector<Fix> in_order(const ProblemGroup& open, std::vector<Fix> trials,
+std::vector<Fix> in_order(const ProblemGroup& group, std::vector<Fix> trials,
                           const std::optional<rules::Advice>& advice) {
   const std::ptrdiff_t harmless =
       std::count_if(trials.begin(), trials.end(), [](const Fix& fix) { return fix.hides.empty(); });
-  const auto second = trials.begin() + std::min<std::ptrdiff_t>(harmless, open.problem.always.empty() ? 2 : 1);
+  const auto second = trials.begin() + std::min<std::ptrdiff_t>(harmless, group.problem.always.empty() ? 2 : 1);
   std::vector<Fix> all(trials.begin(), second);
-  append(all, open.problem.always);
-  append(all, advice ? advice->fixes : std::vector<Fix>());
+  append(all, group.problem.always);
+  append(all, advice ? with_trials(group, advice->fixes) : std::vector<Fix>());
   const auto is_stubbed = [&advice](const Fault* fault) { return advice->stubs.contains(fault->miss.symbol); };
-  if (const Faults& faults = open.occurrences.front().faults;
-      advice && open.severity != Severity::note && std::all_of(faults.begin(), faults.end(), is_stubbed)) {
-    append(all, tried(open, ways_to_stub(open.occurrences.front().context, faults, advice->rule, advice->stubs)));
+  if (const Faults& faults = group.occurrences.front().faults; advice && group.problem.severity != Severity::note &&
+                                                               !faults.empty() &&
+                                                               std::all_of(faults.begin(), faults.end(), is_stubbed)) {
+    append(all, tried(group, ways_to_stub(group.occurrences.front().context, faults, advice->rule, advice->stubs)));
   }
   all.insert(all.end(), second, trials.end());
   if (!advice || advice->fixes.empty()) {
-    append(all, open.problem.fallbacks);
+    append(all, group.problem.fallbacks);
   }
-  redirect_to_wrapper(open.occurrences.front().context.target, all);
+  const LoadContext& context = group.occurrences.front().context;
+  redirect_to_wrapper(context.plan, all);
   std::set<std::string> ids;
   std::erase_if(all, [&ids](const Fix& fix) { return !ids.insert(fix.id).second; });
+  if (context.system.staged) {
+    redirect_to_build(*context.system.staged, all);
+  }
   return all;
 }
 
 // The module or the program that cannot do without this load.
 std::vector<std::string> broken_by(const LoadContext& context) {
   const loader::Open& open = context.load.open;
-  const bool is_program = context.target.launch.executable == context.target.path;
-  if (!open.module.empty() && (open.is_aside || context.target.module.empty())) {
+  const bool is_program = context.plan.launch.executable == context.plan.path;
+  if (!open.module.empty() && (open.is_aside || context.plan.module.empty())) {
     return {open.module};
   }
-  if (context.target.module.empty() && !is_program) {
+  if (context.plan.module.empty() && !is_program) {
     return {};
   }
-  return {context.target.module.empty() ? std::string(base_name(context.target.path)) : context.target.module};
+  return {context.plan.module.empty() ? std::string(base_name(context.plan.path)) : context.plan.module};
 }
 
-void add_what_it_breaks(const ProblemGroup& open, Finding& finding) {
+void add_what_it_breaks(const ProblemGroup& group, Finding& finding) {
   std::set<std::string> objects;
   std::set<std::tuple<std::string, std::string_view, std::string_view, std::string_view>> misses;
-  for (const auto& [context, faults, also_at_fault] : open.occurrences) {
+  for (const auto& [context, faults, also_at_fault] : group.occurrences) {
     for (const Fault* fault : faults) {
       // What a program opens by path is its own business, not a need of the program.
       const bool is_the_open = &context.load != &context.map.loads.front() && !context.load.object;
@@ -142,34 +176,72 @@ void add_what_it_breaks(const ProblemGroup& open, Finding& finding) {
       }
     }
   }
-  finding.breaks = open.breaks;
+  finding.breaks = group.problem.breaks;
   sort_unique(finding.breaks);
-  if (finding.objects.empty() && finding.cause == Cause::bad_file) {
+  if (finding.objects.empty() && finding.cause == Cause::bad_file && !group.problem.faults.empty()) {
     finding.objects.push_back(finding.culprit);
   }
 }
 
+// Adds what another occurrence shows, to a Problem or a Finding.
+template <typename T>
+void widen(T& all, const T& one) {
+  const auto add_new = [](auto& list, const auto& more, auto key) {
+    for (const auto& item : more) {
+      if (first_where(list, [&](const auto& known) { return key(known) == key(item); }) == nullptr) {
+        list.push_back(item);
+      }
+    }
+  };
+  add_new(all.objects, one.objects, [](const OwnedFile& file) { return std::string_view(file.path); });
+  add_new(all.evidence, one.evidence, [](const Evidence& row) { return std::string_view(row.subject); });
+  add_new(all.misses, one.misses,
+          [](const Miss& miss) { return std::tie(miss.object, miss.symbol, miss.version, miss.library); });
+}
+
 }  // namespace
 
-ProblemGroup group_of(const LoadContext& context, Problem problem, Severity severity) {
+void merge(Report& all, const Report& one) {
+  all.launch = all.targets.empty() && !one.targets.empty() ? one.launch : all.launch;
+  append(all.targets, one.targets);
+  for (const std::string& assumption : one.assumptions) {
+    add_once(all.assumptions, assumption);
+  }
+  for (const Finding& finding : one.findings) {
+    const auto is_same = [&](const Finding& other) {
+      return other.cause == finding.cause && other.culprit.path == finding.culprit.path &&
+             fingerprint(other) == fingerprint(finding);
+    };
+    if (Finding* same = first_where(all.findings, is_same); same == nullptr) {
+      all.findings.push_back(finding);
+    } else if (finding.severity < same->severity) {
+      *same = finding;
+    } else {
+      widen(*same, finding);
+    }
+  }
+}
+
+ProblemGroup group_of(const LoadContext& context, Problem problem) {
+  ProblemGroup group{.problem = std::move(problem)};
+  Problem& own = group.problem;
+  group.occurrences.push_back({context, own.faults});
+  if (own.faults.empty()) {
+    group.merge_key = fmt::format("check {} {}", own.title, own.culprit.path);
+    return group;
+  }
   // A package's optional parts, each without its own back end, are one remark.
   const std::optional<Package> owner =
-      severity == Severity::note ? context.owned(context.load.open.name).package : std::nullopt;
-  std::optional<rules::Advice> advice = owner ? std::nullopt : ask_rules(context, problem, false);
-  std::string key = owner ? "optional " + key_of(*owner) : merge_key_of(context, problem, advice);
-  Faults faults = problem.faults;
-  return {.problem = std::move(problem),
-          .severity = severity,
-          .advice = std::move(advice),
-          .merge_key = std::move(key),
-          .occurrences = {{context, std::move(faults)}},
-          .breaks = severity == Severity::error ? broken_by(context) : std::vector<std::string>()};
+      own.severity == Severity::note ? context.owned(context.load.open.name).package : std::nullopt;
+  own.advice = owner ? std::nullopt : ask_rules(context, own, false);
+  own.breaks = own.severity == Severity::error ? broken_by(context) : std::vector<std::string>();
+  group.merge_key = owner ? "optional " + key_of(*owner) : merge_key_of(context, own, own.advice);
+  return group;
 }
 
 std::vector<ProblemGroup> merge_groups(std::vector<ProblemGroup> groups) {
-  // The sharpest problem of a cause speaks for it, and one that is an error before one that is not.
   std::stable_sort(groups.begin(), groups.end(), [](const ProblemGroup& a, const ProblemGroup& b) {
-    return std::tie(a.severity, a.problem.cause) < std::tie(b.severity, b.problem.cause);
+    return std::tie(a.problem.severity, a.problem.cause) < std::tie(b.problem.severity, b.problem.cause);
   });
   std::vector<ProblemGroup> merged;
   std::map<std::string, std::size_t> places;
@@ -177,7 +249,7 @@ std::vector<ProblemGroup> merge_groups(std::vector<ProblemGroup> groups) {
     const auto [place, is_new] = places.try_emplace(one.merge_key, merged.size());
     if (is_new) {
       merged.push_back(std::move(one));
-    } else if (ProblemGroup& first = merged[place->second]; first.severity == one.severity) {
+    } else if (ProblemGroup& first = merged[place->second]; first.problem.severity == one.problem.severity) {
       for (Occurrence& occurrence : one.occurrences) {
         const auto is_same_launch = [&](const Occurrence& other) {
           return &other.context.map == &occurrence.context.map;
@@ -189,37 +261,49 @@ std::vector<ProblemGroup> merge_groups(std::vector<ProblemGroup> groups) {
         }
       }
       append(first.fallout, one.fallout);
-      append(first.breaks, one.breaks);
+      append(first.problem.breaks, one.problem.breaks);
+      if (one.problem.faults.empty()) {
+        widen(first.problem, one.problem);
+      }
     }
   }
   return merged;
 }
 
-Finding conclude(const ProblemGroup& open) {
-  const Problem& problem = open.problem;
-  const LoadContext& context = open.occurrences.front().context;
-  std::vector<Fix> trials = open.severity == Severity::note ? std::vector<Fix>() : tried(open, problem.trials);
+Finding conclude(const ProblemGroup& group) {
+  const Problem& problem = group.problem;
+  const LoadContext& context = group.occurrences.front().context;
+  std::vector<Fix> trials =
+      group.problem.severity == Severity::note ? std::vector<Fix>() : tried(group, problem.trials);
   // Rules may speak otherwise once a fix is verified.
   const bool has_verified_fix =
       !trials.empty() && trials.front().status == FixStatus::verified && trials.front().hides.empty();
+  const bool is_optional = problem.severity == Severity::note && !problem.faults.empty();
+  const bool asks_again = is_optional || (has_verified_fix && !problem.faults.empty());
   const std::optional<rules::Advice> advice =
-      has_verified_fix || open.severity == Severity::note ? ask_rules(context, problem, has_verified_fix) : open.advice;
-  Finding finding{.rule = general_rule(problem.cause),
+      asks_again ? ask_rules(context, problem, has_verified_fix) : problem.advice;
+
+  Finding finding{.rule = problem.rule.empty() ? general_rule(problem.cause) : problem.rule,
                   .cause = problem.cause,
-                  .severity = open.severity,
+                  .severity = group.problem.severity,
                   .confidence = problem.confidence,
                   .title = problem.title,
                   .explanation = problem.explanation,
                   .evidence = problem.evidence,
-                  .fallout = open.fallout,
+                  .objects = problem.objects,
+                  .misses = problem.misses,
+                  .fallout = group.fallout,
                   .culprit = culprit_of(context, problem, advice),
-                  .fixes = in_order(open, std::move(trials), advice),
+                  .fixes = in_order(group, std::move(trials), advice),
                   .avoid = problem.avoid};
-  add_what_it_breaks(open, finding);
+  add_what_it_breaks(group, finding);
   if (advice) {
     take_advice(finding, *advice);
   }
-  if (open.severity == Severity::note) {
+  if (context.system.staged) {
+    finding.evidence.push_back({"wheel", context.system.staged->origin});
+  }
+  if (is_optional) {
     const std::size_t others = finding.objects.empty() ? 0 : finding.objects.size() - 1;
     finding.title = fmt::format("optional `{}`{} not load: {}", base_name(context.load.open.name),
                                 others == 0 ? " does" : fmt::format(" and {} more do", others), finding.title);

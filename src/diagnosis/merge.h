@@ -1,6 +1,6 @@
 #pragma once
 
-// From problems to findings: the rules have their say, what shares a cause is folded, and the fixes are tried.
+// From problems to findings: the rules have their say, what shares a cause is merged, and the fixes are tried.
 
 #include <optional>
 #include <vector>
@@ -21,17 +21,14 @@ struct Occurrence {
 // A problem, with what the rules say of it. The link maps behind it must outlive it.
 struct ProblemGroup {
   Problem problem;
-  Severity severity = Severity::error;
-  std::optional<rules::Advice> advice;  // Before any fix is tried. A note may be folded without it.
   std::string merge_key;
   std::vector<Occurrence> occurrences;  // The problem is of the first.
   std::vector<Miss> fallout;
-  std::vector<std::string> breaks;
 };
 
-[[nodiscard]] ProblemGroup group_of(const LoadContext& context, Problem problem, Severity severity);
+[[nodiscard]] ProblemGroup group_of(const LoadContext& context, Problem problem);
 
-// One case for each cause, the worst and the sharpest first.
+// One group for each cause. The worst problem stands for it, and among equals that of the most specific cause.
 [[nodiscard]] std::vector<ProblemGroup> merge_groups(std::vector<ProblemGroup> groups);
 
 [[nodiscard]] Finding conclude(const ProblemGroup& open);

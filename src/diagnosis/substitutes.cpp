@@ -25,7 +25,7 @@ std::vector<std::string> series_of(const LoadContext& context, const std::string
   }
   std::vector<std::string> all;
   for (const std::string& mark : marks) {
-    if (std::optional<std::string> series = rules::series_of(context.request.rules, mark)) {
+    if (std::optional<std::string> series = rules::series_of(context.system.rules, mark)) {
       add_once(all, std::move(*series));
     }
   }
@@ -59,7 +59,7 @@ bool environment_has(const LoadContext& context, ObjectId needer, std::string_vi
 // `libperl` beside a `perl` that is linked statically. Its name is enough where the program exports little.
 bool is_another_host(const LoadContext& context, const std::vector<elf::Symbol>& functions) {
   const std::string_view program = base_name(context.map.launch->executable);
-  return first_where(context.request.rules.loading().hosts, [&](const rules::HostRule& host) {
+  return first_where(context.system.rules.loading().hosts, [&](const rules::HostRule& host) {
            const auto is_running = [&](const std::string& name) { return program.starts_with(base_name(name)); };
            const auto is_lent = [&](const elf::Symbol& symbol) { return any_glob_matches(host.symbols, symbol.name); };
            return host.libraries.empty() && first_where(host.programs, is_running) != nullptr &&
@@ -72,7 +72,7 @@ bool is_another_host(const LoadContext& context, const std::vector<elf::Symbol>&
 
 bool is_in_environment(const LoadContext& context, ObjectId needer, const std::string& path) {
   const auto is_inside = [&](const std::string& folder) { return is_under(path, context.disk().real_path(folder)); };
-  if (const python::Interpreter* python = context.target.python.get()) {
+  if (const python::Interpreter* python = context.plan.python.get()) {
     const bool is_the_systems = python->prefix == "/usr" || python->prefix == "/usr/local";
     return (!is_the_systems && is_inside(python->prefix)) ||
            std::any_of(python->site_folders.begin(), python->site_folders.end(), is_inside);
@@ -104,7 +104,7 @@ bool is_second_copy(const LoadContext& context, const std::string& path, const e
   });
   functions.resize(std::min(functions.size(), k_sampled));  // The table is in the order of hashes, so this is fair.
   const std::string_view name = file.soname.empty() ? base_name(path) : file.soname;
-  const std::optional<std::string> runtime = rules::runtime_of(context.request.rules, name);
+  const std::optional<std::string> runtime = rules::runtime_of(context.system.rules, name);
   for (const ObjectId id : loader::lookup_scope(context.map, context.load)) {
     const std::string loaded = context.name(id);
     const auto is_there = [&](const elf::Symbol& symbol) {
@@ -114,7 +114,7 @@ bool is_second_copy(const LoadContext& context, const std::string& path, const e
     // Before glibc 2.34, libpthread repeats much of libc.
     const bool is_like = shared > 0 && 2 * shared >= functions.size() && library_stem(loaded) != "libc";
     if (is_like || library_stem(loaded) == library_stem(name) ||
-        (runtime && runtime == rules::runtime_of(context.request.rules, loaded))) {
+        (runtime && runtime == rules::runtime_of(context.system.rules, loaded))) {
       return true;
     }
   }

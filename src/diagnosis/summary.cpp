@@ -30,11 +30,11 @@ std::vector<ObjectId> listed_objects(const LinkMap& map) {
   return listed;
 }
 
-ObjectSummary summarize_object(const target::Request& request, const LinkMap& map, ObjectId id) {
+ObjectSummary summarize_object(const System& system, const LinkMap& map, ObjectId id) {
   const loader::Object& object = map.objects[id];
   const std::string real = loader::real_path(map, id);
   return {.path = object.path,
-          .file = {real, request.records.owner(real)},
+          .file = {real, system.records.owner(real)},
           .soname = std::string(object.file->soname),
           .found_by = loader::found_by(map, id),
           .needed_by = object.requester ? loader::real_path(map, *object.requester) : ""};
@@ -57,12 +57,12 @@ std::vector<BindingSummary> summarize_bindings(const LinkMap& map) {
 
 }  // namespace
 
-TargetReport summarize(const target::Request& request, const target::LaunchPlan& target, const LinkMap& map,
+TargetReport summarize(const System& system, const target::LaunchPlan& target, const LinkMap& map,
                        const Detail& detail) {
   const std::vector<ObjectId> listed = listed_objects(map);
   const std::string& program = target.launch.executable;
-  const bool is_the_program = !program.empty() && request.disk().real_path(join_path(target.launch.cwd, program)) ==
-                                                      request.disk().real_path(target.path);
+  const bool is_the_program = !program.empty() && system.disk().real_path(join_path(target.launch.cwd, program)) ==
+                                                      system.disk().real_path(target.path);
   TargetReport report{.path = target.path,
                       .module = target.module,
                       .host = is_the_program ? "" : program,
@@ -70,7 +70,7 @@ TargetReport summarize(const target::Request& request, const target::LaunchPlan&
   if (detail.objects) {
     report.objects.emplace(listed.size());
     std::transform(listed.begin(), listed.end(), report.objects->begin(),
-                   [&](ObjectId id) { return summarize_object(request, map, id); });
+                   [&](ObjectId id) { return summarize_object(system, map, id); });
   }
   if (detail.bindings) {
     report.bindings = summarize_bindings(map);
@@ -78,14 +78,14 @@ TargetReport summarize(const target::Request& request, const target::LaunchPlan&
   return report;
 }
 
-LaunchSummary summarize_launch(const target::Request& request, const python::Interpreter* python) {
+LaunchSummary summarize_launch(const System& system, const python::Interpreter* python) {
   constexpr std::array k_bearing = {"LD_LIBRARY_PATH"sv, "LD_PRELOAD"sv,  "LD_BIND_NOW"sv,  "LD_DYNAMIC_WEAK"sv,
                                     "GLIBC_TUNABLES"sv,  "PYTHONPATH"sv,  "PYTHONHOME"sv,   "PYTHONNOUSERSITE"sv,
                                     "PYTHONUSERBASE"sv,  "VIRTUAL_ENV"sv, "CONDA_PREFIX"sv, "LOADEDMODULES"sv};
   LaunchSummary summary{.python = python != nullptr ? python->executable : "",
-                        .cwd = request.launch.cwd,
-                        .root = request.root,
-                        .environment = request.launch.environment};
+                        .cwd = system.launch.cwd,
+                        .root = system.root,
+                        .environment = system.launch.environment};
   std::erase_if(summary.environment, [&](const auto& variable) { return !is_in(k_bearing, variable.first); });
   return summary;
 }

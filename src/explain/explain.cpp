@@ -24,25 +24,6 @@ Explanation quoting(const paste::Paste& paste, const std::vector<ErrorGroup>& gr
   return explanation;
 }
 
-// Keeps the diagnosis's own order of findings, which puts a root cause before what was pasted.
-void add_diagnosis(Report& all, const Report& one, const ErrorGroup& group) {
-  all.launch = all.targets.empty() ? one.launch : all.launch;
-  append(all.targets, one.targets);
-  for (const std::string& assumption : one.assumptions) {
-    add_once(all.assumptions, assumption);
-  }
-  for (Finding finding : one.findings) {
-    if (reproduces(finding, group)) {
-      // The model may take the open for an optional one. The text shows that it was not.
-      finding.severity = std::min(finding.severity, group.finding.severity);
-    }
-    const auto is_known = [&](const Finding& other) { return fingerprint(other) == fingerprint(finding); };
-    if (finding.severity != Severity::note && first_where(all.findings, is_known) == nullptr) {
-      all.findings.push_back(std::move(finding));
-    }
-  }
-}
-
 }  // namespace
 
 Explanation explain_text(const rules::RuleSet& rules, const paste::Paste& paste) {
@@ -61,23 +42,29 @@ Finding explain_miss(const rules::RuleSet& rules, const Miss& miss) {
   return finding;
 }
 
-Result<Explanation> explain(const target::Request& request, const paste::Paste& paste) {
+Result<Explanation> explain(const System& system, const target::Target& asked, const paste::Paste& paste) {
   constexpr std::size_t k_most_tried = 8;
-  if (const auto python = request.python.empty() ? nullptr : target::chosen_python(request); !python) {
+  if (const auto python = asked.python.empty() ? nullptr : system.chosen_python(asked.python); !python) {
     return pass_on(python);
   }
-  std::vector<ErrorGroup> groups = group_errors(request.rules, paste.errors);
-  Report report{.launch = diagnosis::summarize_launch(request, nullptr)};
+  std::vector<ErrorGroup> groups = group_errors(system.rules, paste.errors);
+  Report report{.launch = diagnosis::summarize_launch(system, nullptr)};
   std::vector<Finding> proven;
   std::vector<const paste::PastedError*> reproduced;
   std::size_t tried = 0;
   for (ErrorGroup& group : groups) {
     if (first_where(proven, [&](const Finding& finding) { return reproduces(finding, group); }) != nullptr) {
       append(reproduced, group.errors);
-    } else if (const std::optional<Report> one = ++tried <= k_most_tried ? reproduce(request, group) : std::nullopt) {
-      add_diagnosis(report, *one, group);
+    } else if (std::optional<Report> one = ++tried <= k_most_tried ? reproduce(system, asked, group) : std::nullopt) {
+      // The model may take the open for an optional one. The text shows that it was not.
+      const auto policy = [&group](const Finding& finding) {
+        const Severity severity =
+            reproduces(finding, group) ? std::min(finding.severity, group.finding.severity) : finding.severity;
+        return severity == Severity::note ? std::nullopt : std::optional(severity);
+      };
+      diagnosis::apply_policy(policy, *one);
+      diagnosis::merge(report, *one);
       append(proven, one->findings);
-      std::erase_if(proven, [](const Finding& finding) { return finding.severity == Severity::note; });
       append(reproduced, group.errors);
     } else {
       report.findings.push_back(group.finding);

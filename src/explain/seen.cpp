@@ -22,7 +22,6 @@ namespace {
 
 using paste::MessageKind;
 using paste::PastedError;
-using target::Request;
 
 bool is_same_symbol(const PastedError& error, const std::string& symbol) {
   const std::string& pasted = error.miss.symbol;
@@ -51,12 +50,12 @@ bool is_as_pasted(const PastedError& error, const Miss& miss) {
 }
 
 // The file here that a pasted path stands for. Blogs print `..` as an ellipsis.
-std::optional<std::string> file_here(const Request& request, const std::string& path) {
+std::optional<std::string> file_here(const System& system, const std::string& path) {
   for (const std::string& guess : {path, replace_all(path, ".../", "../")}) {
     const bool is_home = guess.starts_with("~/");
-    std::string whole = is_home ? join_path(value_of(request.launch.environment, "HOME"), guess.substr(2))
-                                : join_path(request.launch.cwd, guess);
-    if (!guess.empty() && request.files().is_file(whole)) {
+    std::string whole = is_home ? join_path(value_of(system.launch.environment, "HOME"), guess.substr(2))
+                                : join_path(system.launch.cwd, guess);
+    if (!guess.empty() && system.files().is_file(whole)) {
       return whole;
     }
   }
@@ -65,31 +64,32 @@ std::optional<std::string> file_here(const Request& request, const std::string& 
 
 // Something to diagnose, and the options to do it with.
 struct Trial {
-  Request request;
+  target::Target asked;
   std::string name;
   bool is_named_exactly = true;  // Else it only has the same base name.
 };
 
-void add_python_trials(const Request& given, const ErrorGroup& group, std::vector<Trial>& trials, bool wants_script) {
+void add_python_trials(const System& given, const target::Target& asked, const ErrorGroup& group,
+                       std::vector<Trial>& trials, bool wants_script) {
   const paste::PathHints& hints = group.hints;
   const std::vector<std::string>& files = group.errors.front()->traceback.files;
   const std::string* installed =
       first_where(files, [](const std::string& file) { return contains(file, "-packages/"); });
   const std::optional<std::string> anchor =
       file_here(given, installed != nullptr ? *installed : group.errors.front()->miss.object);
-  if (!anchor && !hints.prefix.empty() && given.python.empty()) {
+  if (!anchor && !hints.prefix.empty() && asked.python.empty()) {
     return;  // The environment is another machine's.
   }
-  Trial trial{given, hints.module};
-  if (anchor && given.python.empty()) {
-    trial.request.python = python::interpreter_around(given.files(), *anchor).value_or("");
+  Trial trial{asked, hints.module};
+  if (anchor && asked.python.empty()) {
+    trial.asked.python = python::interpreter_around(given.files(), *anchor).value_or("");
   }
   if (wants_script) {
     const bool has_script = !files.empty() && !contains(files.front(), "/lib/python");
     trial.name = has_script ? file_here(given, files.front()).value_or("") : "";
-  } else if (given.before.empty()) {
+  } else if (asked.before.empty()) {
     for (const std::string& module : hints.imported_before) {
-      trial.request.before.push_back({target::Step::Kind::import, module});
+      trial.asked.before.push_back({target::Step::Kind::import, module});
     }
   }
   if (!trial.name.empty()) {
@@ -98,35 +98,35 @@ void add_python_trials(const Request& given, const ErrorGroup& group, std::vecto
 }
 
 // The nearest to what really happened first.
-std::vector<Trial> trials_for(const Request& given, const ErrorGroup& group) {
+std::vector<Trial> trials_for(const System& given, const target::Target& asked, const ErrorGroup& group) {
   const PastedError& error = *group.errors.front();
   const Miss& miss = error.miss;
   std::vector<Trial> trials;
-  add_python_trials(given, group, trials, false);
+  add_python_trials(given, asked, group, trials, false);
 
   const bool is_on_path = !error.program.empty() && !contains(error.program, "/");
   const std::optional<std::string> program =
       is_on_path ? python::find_program(given.launch, error.program) : file_here(given, error.program);
   const bool has_host = program && !python::is_interpreter_name(base_name(*program));
   if (has_host) {
-    trials.push_back({given, *program});
+    trials.push_back({asked, *program});
   }
   const bool is_refused =
       miss.kind == MissKind::bad_file || miss.kind == MissKind::other || contains(miss.library, "/");
   for (const std::string& path :
        {error.entry, miss.object, is_refused && miss.kind != MissKind::version ? miss.library : ""}) {
     const std::optional<std::string> file = contains(path, "/") ? file_here(given, path) : std::nullopt;
-    const bool is_foreign = path.starts_with('/') && is_whole_path(path) && given.python.empty();
-    Trial trial{given, file.value_or(std::string(base_name(path))), file.has_value()};
-    if (has_host && !given.host) {
-      trial.request.host = program;
+    const bool is_foreign = path.starts_with('/') && is_whole_path(path) && asked.python.empty();
+    Trial trial{asked, file.value_or(std::string(base_name(path))), file.has_value()};
+    if (has_host && !asked.host) {
+      trial.asked.host = program;
     }
     if (path != error.program && (file || (is_library_name(trial.name) && !is_foreign)) &&
         !first_where(trials, [&](const Trial& other) { return other.name == trial.name; })) {
       trials.push_back(std::move(trial));
     }
   }
-  add_python_trials(given, group, trials, true);
+  add_python_trials(given, asked, group, trials, true);
   return trials;
 }
 
@@ -161,10 +161,10 @@ void tell_of_other_outcome(ErrorGroup& group, const Trial& trial, const TargetRe
 }
 
 // dlsym is no part of a load, but the file shows whether it has the name.
-void look_inside(const Request& request, ErrorGroup& group) {
+void look_inside(const System& system, ErrorGroup& group) {
   const Miss& miss = group.errors.front()->miss;
-  const std::optional<std::string> path = file_here(request, miss.library);
-  const elf::File* file = path ? request.disk().elf_file(*path) : nullptr;
+  const std::optional<std::string> path = file_here(system, miss.library);
+  const elf::File* file = path ? system.disk().elf_file(*path) : nullptr;
   if (file == nullptr) {
     return;
   }
@@ -174,8 +174,8 @@ void look_inside(const Request& request, ErrorGroup& group) {
     return;
   }
   Finding& finding = group.finding;
-  const std::string real = request.disk().real_path(*path);
-  finding.culprit = {real, request.records.owner(real)};
+  const std::string real = system.disk().real_path(*path);
+  finding.culprit = {real, system.records.owner(real)};
   finding.evidence.back().subject =
       replace_all(finding.evidence.back().subject, k_unseen, "the file here lacks it too");
   const names::NearMisses near({miss.symbol});
@@ -210,20 +210,20 @@ bool reproduces(const Finding& finding, const ErrorGroup& group) {
   return first_where(finding.misses, is_pasted) != nullptr || first_where(finding.fallout, is_pasted) != nullptr;
 }
 
-std::optional<Report> reproduce(const Request& request, ErrorGroup& group) {
+std::optional<Report> reproduce(const System& system, const target::Target& asked, ErrorGroup& group) {
   const PastedError& error = *group.errors.front();
   if (error.kind == MessageKind::lookup) {
-    look_inside(request, group);
+    look_inside(system, group);
   }
   if (is_in(std::array{MessageKind::lookup, MessageKind::link, MessageKind::other_system, MessageKind::preload},
             error.kind)) {
     return std::nullopt;
   }
-  const std::vector<Trial> trials = trials_for(request, group);
+  const std::vector<Trial> trials = trials_for(system, asked, group);
   std::optional<std::pair<const Trial*, TargetReport>> first_outcome;
   for (const Trial& trial : trials) {
-    const Result<std::vector<target::LaunchPlan>> targets = target::find_targets(trial.request, trial.name);
-    Report report = targets ? diagnosis::diagnose(trial.request, *targets) : Report();
+    const Result<std::vector<target::LaunchPlan>> targets = target::find_targets(system, trial.asked, trial.name);
+    Report report = targets ? diagnosis::diagnose(system, *targets) : Report();
     if (report.targets.empty()) {
       continue;
     }
@@ -238,7 +238,7 @@ std::optional<Report> reproduce(const Request& request, ErrorGroup& group) {
   } else if (error.miss.kind == MissKind::library && is_library_name(error.miss.library) &&
              !contains(error.miss.library, "/")) {
     // The text does not say who asked for it, so there is nothing to resolve.
-    if (const auto copies = target::find_targets(request, error.miss.library); copies && !copies->empty()) {
+    if (const auto copies = target::find_targets(system, asked, error.miss.library); copies && !copies->empty()) {
       tell(group, {"here", copies->front().path,
                    "a library of that name is installed, so the search may only miss its folder"});
     }

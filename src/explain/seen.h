@@ -3,7 +3,8 @@
 #include <optional>
 
 #include "symdoctor/model/report.h"
-#include "symdoctor/target/request.h"
+#include "symdoctor/system/system.h"
+#include "symdoctor/target/target.h"
 #include "unseen.h"
 
 namespace symdoctor::explain {
@@ -13,6 +14,6 @@ namespace symdoctor::explain {
 
 // The diagnosis of the first thing that the text names and that fails here in the same way. Failing that, the
 // group's own finding is told what was tried.
-[[nodiscard]] std::optional<Report> reproduce(const target::Request& request, ErrorGroup& group);
+[[nodiscard]] std::optional<Report> reproduce(const System& system, const target::Target& asked, ErrorGroup& group);
 
 }  // namespace symdoctor::explain

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include <array>
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 
@@ -22,6 +23,15 @@ std::string without_python_tag(std::string_view name) {
 }
 
 }  // namespace
+
+CauseTraits traits_of(Cause cause) {
+#define SYMDOCTOR_TRAITS(id, name, turn, wording, settles_blame) CauseTraits{Wording::wording, settles_blame},
+#define SYMDOCTOR_NO_TRAITS(id, name) CauseTraits{},
+  constexpr std::array k_traits = {SYMDOCTOR_CAUSES(SYMDOCTOR_TRAITS, SYMDOCTOR_NO_TRAITS)};
+#undef SYMDOCTOR_TRAITS
+#undef SYMDOCTOR_NO_TRAITS
+  return k_traits.at(static_cast<std::size_t>(cause));
+}
 
 std::string general_rule(Cause cause) {
   return fmt::format("general/{}", name_of(cause));

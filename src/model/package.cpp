@@ -6,6 +6,11 @@
 
 namespace symdoctor {
 
+std::string spec_of(const Requirement& requirement) {
+  const bool is_bare = !requirement.constraint.empty() && requirement.constraint.find_first_of("<>=!~") != 0;
+  return requirement.name + (is_bare ? "=" : "") + requirement.constraint;
+}
+
 std::string describe(const Package& package) {
   return fmt::format("{}{}{}, {}", package.name, package.version.empty() ? "" : " ", package.version,
                      name_of(package.manager));

@@ -25,9 +25,9 @@ std::string python_literal(std::string_view path, char quote) {
 
 }  // namespace
 
-std::string start_line(const Patch& patch, std::string_view prefix, char quote) {
+std::string start_line(const Patch& patch, char quote) {
   const std::string path =
-      is_under(patch.value, prefix)
+      is_under(patch.value, patch.prefix)
           ? join_path(relative_path(dir_name(patch.path), dir_name(patch.value)), base_name(patch.value))
           : patch.value;
   // `site` lends `sitedir` to each line. A plain dlopen() fails in silence, where ctypes.CDLL(path) would raise.

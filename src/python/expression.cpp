@@ -157,7 +157,7 @@ class Evaluator {
     Value result;
     if (sign == "in" && take_name(tokens, "os", "environ")) {
       m_has_used_fact = true;
-      result = boolean(m_scope.environment->contains(left.text));
+      result = boolean(m_scope.variable(left.text) != nullptr);
     } else if (const Value right = primary(tokens); sign == "in") {
       result = boolean(holds(right, left));
     } else if (const std::optional<int> compared = order(left, right)) {
@@ -278,9 +278,8 @@ class Evaluator {
     if (given.empty() || given[0].kind != Value::Kind::text) {
       return {};
     }
-    const auto set = m_scope.environment->find(given[0].text);
-    if (set != m_scope.environment->end()) {
-      return text(set->second);
+    if (const std::string* set = m_scope.variable(given[0].text)) {
+      return text(*set);
     }
     return given.size() > 1 ? given[1] : none();
   }

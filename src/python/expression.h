@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "symdoctor/model/environment.h"
 #include "tokens.h"
 
@@ -31,7 +32,7 @@ struct Value {
 };
 
 struct EvalContext {
-  const Environment* environment = nullptr;
+  std::function<const std::string*(std::string_view)> variable;  // Null when it is not set.
   std::uint64_t major = 3;
   std::uint64_t minor = 0;
   std::string name;     // `__name__`

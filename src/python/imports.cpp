@@ -48,8 +48,13 @@ struct Visit {
 
 class Walker {
  public:
-  Walker(const Interpreter& python, const rules::Loading& rules, std::string first_folder, std::string reason)
-      : m_python(python), m_rules(rules), m_first_folder(std::move(first_folder)), m_reason(std::move(reason)) {}
+  Walker(const Interpreter& python, const rules::Loading& rules, std::string first_folder, std::string import,
+         std::string reason)
+      : m_python(python),
+        m_rules(rules),
+        m_first_folder(std::move(first_folder)),
+        m_import(std::move(import)),
+        m_reason(std::move(reason)) {}
 
   Plan take_plan() { return std::move(m_plan); }
 
@@ -147,6 +152,9 @@ class Walker {
       return !visit.has_raised;
     }
     visit.on_failure = context.on_import_error;
+    if (context.on_import_error == OnFailure::fatal && !module.folders.empty() && !contains(module.name, ".")) {
+      add_once(m_plan.packages, module.name);
+    }
     if (module.kind == Module::Kind::extension) {
       Open open = m_import_flags;
       open.name = module.file;
@@ -169,6 +177,7 @@ class Walker {
     }
     open.on_failure = on_failure;
     open.reason = m_reason;
+    open.import = m_import;
     for (std::vector<Open>* others : {&open.fallback, &open.follow_up}) {
       for (Open& other : *others) {
         other.reason = m_reason;
@@ -302,6 +311,7 @@ class Walker {
   const Interpreter& m_python;
   const rules::Loading& m_rules;
   std::string m_first_folder;
+  std::string m_import;
   std::string m_reason;
   Plan m_plan;
   std::unordered_map<const Module*, Visit> m_visits;
@@ -316,7 +326,7 @@ Open open_at_start(const StartOpen& start) {
   open.name = start.library;
   open.is_global = start.is_global;
   open.on_failure = start.is_silent ? OnFailure::probe : OnFailure::optional;  // Python prints the error and goes on.
-  open.reason = start.pth_file;
+  open.reason = open.pth_file = start.pth_file;
   return open;
 }
 
@@ -324,7 +334,7 @@ std::shared_ptr<const Plan> plan_import(const Interpreter& python, const rules::
                                         const std::string& module, const std::string& first_folder) {
   return python.sources->plans.get(module + ":" + first_folder, [&] {
     read_ahead(python, module, first_folder);
-    Walker walker(python, rules.loading(), first_folder, "import " + module);
+    Walker walker(python, rules.loading(), first_folder, module, "import " + module);
     walker.import(module, {}, {});
     return std::make_shared<const Plan>(walker.take_plan());
   });
@@ -332,7 +342,7 @@ std::shared_ptr<const Plan> plan_import(const Interpreter& python, const rules::
 
 Plan plan_script(const Interpreter& python, const rules::RuleSet& rules, const std::string& script) {
   const std::string folder(dir_name(python.sources->files().real_path_or_same(script)));
-  Walker walker(python, rules.loading(), folder, std::string(base_name(script)));
+  Walker walker(python, rules.loading(), folder, "", std::string(base_name(script)));
   walker.run_module(Module{"__main__", Module::Kind::source, script, {}}, {});
   return walker.take_plan();
 }

@@ -90,7 +90,8 @@ bool InstalledRule::holds(const rules::When& when) const {
     return meets(std::string(value_of(m_values, wanted.first)), wanted.second);
   };
   const auto has_variable = [&](const auto& wanted) {
-    return any_glob_matches(wanted.second, value_of(m_python.sources->environment(), wanted.first));
+    const std::string* value = m_python.sources->variable(wanted.first);
+    return any_glob_matches(wanted.second, value != nullptr ? *value : "");
   };
   return meets(m_release, when.releases) && std::all_of(when.values.begin(), when.values.end(), has_value) &&
          std::all_of(when.environment.begin(), when.environment.end(), has_variable) &&

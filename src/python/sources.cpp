@@ -32,8 +32,31 @@ Sources::Sources(const loader::Launch& launch, std::string_view version)
   m_minor = to_number(version.substr(dot + 1)).value_or(0);
 }
 
+const std::string* Sources::variable(std::string_view name) const {
+  const std::lock_guard lock(m_mutex);
+  m_variables_read.emplace(name);
+  const auto found = m_environment.find(name);
+  return found == m_environment.end() ? nullptr : &found->second;
+}
+
+bool Sources::has_same_variables(const Sources& other, bool so_far) const {
+  const std::lock_guard lock(m_mutex);
+  const auto is_same = [&](const std::string& name) {
+    return m_environment.contains(name) == other.m_environment.contains(name) &&
+           value_of(m_environment, name) == value_of(other.m_environment, name);
+  };
+  return so_far ? std::all_of(m_variables_read.begin(), m_variables_read.end(), is_same)
+                : m_environment == other.m_environment;
+}
+
+bool reads_alike(const Interpreter& known, const Interpreter& other, bool so_far) {
+  return known.executable == other.executable && known.search_path == other.search_path &&
+         known.editable == other.editable && &known.sources->disk() == &other.sources->disk() &&
+         known.sources->has_same_variables(*other.sources, so_far);
+}
+
 bool Sources::claim(const Module& module) const {
-  const std::lock_guard lock(m_claims_mutex);
+  const std::lock_guard lock(m_mutex);
   return m_claims.insert(&module).second;
 }
 
@@ -41,8 +64,12 @@ const Source& Sources::source(const Module& module) const {
   return m_sources.get(module.name + ":" + module.file, [&] {
     const std::size_t dot = module.name.rfind('.');
     const std::string parent = module.name.substr(0, dot == std::string::npos ? 0 : dot);
-    const EvalContext scope{
-        &m_environment, m_major, m_minor, module.name, module.folders.empty() ? parent : module.name, {}};
+    const EvalContext scope{[this](std::string_view name) { return variable(name); },
+                            m_major,
+                            m_minor,
+                            module.name,
+                            module.folders.empty() ? parent : module.name,
+                            {}};
     const files::Contents contents = files().read_or_empty(module.file);
     return Source{outline_of(contents.bytes, scope), ctypes_caller_of(module.file, contents.bytes)};
   });

@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_set>
 
+#include <set>
 #include "outline.h"
 #include "symdoctor/base/memo.h"
 #include "symdoctor/python/imports.h"
@@ -23,7 +24,9 @@ class Sources {
 
   [[nodiscard]] const loader::Disk& disk() const { return *m_disk; }
   [[nodiscard]] const files::FileSystem& files() const { return m_disk->files(); }
-  [[nodiscard]] const Environment& environment() const { return m_environment; }
+  // Null when it is not set. The question is remembered, for reads_alike().
+  [[nodiscard]] const std::string* variable(std::string_view name) const;
+  [[nodiscard]] bool has_same_variables(const Sources& other, bool so_far) const;
 
   // Sorted by name; empty for what is no folder.
   [[nodiscard]] const std::vector<files::Entry>& list(const std::string& folder) const {
@@ -43,7 +46,8 @@ class Sources {
   std::uint64_t m_major = 0;
   std::uint64_t m_minor = 0;
   Memo<Source> m_sources;
-  mutable std::mutex m_claims_mutex;
+  mutable std::mutex m_mutex;
+  mutable std::set<std::string> m_variables_read;
   mutable std::unordered_set<const Module*> m_claims;
 };
 

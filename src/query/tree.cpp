@@ -135,10 +135,10 @@ class Gardener {
 
 }  // namespace
 
-Forest grow_trees(const target::Request& request, const std::vector<target::LaunchPlan>& targets, TreeOptions options) {
-  Forest forest{.report = diagnosis::diagnose(request, targets, {.objects = options.lists_objects})};
+Forest grow_trees(const System& system, const std::vector<target::LaunchPlan>& targets, TreeOptions options) {
+  Forest forest{.report = diagnosis::diagnose(system, targets, {.objects = options.lists_objects})};
   for (const target::LaunchPlan& target : targets) {
-    const loader::LinkMap map = target::resolve(request.rules, target.launch, options.finds_unused);
+    const loader::LinkMap map = target::resolve(system.rules, target.launch, options.finds_unused);
     forest.trees.push_back(Gardener(map, options).grow());
   }
   return forest;

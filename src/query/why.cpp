@@ -16,8 +16,6 @@
 
 namespace symdoctor::query {
 
-using target::Python;
-
 namespace {
 
 using Kind = Query::Kind;
@@ -29,32 +27,32 @@ struct Searched {
 };
 
 // The environment's first, so that its files lead every list.
-Result<std::vector<std::string>> paths_to_search(const target::Request& request, const Python& python,
+Result<std::vector<std::string>> paths_to_search(const System& system, const Python& python,
                                                  const loader::LinkMap& host, const WhyOptions& options) {
   std::vector<std::string> paths;
   for (const std::string& given : options.more_folders) {
-    const std::string folder = join_path(request.launch.cwd, given);
-    if (!request.disk().is_folder(folder)) {
+    const std::string folder = join_path(system.launch.cwd, given);
+    if (!system.disk().is_folder(folder)) {
       return failure("--in `{}`: no such directory", given);
     }
-    append(paths, inventory::libraries_below(request.disk(), folder));
+    append(paths, inventory::libraries_below(system.disk(), folder));
   }
-  append(paths, python ? inventory::libraries_of(request.disk(), *python) : std::vector<std::string>());
+  append(paths, python ? inventory::libraries_of(system.disk(), *python) : std::vector<std::string>());
   for (const loader::Object& object : host.objects) {
-    paths.push_back(join_path(request.launch.cwd, object.path));
+    paths.push_back(join_path(system.launch.cwd, object.path));
   }
   std::vector<std::string> folders = inventory::searched_folders(host, 0);
   std::string last;
   for (const std::string& cached : loader::cached_libraries(host)) {
     if (dir_name(cached) != last) {
       last = dir_name(cached);
-      add_once(folders, request.disk().real_path(last));
+      add_once(folders, system.disk().real_path(last));
     }
   }
-  for (const std::string& folder : inventory::toolkit_folders(request.disk(), request.launch.environment)) {
+  for (const std::string& folder : inventory::toolkit_folders(system.disk(), system.launch.environment)) {
     add_once(folders, folder);
   }
-  append(paths, inventory::libraries_in(request.disk(), folders));
+  append(paths, inventory::libraries_in(system.disk(), folders));
   std::erase_if(paths, inventory::is_for_linking_only);
   return paths;
 }
@@ -94,9 +92,9 @@ Miss as_miss(const Query& query, const Answer& answer) {
           .version = query.version};
 }
 
-void sort_holders(const target::Request& request, const std::vector<Searched>& files, Answer& answer) {
-  const auto add = [&request](std::vector<Holder>& holders, const Searched& one, Holder holder) {
-    holder.file = request.owned(one.path);
+void sort_holders(const System& system, const std::vector<Searched>& files, Answer& answer) {
+  const auto add = [&system](std::vector<Holder>& holders, const Searched& one, Holder holder) {
+    holder.file = system.owned(one.path);
     holder.soname = one.file->soname;
     holders.push_back(std::move(holder));
   };
@@ -111,7 +109,7 @@ void sort_holders(const target::Request& request, const std::vector<Searched>& f
     }
   }
   sonames.erase("");
-  const std::vector<std::string> expected = rules::expected_providers(request.rules, as_miss(answer.query, answer));
+  const std::vector<std::string> expected = rules::expected_providers(system.rules, as_miss(answer.query, answer));
   for (const Searched& one : files) {
     const bool is_expected =
         sonames.empty() && answer.query.kind == Kind::symbol && any_glob_matches(expected, one.file->soname);
@@ -121,8 +119,7 @@ void sort_holders(const target::Request& request, const std::vector<Searched>& f
   }
 }
 
-std::vector<Similar> similar_to(const target::Request& request, const std::string& symbol,
-                                const std::vector<Searched>& files) {
+std::vector<Similar> similar_to(const System& system, const std::string& symbol, const std::vector<Searched>& files) {
   const names::NearMisses near_misses({symbol});
   const std::string clue = telltale(symbol);
   std::vector<std::vector<Similar>> found(files.size());
@@ -131,7 +128,7 @@ std::vector<Similar> similar_to(const target::Request& request, const std::strin
     for (const elf::Symbol& offered :
          file.symbols.may_mention(clue) ? elf::exported_symbols(file) : std::vector<elf::Symbol>()) {
       for (const names::NearMiss& near_miss : near_misses.against(offered.name)) {
-        found[i].push_back({std::string(offered.name), request.owned(files[i].path), near_miss.difference});
+        found[i].push_back({std::string(offered.name), system.owned(files[i].path), near_miss.difference});
       }
     }
   });
@@ -145,13 +142,14 @@ std::vector<Similar> similar_to(const target::Request& request, const std::strin
 }
 
 // Which copy is taken depends on who asks. So the files that need the thing are loaded as in life.
-std::vector<target::LaunchPlan> askers_of(const target::Request& request, const Python& python, const Answer& answer) {
+std::vector<target::LaunchPlan> askers_of(const System& system, const target::Target& asked, const Python& python,
+                                          const Answer& answer) {
   constexpr std::size_t k_most = 4;
   std::vector<Result<target::LaunchPlan>> made(std::min(answer.needed_by.size(), k_most));
   parallel_for(made.size(), [&](std::size_t i) {
     const std::string& path = answer.needed_by[i].file.path;
-    const bool is_pythons = python && python::interpreter_around(request.files(), path);
-    made[i] = target::file_target(request, is_pythons ? python : nullptr, path);
+    const bool is_pythons = python && python::interpreter_around(system.files(), path);
+    made[i] = target::file_target(system, asked, is_pythons ? python : nullptr, path);
   });
   std::vector<target::LaunchPlan> targets;
   for (Result<target::LaunchPlan>& target : made) {
@@ -162,19 +160,19 @@ std::vector<target::LaunchPlan> askers_of(const target::Request& request, const 
   return targets;
 }
 
-loader::LinkMap glance_at(const target::Request& request, const target::LaunchPlan& target) {
+loader::LinkMap glance_at(const System& system, const target::LaunchPlan& target) {
   loader::Launch launch = target.launch;
   if (!launch.opens.empty()) {
     launch.opens.back().is_cursory = true;
   }
-  return target::resolve(request.rules, launch);
+  return target::resolve(system.rules, launch);
 }
 
 // A library that nothing is known to open, such as a part of MKL, gets an installed symbol from whatever does open it.
 bool may_be_at_fault(const loader::LinkMap& map, const Answer& answer) {
   const bool is_installed = !answer.defined_by.empty() && answer.lacked_by.empty();
   return std::any_of(map.loads.begin(), map.loads.end(), [&](const loader::Load& load) {
-    const bool is_guessed = &load != &map.loads.front() && load.open.reason.empty() && load.open.module.empty();
+    const bool is_guessed = &load != &map.loads.front() && load.open.import.empty() && load.open.caller.empty();
     return !load.faults.empty() && !(is_installed && is_guessed && loader::lacks_only_loose_symbols(load));
   });
 }
@@ -210,9 +208,9 @@ bool is_about(const Finding& finding, const Answer& answer) {
   return first_where(finding.misses, is_it) != nullptr || first_where(finding.fallout, is_it) != nullptr;
 }
 
-void add_what_rules_know(const target::Request& request, Answer& answer) {
+void add_what_rules_know(const System& system, Answer& answer) {
   if (const std::optional<rules::Advice> advice =
-          rules::advise(request.rules, {.miss = as_miss(answer.query, answer)})) {
+          rules::advise(system.rules, {.miss = as_miss(answer.query, answer)})) {
     answer.report.findings.push_back({.rule = advice->rule,
                                       .cause = advice->cause,
                                       .severity = Severity::note,
@@ -226,31 +224,32 @@ void add_what_rules_know(const target::Request& request, Answer& answer) {
   }
 }
 
-Result<void> search_this_machine(const target::Request& request, const WhyOptions& options, Answer& answer) {
-  const Result<Python> python = target::chosen_python(request);
+Result<void> search_this_machine(const System& system, const target::Target& asked, const WhyOptions& options,
+                                 Answer& answer) {
+  const Result<Python> python = system.chosen_python(asked.python);
   if (!python) {
     return pass_on(python);
   }
-  loader::Launch launch = request.launch;
-  launch.executable = request.host.value_or(*python ? (*python)->executable : "");
+  loader::Launch launch = system.launch;
+  launch.executable = asked.host.value_or(*python ? (*python)->executable : "");
   const loader::LinkMap host = loader::resolve(launch);
-  const Result<std::vector<std::string>> paths = paths_to_search(request, *python, host, options);
+  const Result<std::vector<std::string>> paths = paths_to_search(system, *python, host, options);
   if (!paths) {
     return pass_on(paths);
   }
-  std::vector<Searched> files = open_all(request.disk(), *paths);
+  std::vector<Searched> files = open_all(system.disk(), *paths);
   answer.files_searched = files.size();
   answer.query = settled(answer.query, files);
   parallel_for(files.size(),
                [&](std::size_t i) { files[i].hit = match(answer.query, *files[i].file, base_name(files[i].path)); });
-  sort_holders(request, files, answer);
+  sort_holders(system, files, answer);
   if (answer.query.kind == Kind::symbol && (answer.defined_by.empty() || answer.query.name.starts_with("_Z"))) {
-    answer.similar = similar_to(request, answer.query.name, files);
+    answer.similar = similar_to(system, answer.query.name, files);
   }
 
-  std::vector<target::LaunchPlan> askers = askers_of(request, *python, answer);
+  std::vector<target::LaunchPlan> askers = askers_of(system, asked, *python, answer);
   std::vector<loader::LinkMap> maps(askers.size());
-  parallel_for(askers.size(), [&](std::size_t i) { maps[i] = glance_at(request, askers[i]); });
+  parallel_for(askers.size(), [&](std::size_t i) { maps[i] = glance_at(system, askers[i]); });
   mark_chosen(maps.empty() ? host : maps.front(), answer);
   std::vector<target::LaunchPlan> suspects;
   for (std::size_t i = 0; i < askers.size(); ++i) {
@@ -258,11 +257,12 @@ Result<void> search_this_machine(const target::Request& request, const WhyOption
       suspects.push_back(std::move(askers[i]));
     }
   }
-  answer.report = diagnosis::diagnose(request, suspects);
-  answer.report.launch = diagnosis::summarize_launch(request, python->get());
-  std::erase_if(answer.report.findings, [&answer](const Finding& finding) {
-    return finding.severity == Severity::note || !is_about(finding, answer);
-  });
+  const auto policy = [&answer](const Finding& finding) {
+    return finding.severity != Severity::note && is_about(finding, answer) ? std::optional(finding.severity)
+                                                                           : std::nullopt;
+  };
+  answer.report = diagnosis::diagnose(system, suspects, {.policy = policy});
+  answer.report.launch = diagnosis::summarize_launch(system, python->get());
   if (answer.report.findings.empty()) {
     answer.report.targets.clear();
     answer.report.assumptions.clear();
@@ -272,15 +272,15 @@ Result<void> search_this_machine(const target::Request& request, const WhyOption
 
 }  // namespace
 
-Result<Answer> why(const target::Request& request, const Query& query, const WhyOptions& options) {
+Result<Answer> why(const System& system, const target::Target& asked, const Query& query, const WhyOptions& options) {
   Answer answer{.query = query};
   if (const Result<void> searched =
-          options.is_text_only ? Result<void>() : search_this_machine(request, options, answer);
+          options.is_text_only ? Result<void>() : search_this_machine(system, asked, options, answer);
       !searched) {
     return pass_on(searched);
   }
   if (answer.report.findings.empty()) {
-    add_what_rules_know(request, answer);
+    add_what_rules_know(system, answer);
   }
   return answer;
 }

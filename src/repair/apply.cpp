@@ -28,7 +28,7 @@ std::string time_now() {
 std::uint16_t machine_of(const Subject& subject) {
   const target::LaunchPlan& target = subject.targets.front();
   for (const std::string& path : {target.launch.executable, target.path}) {
-    if (const elf::File* file = path.empty() ? nullptr : subject.request.disk().elf_file(path)) {
+    if (const elf::File* file = path.empty() ? nullptr : subject.system.disk().elf_file(path)) {
       return file->header.machine;
     }
   }
@@ -69,12 +69,12 @@ Result<void> carry_out(const Lock& lock, const Job& job, const Subject& subject,
                 .target = job.target,
                 .fix = repair.fix.id,
                 .summary = repair.fix.summary,
-                .activation = edits_for(environment, repair.fix.environment)};
-    environment = changed(environment, repair.fix.environment);
+                .activation = edits_for(environment, repair.fix.change.variables)};
+    environment = changed(environment, repair.fix.change.variables);
     std::vector<std::string> contents;
     Result<void> done;
-    for (const Write& write :
-         writes_for(*files::real_file_system(), subject.location, entry.id, repair.fix.patches, entry.activation)) {
+    for (const Write& write : writes_for(*files::real_file_system(), subject.location, entry.id,
+                                         repair.fix.change.patches, entry.activation)) {
       done = done.and_then([&] { return add_change(subject, write, entry, contents); });
     }
     if (done && entry.changes.empty()) {
@@ -125,10 +125,10 @@ bool has_incomplete(const Subject& subject) {
 }
 
 bool same_repairs(const Plan& a, const Plan& b) {
-  return std::equal(a.repairs.begin(), a.repairs.end(), b.repairs.begin(), b.repairs.end(),
-                    [](const Repair& x, const Repair& y) {
-                      return x.fix.patches == y.fix.patches && x.fix.environment == y.fix.environment;
-                    });
+  return std::equal(
+      a.repairs.begin(), a.repairs.end(), b.repairs.begin(), b.repairs.end(), [](const Repair& x, const Repair& y) {
+        return x.fix.change.patches == y.fix.change.patches && x.fix.change.variables == y.fix.change.variables;
+      });
 }
 
 struct Planned {
@@ -167,7 +167,7 @@ Result<Planned> apply_locked(const Job& job, const Planned& first, const std::fu
   }
   return look_at_target(job).map([&](const Subject& repaired) {
     Planned result{repaired, planned->plan};
-    result.plan.outcome = diagnosis::diagnose(repaired.request, repaired.targets);
+    result.plan.outcome = diagnosis::diagnose(repaired.system, repaired.targets);
     result.plan.pending = repaired.pending;
     return result;
   });

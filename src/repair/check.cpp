@@ -44,11 +44,14 @@ std::vector<std::string> python_steps(const target::LaunchPlan& target) {
     steps.push_back(fmt::format("folder {}", dir_name(target.launch.disk->real_path(target.path))));
   }
   for (const loader::Open& open : target.launch.opens) {
-    const bool is_imported = open.reason.starts_with(k_import);
+    const bool is_imported = !open.import.empty();
     if (is_imported) {
-      add_once(steps, open.reason);
+      add_once(steps, std::string(k_import) + open.import);
+    } else if (!open.module.empty() && open.on_failure == OnFailure::fatal) {  // A script's.
+      add_once(steps, std::string(k_import) + open.module);
     }
-    if (open.on_failure == OnFailure::swallowed || (open.on_failure == OnFailure::fatal && !is_imported)) {
+    if (open.on_failure == OnFailure::swallowed ||
+        (open.on_failure == OnFailure::fatal && !is_imported && open.module.empty())) {
       add_once(steps, (open.is_global ? "open-global " : "open ") + open.name);
     }
   }

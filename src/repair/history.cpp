@@ -100,8 +100,8 @@ Result<std::vector<JournalLocation>> locations_with(const std::vector<JournalLoc
 
 }  // namespace
 
-Result<History> list(const target::Request& request) {
-  const auto locations = locations_to_review(request);
+Result<History> list(const System& system, const std::string& python) {
+  const auto locations = locations_to_review(system, python);
   if (!locations) {
     return pass_on(locations);
   }
@@ -119,8 +119,8 @@ Result<History> list(const target::Request& request) {
   return history;
 }
 
-Result<History> take_back(const target::Request& request, const Undo& undo) {
-  auto locations = locations_to_review(request);
+Result<History> take_back(const System& system, const std::string& python, const Undo& undo) {
+  auto locations = locations_to_review(system, python);
   if (locations && !undo.id.empty()) {
     locations = locations_with(*locations, undo.id);
   }
@@ -131,10 +131,10 @@ Result<History> take_back(const target::Request& request, const Undo& undo) {
   std::vector<std::string> refusals;
   for (const JournalLocation& location : *locations) {
     history.journals.push_back(location.home);
-    if (!request.files().is_folder(location.home)) {
+    if (!system.files().is_folder(location.home)) {
       continue;
     }
-    const auto refused = take_back_at(location, undo, request.launch.environment, history);
+    const auto refused = take_back_at(location, undo, system.launch.environment, history);
     if (!refused) {
       return pass_on(refused);
     }

@@ -20,46 +20,46 @@ bool has_journal(const files::FileSystem& files, const std::string& prefix) {
   return files.is_folder(join_path(journal::home_in(prefix), "journal"));
 }
 
-JournalLocation location_outside(const target::Request& request) {
-  const std::string home = journal::user_home(request.launch.environment);
-  return {.home = home.empty() ? ""
-                               : join_path(request.files().real_path_so_far(std::string(dir_name(home))), "symdoctor")};
+JournalLocation location_outside(const System& system) {
+  const std::string home = journal::user_home(system.launch.environment);
+  return {.home =
+              home.empty() ? "" : join_path(system.files().real_path_so_far(std::string(dir_name(home))), "symdoctor")};
 }
 
-JournalLocation location_at(const target::Request& request, const std::string& folder) {
-  const std::string prefix = folder.empty() ? "" : request.files().real_path_or_same(folder);
+JournalLocation location_at(const System& system, const std::string& folder) {
+  const std::string prefix = folder.empty() ? "" : system.files().real_path_or_same(folder);
   if (prefix.empty() || prefix == "/" || prefix == "/usr") {
-    return location_outside(request);
+    return location_outside(system);
   }
-  return {.prefix = prefix, .home = journal::home_in(prefix), .is_conda = is_conda(request.files(), prefix)};
+  return {.prefix = prefix, .home = journal::home_in(prefix), .is_conda = is_conda(system.files(), prefix)};
 }
 
 // It need not hold a Python that works, or any: an undo must be possible in whatever state the environment is.
-Result<std::string> named_prefix(const target::Request& request) {
-  const std::string given = join_path(request.launch.cwd, request.python);
+Result<std::string> named_prefix(const System& system, const std::string& option) {
+  const std::string given = join_path(system.launch.cwd, option);
   for (const std::string& folder : {given, std::string(dir_name(dir_name(given)))}) {
     const bool may_be = folder == given || base_name(dir_name(given)) == "bin";
-    if (may_be && (is_environment(request.files(), folder) || has_journal(request.files(), folder))) {
+    if (may_be && (is_environment(system.files(), folder) || has_journal(system.files(), folder))) {
       return folder;
     }
   }
-  return target::chosen_python(request).map([](const auto& python) { return python ? python->prefix : ""; });
+  return system.chosen_python(option).map([](const auto& python) { return python ? python->prefix : ""; });
 }
 
-std::string activated_prefix(const target::Request& request) {
+std::string activated_prefix(const System& system) {
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    std::string prefix(value_of(request.launch.environment, variable));
-    if (prefix.starts_with('/') && is_environment(request.files(), prefix)) {
+    std::string prefix(value_of(system.launch.environment, variable));
+    if (prefix.starts_with('/') && is_environment(system.files(), prefix)) {
       return prefix;
     }
   }
   return "";
 }
 
-Result<std::string> prefix_for(const target::Request& request, const target::LaunchPlan& target) {
-  const files::FileSystem& files = request.files();
-  if (!request.python.empty()) {
-    return named_prefix(request);
+Result<std::string> prefix_for(const System& system, const target::LaunchPlan& target) {
+  const files::FileSystem& files = system.files();
+  if (!target.target.python.empty()) {
+    return named_prefix(system, target.target.python);
   }
   const std::string path = files.real_path_or_same(target.path);
   if (target.python) {
@@ -70,7 +70,7 @@ Result<std::string> prefix_for(const target::Request& request, const target::Lau
     }
   }
   const std::string around = environment_around(files, path);
-  return around.empty() ? activated_prefix(request) : around;
+  return around.empty() ? activated_prefix(system) : around;
 }
 
 // A shared environment may be read-only while the broken file is the user's own.
@@ -90,18 +90,18 @@ std::string environment_around(const files::FileSystem& files, const std::string
   return "";
 }
 
-Result<JournalLocation> location_for(const target::Request& request, const target::LaunchPlan& target) {
-  return prefix_for(request, target).map([&](const std::string& prefix) {
-    JournalLocation location = location_at(request, prefix);
-    if (const JournalLocation outside = location_outside(request);
-        request.root.empty() && is_closed(location) && !outside.home.empty()) {
+Result<JournalLocation> location_for(const System& system, const target::LaunchPlan& target) {
+  return prefix_for(system, target).map([&](const std::string& prefix) {
+    JournalLocation location = location_at(system, prefix);
+    if (const JournalLocation outside = location_outside(system);
+        system.root.empty() && is_closed(location) && !outside.home.empty()) {
       location.home = outside.home;
     }
     return location;
   });
 }
 
-Result<std::vector<JournalLocation>> locations_to_review(const target::Request& request) {
+Result<std::vector<JournalLocation>> locations_to_review(const System& system, const std::string& option) {
   std::vector<JournalLocation> locations;
   const auto add = [&](const JournalLocation& location) {
     const auto is_same = [&](const JournalLocation& other) { return other.home == location.home; };
@@ -109,24 +109,24 @@ Result<std::vector<JournalLocation>> locations_to_review(const target::Request& 
       locations.push_back(location);
     }
   };
-  if (request.python.empty()) {
-    const std::string activated = activated_prefix(request);
-    const auto python = target::chosen_python(request).value_or(nullptr);
+  if (option.empty()) {
+    const std::string activated = activated_prefix(system);
+    const auto python = system.chosen_python(option).value_or(nullptr);
     // The active environment, as a diagnosis chooses it. conda's base is not that, but a program's repair goes there.
     if (python && (activated.empty() || python->prefix != python->base_prefix)) {
-      add(location_at(request, python->prefix));
+      add(location_at(system, python->prefix));
     }
-    add(location_at(request, activated));
-    add(location_outside(request));
+    add(location_at(system, activated));
+    add(location_outside(system));
     return locations;
   }
-  const Result<std::string> prefix = named_prefix(request);
+  const Result<std::string> prefix = named_prefix(system, option);
   if (!prefix) {
     return pass_on(prefix);
   }
-  add(location_at(request, *prefix));
+  add(location_at(system, *prefix));
   if (!locations.empty() && is_closed(locations.front())) {
-    add(location_outside(request));
+    add(location_outside(system));
   }
   return locations;
 }

@@ -47,15 +47,15 @@ std::string obstacle_to_writing_in(std::string folder) {
   return "";
 }
 
-std::string foreign_owner(const std::string& path, const target::Request& request, const JournalLocation& location) {
-  if (const auto package = request.records.owner(path); package && realm_of(package->manager) == Realm::system) {
+std::string foreign_owner(const std::string& path, const System& system, const JournalLocation& location) {
+  if (const auto package = system.records.owner(path); package && realm_of(package->manager) == Realm::system) {
     return fmt::format("{} belongs to the system's package manager ({})", path, describe(*package));
   }
-  const std::string around = environment_around(request.files(), path);
+  const std::string around = environment_around(system.files(), path);
   if (around.empty() && is_in_a_system_folder(path)) {
     return fmt::format("{} belongs to the system's package manager", dir_name(path));
   }
-  if (is_in_a_package_cache(request.files(), path)) {
+  if (is_in_a_package_cache(system.files(), path)) {
     return fmt::format("{} lies in a package cache, which other environments share", path);
   }
   if (!around.empty() && around != location.prefix) {
@@ -65,32 +65,32 @@ std::string foreign_owner(const std::string& path, const target::Request& reques
 }
 
 // A link may take the place of what is no library: a link that leads nowhere, or one that an archive made into text.
-bool is_in_the_way(const Write& write, const target::Request& request) {
-  const files::FileSystem& files = request.files();
+bool is_in_the_way(const Write& write, const System& system) {
+  const files::FileSystem& files = system.files();
   if (files.status(write.path) && !files.is_file(write.path)) {
     return true;
   }
-  return write.kind == Kind::link ? request.disk().elf_file(write.path) != nullptr
+  return write.kind == Kind::link ? system.disk().elf_file(write.path) != nullptr
                                   : files.read_link(write.path).has_value();
 }
 
 }  // namespace
 
-std::string obstacle_to(const Write& write, const target::Request& request, const JournalLocation& location) {
-  if (std::string owner = foreign_owner(write.path, request, location); !owner.empty()) {
+std::string obstacle_to(const Write& write, const System& system, const JournalLocation& location) {
+  if (std::string owner = foreign_owner(write.path, system, location); !owner.empty()) {
     return owner;
   }
-  if (is_in_the_way(write, request)) {
+  if (is_in_the_way(write, system)) {
     return fmt::format("something else is at {}", write.path);
   }
   if (!write.patches.empty() && !process::Lief().is_present()) {
     return "symdoctor-lief, which writes ELF files, is not installed beside symdoctor";
   }
-  return request.root.empty() ? obstacle_to_writing_in(std::string(dir_name(write.path))) : "";
+  return system.root.empty() ? obstacle_to_writing_in(std::string(dir_name(write.path))) : "";
 }
 
-std::string obstacle_to_recording(const target::Request& request, const JournalLocation& location) {
-  if (!request.root.empty()) {
+std::string obstacle_to_recording(const System& system, const JournalLocation& location) {
+  if (!system.root.empty()) {
     return "the files are those of another root; run symdoctor inside it";
   }
   if (location.home.empty()) {

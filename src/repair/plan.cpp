@@ -31,8 +31,10 @@ EnvironmentChange pending_activation(const Subject& subject) {
 }
 
 Extent extent_of(const Environment& now, const Fix& fix) {
-  const auto has = [&](auto is_wanted) { return std::any_of(fix.patches.begin(), fix.patches.end(), is_wanted); };
-  for (const ListEdit& edit : edits_for(now, fix.environment)) {
+  const auto has = [&](auto is_wanted) {
+    return std::any_of(fix.change.patches.begin(), fix.change.patches.end(), is_wanted);
+  };
+  for (const ListEdit& edit : edits_for(now, fix.change.variables)) {
     if (!edit.prepend.empty() || !edit.append.empty()) {
       return Extent::shell;
     }
@@ -43,7 +45,7 @@ Extent extent_of(const Environment& now, const Fix& fix) {
   if (has([](const Patch& patch) { return patch.kind != Patch::Kind::link; })) {
     return Extent::file;
   }
-  return fix.patches.empty() ? Extent::cause : Extent::link;
+  return fix.change.patches.empty() ? Extent::cause : Extent::link;
 }
 
 std::string reach_of(Extent extent) {
@@ -57,15 +59,15 @@ std::string reach_of(Extent extent) {
 }
 
 std::string obstacle_to_fix(const Subject& subject, const Fix& fix, const std::vector<Write>& writes) {
-  if (!fix.environment.empty() && !subject.location.is_conda) {
+  if (!fix.change.variables.empty() && !subject.location.is_conda) {
     return "only a conda environment has activation scripts; --shell prints the change for one shell";
   }
   for (const Write& write : writes) {
-    if (std::string obstacle = obstacle_to(write, subject.request, subject.location); !obstacle.empty()) {
+    if (std::string obstacle = obstacle_to(write, subject.system, subject.location); !obstacle.empty()) {
       return obstacle;
     }
   }
-  return obstacle_to_recording(subject.request, subject.location);
+  return obstacle_to_recording(subject.system, subject.location);
 }
 
 Result<void> check_choice(const Report& report, const std::string& choice) {
@@ -85,74 +87,80 @@ Result<void> check_choice(const Report& report, const std::string& choice) {
 
 }  // namespace
 
-void pretend(Subject& subject, const EnvironmentChange& change, const std::vector<Patch>& patches) {
-  const auto pretend_in = [&](loader::Launch& launch) {
-    launch.environment = changed(launch.environment, change);
-    append(launch.patches, patches);
-  };
-  pretend_in(subject.request.launch);
-  for (target::LaunchPlan& target : subject.targets) {
-    pretend_in(target.launch);
+Result<void> pretend(Subject& subject, const Change& change) {
+  subject.system = subject.system.with(change);
+  for (target::LaunchPlan& plan : subject.targets) {
+    Result<target::LaunchPlan> again = target::plan_again(subject.system, plan);
+    if (!again) {
+      return pass_on(again);
+    }
+    plan = std::move(*again);
   }
+  return {};
 }
 
 Repair repair_for(const Subject& subject, const Finding& finding, const Fix& fix, std::uint64_t id, Means means) {
   Repair repair{.rule = finding.rule, .fix = fix, .extent = extent_of(subject.environment(), fix)};
-  if (fix.patches.empty() && fix.environment.empty()) {
+  if (!fix.change.can_be_simulated()) {
     repair.obstacle = fix.kind == FixKind::package ? "symdoctor never runs a package manager" : "it is done by hand";
     return repair;
   }
   if (means == Means::variables) {
-    repair.obstacle = fix.patches.empty() ? "" : "it writes files, which takes --apply";
+    repair.obstacle = fix.change.patches.empty() ? "" : "it writes files, which takes --apply";
     return repair;
   }
-  const std::vector<Write> writes = writes_for(subject.request.files(), subject.location, id, fix.patches,
-                                               edits_for(subject.environment(), fix.environment));
+  const std::vector<Write> writes = writes_for(subject.system.files(), subject.location, id, fix.change.patches,
+                                               edits_for(subject.environment(), fix.change.variables));
   for (const Write& write : writes) {
     repair.files.push_back({std::string(name_of(write.kind)), write.path, write.detail});
   }
   repair.reach = reach_of(repair.extent);
-  repair.needs_activation = !fix.environment.empty();
+  repair.needs_activation = !fix.change.variables.empty();
   repair.obstacle = obstacle_to_fix(subject, fix, writes);
   return repair;
 }
 
 bool is_among(const std::vector<Repair>& repairs, const Fix& fix) {
   return std::any_of(repairs.begin(), repairs.end(), [&](const Repair& repair) {
-    return repair.fix.id == fix.id && repair.fix.summary == fix.summary && repair.fix.command == fix.command;
+    return repair.fix.id == fix.id && repair.fix.summary == fix.summary &&
+           packages::command_of(repair.fix) == packages::command_of(fix);
   });
 }
 
 Result<Subject> look_at_target(const Job& job) {
-  Result<target::Request> request = job.new_request();
-  if (!request) {
-    return pass_on(request);
+  auto question = job.look();
+  if (!question) {
+    return pass_on(question);
   }
-  Result<std::vector<target::LaunchPlan>> targets = target::find_targets(*request, job.target);
+  System* const system = &question->first;
+  Result<std::vector<target::LaunchPlan>> targets = target::find_targets(*system, question->second, job.target);
   if (!targets) {
     return pass_on(targets);
   }
-  const Result<JournalLocation> location = location_for(*request, targets->at(0));
+  const Result<JournalLocation> location = location_for(*system, targets->at(0));
   if (!location) {
     return pass_on(location);
   }
-  Subject subject{.request = std::move(*request), .targets = std::move(*targets), .location = *location};
-  if (!location->home.empty() && subject.request.root.empty()) {
-    auto entries = journal::read_entries(subject.request.files(), location->home);
+  Subject subject{.system = std::move(*system), .targets = std::move(*targets), .location = *location};
+  if (!location->home.empty() && subject.system.root.empty()) {
+    auto entries = journal::read_entries(subject.system.files(), location->home);
     if (!entries) {
       return pass_on(entries);
     }
     subject.journal = std::move(*entries);
   }
   subject.pending = pending_activation(subject);
-  pretend(subject, subject.pending, {});
-  return subject;
+  return (subject.pending.empty() ? Result<void>() : pretend(subject, {subject.pending})).map([&] { return subject; });
 }
 
 Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means) {
-  Plan plan{.report = diagnosis::diagnose(subject.request, subject.targets),
+  Plan plan{.report = diagnosis::diagnose(subject.system, subject.targets),
             .journal = subject.location.home,
             .pending = subject.pending};
+  // A plan that was made from files of two moments must not be carried out.
+  if (const std::optional<std::string> path = subject.system.files().first_changed()) {
+    return failure("`{}` changed while it was being read; try again when the install has finished", *path);
+  }
   if (const Result<void> known = check_choice(plan.report, choice); !known) {
     return pass_on(known);
   }
@@ -184,7 +192,7 @@ Result<Plan> plan_for_shell(const Job& job) {
       [&](const Subject& subject) { return make_plan(subject, job.choice, Means::variables); });
   if (made) {
     for (const Repair& repair : made->repairs) {
-      for (const auto& [name, value] : repair.fix.environment) {
+      for (const auto& [name, value] : repair.fix.change.variables) {
         made->pending[name] = value;
       }
     }

@@ -81,9 +81,11 @@ class Search {
       return std::nullopt;
     }
     const Faults before = faults_in(path.sequence.outcome);
-    pretend(path.subject, repair.fix.environment, repair.fix.patches);
+    if (!pretend(path.subject, repair.fix.change)) {
+      return std::nullopt;
+    }
     path.sequence.repairs.push_back(repair);
-    path.sequence.outcome = diagnosis::diagnose(path.subject.request, path.subject.targets);
+    path.sequence.outcome = diagnosis::diagnose(path.subject.system, path.subject.targets);
     const Faults now = faults_in(path.sequence.outcome);
     if (std::any_of(now.begin(), now.end(), [&](const auto& fault) { return path.cured.contains(fault); })) {
       return std::nullopt;

@@ -10,7 +10,7 @@ namespace symdoctor::repair {
 
 // One look at the target and at the journal.
 struct Subject {
-  target::Request request;
+  System system;
   std::vector<target::LaunchPlan> targets;
   JournalLocation location;
   std::vector<journal::Entry> journal;
@@ -18,15 +18,15 @@ struct Subject {
   EnvironmentChange pending;
 
   [[nodiscard]] std::uint64_t next_id() const { return journal.empty() ? 1 : journal.back().id + 1; }
-  [[nodiscard]] const Environment& environment() const { return request.launch.environment; }
+  [[nodiscard]] const Environment& environment() const { return system.launch.environment; }
 };
 
 [[nodiscard]] Result<Subject> look_at_target(const Job& job);
 
 enum class Means { files, variables };
 
-// Puts a change into the launches, and not onto the disk.
-void pretend(Subject& subject, const EnvironmentChange& change, const std::vector<Patch>& patches);
+// Plans the targets on the System as it would be after the change. Nothing is written.
+[[nodiscard]] Result<void> pretend(Subject& subject, const Change& change);
 
 // `id` is the number that it would have in the journal.
 [[nodiscard]] Repair repair_for(const Subject& subject, const Finding& finding, const Fix& fix, std::uint64_t id,

@@ -35,13 +35,13 @@ std::string detail_of(const Patch& patch) {
   return "a library in which " + join(functions, ", ");
 }
 
-void add_patch(std::vector<Write>& writes, const Patch& patch, const JournalLocation& location) {
+void add_patch(std::vector<Write>& writes, const Patch& patch) {
   Write write{.path = patch.path, .detail = detail_of(patch)};
   if (patch.kind == Patch::Kind::link) {
     write.kind = Kind::link;
     write.text = patch.value;
   } else if (patch.kind == Patch::Kind::open_at_start) {
-    write.text = start_line(patch, location.prefix) + "\n";
+    write.text = start_line(patch) + "\n";
   } else if (patch.kind == Patch::Kind::stub) {
     write.patches = {patch};
   } else {
@@ -68,7 +68,7 @@ std::vector<Write> writes_for(const files::FileSystem& files, const JournalLocat
   });
   std::vector<Write> writes;
   for (const Patch& patch : ordered) {
-    add_patch(writes, patch, location);
+    add_patch(writes, patch);
   }
   if (!edits.empty() && location.is_conda) {
     for (const Script& script : activation_scripts(location.prefix, id, edits)) {

@@ -24,10 +24,9 @@ struct Write {
                                             const std::vector<journal::ListEdit>& edits);
 
 // Why symdoctor does not make this write; empty when it does.
-[[nodiscard]] std::string obstacle_to(const Write& write, const target::Request& request,
-                                      const JournalLocation& location);
+[[nodiscard]] std::string obstacle_to(const Write& write, const System& system, const JournalLocation& location);
 // The same for the journal.
-[[nodiscard]] std::string obstacle_to_recording(const target::Request& request, const JournalLocation& location);
+[[nodiscard]] std::string obstacle_to_recording(const System& system, const JournalLocation& location);
 
 // The new file, which our own reader has compared with what was asked for. `old` is the file that an edit starts from.
 [[nodiscard]] Result<std::string> contents_for(const Write& write, Bytes old, std::uint16_t machine);

@@ -6,6 +6,7 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/packages/commands.h"
 #include "symdoctor/report/text.h"
 
 namespace symdoctor::report {
@@ -82,8 +83,8 @@ std::string command_text(const Fix& fix, Ink ink, const Style& style) {
   const auto holds_code = [](const Patch& patch) {
     return patch.kind == Patch::Kind::stub || patch.kind == Patch::Kind::open_at_start;
   };
-  std::string command = shown_command(command_of(fix, style.shell));
-  if (!style.is_verbose() && first_where(fix.patches, holds_code) != nullptr) {
+  std::string command = shown_command(packages::command_of(fix, style.shell));
+  if (!style.is_verbose() && first_where(fix.change.patches, holds_code) != nullptr) {
     if (!style.fix_target.empty()) {
       command = fmt::format("{} --choose {} --apply", fix_command(style), shell_word(fix.id));
     } else if (style.columns != 0) {

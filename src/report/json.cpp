@@ -7,6 +7,7 @@
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/names/demangle.h"
+#include "symdoctor/packages/commands.h"
 
 namespace symdoctor::report {
 namespace {
@@ -142,9 +143,9 @@ Json json_of(const Fix& fix) {
   return {{"id", json_text(fix.id)},
           {"kind", name_of(fix.kind)},
           {"summary", json_text(fix.summary)},
-          {"command", json_text_or_null(fix.command)},
+          {"command", json_text_or_null(packages::command_of(fix))},
           {"status", name_of(fix.status)},
-          {"environment", fix.environment.empty() ? Json() : json_of(fix.environment)}};
+          {"environment", fix.change.variables.empty() ? Json() : json_of(fix.change.variables)}};
 }
 
 Json json_of(const Finding& finding) {

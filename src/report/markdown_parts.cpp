@@ -6,6 +6,7 @@
 
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/packages/commands.h"
 #include "symdoctor/report/text.h"
 
 namespace symdoctor::report {
@@ -62,8 +63,8 @@ std::string fix_item(const Fix& fix, std::size_t number, const Style& style) {
   const std::string lead = fmt::format("{}. ", number);
   std::string out =
       lead + markdown_prose(style, fix.summary) + (fix.status == FixStatus::verified ? " (verified)\n" : "\n");
-  if (!fix.command.empty()) {
-    const std::string command = without_home(style, is_printable(fix.command) ? fix.command : escaped(fix.command));
+  if (const std::string typed = packages::command_of(fix); !typed.empty()) {
+    const std::string command = without_home(style, is_printable(typed) ? typed : escaped(typed));
     out += fmt::format("{0}{1}sh\n{0}{2}\n{0}{1}\n", std::string(lead.size(), ' '), fence_for(command, 3), command);
   }
   return out;

@@ -4,6 +4,7 @@
 
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
+#include "symdoctor/packages/commands.h"
 #include "symdoctor/report/plan.h"
 #include "symdoctor/report/text.h"
 
@@ -59,9 +60,9 @@ std::string repair_text(const Repair& repair, const Style& style) {
     return out;
   }
   out += file_rows(repair.files, style) + remark(style, "note", "it affects " + repair.reach);
-  if (style.is_verbose() && !repair.fix.command.empty()) {
+  if (style.is_verbose()) {
     out += remark(style, "note", "the same by hand, with no undo:") +
-           command_line(style, command_of(repair.fix, style.shell));
+           command_line(style, packages::command_of(repair.fix, style.shell));
   }
   return out + "\n";
 }
@@ -146,7 +147,7 @@ std::string render_other_fixes(const Plan& plan, const Style& style) {
       out += detail_line(style, k_detail_indent - 2, other.obstacle);
     }
     if (is_by_hand || style.is_verbose()) {
-      out += command_line(style, command_of(other.fix, style.shell));
+      out += command_line(style, packages::command_of(other.fix, style.shell));
     }
   }
   return out + "\n";

@@ -42,7 +42,8 @@ RuleCard card_of(const RuleSet& rules, const Rule& rule) {
 std::string whole_text(const Advice& advice) {
   std::vector<std::string> parts = {advice.title + ".", advice.explanation};
   for (const Fix& fix : advice.fixes) {
-    parts.push_back(fix.command.empty() ? fix.summary + "." : fmt::format("{}: {}.", fix.summary, fix.command));
+    parts.push_back(packages::command_of(fix).empty() ? fix.summary + "."
+                                                      : fmt::format("{}: {}.", fix.summary, packages::command_of(fix)));
   }
   parts.push_back(join(advice.avoid, " "));
   return join(parts, " ");

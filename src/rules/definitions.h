@@ -66,7 +66,7 @@ struct FixPlan {
   Named<std::string> set;
   std::vector<std::string> unset;
   std::string changes;  // "object", "provider" or a package's name; empty for the side that the rule blames.
-  packages::PackageRequest::Action action = packages::PackageRequest::Action::install;
+  PackageRequest::Action action = PackageRequest::Action::install;
   std::vector<Recipe> recipes;
 };
 

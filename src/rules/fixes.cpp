@@ -8,9 +8,6 @@
 namespace symdoctor::rules {
 namespace {
 
-using packages::Installer;
-using packages::PackageRequest;
-
 std::optional<Package> installed(const Facts& facts, std::string_view name) {
   return facts.installed ? facts.installed(name) : std::nullopt;
 }
@@ -154,7 +151,7 @@ void add_package_fixes(const FixPlan& plan, const Fix& bare, RuleEvaluator& scop
     installers.insert(installers.begin(), facts.installer_of(*target));
   }
 
-  std::vector<std::pair<Manager, std::string>> commands;
+  std::vector<PackageChange> changes;
   for (const Installer& installer : installers) {
     const Recipe* recipe = recipe_for(plan, installer.manager);
     std::optional<PackageRequest> order = recipe == nullptr ? std::nullopt : order_of(plan, *recipe, scope);
@@ -165,17 +162,18 @@ void add_package_fixes(const FixPlan& plan, const Fix& bare, RuleEvaluator& scop
       if (realm_of(installer.manager) == Realm::python) {
         keep_version(*order, target, facts);
       }
-      commands.emplace_back(installer.manager, packages::spell(installer, *order));
+      changes.push_back({installer, *order});
     }
     if (facts.is_seen) {
       break;
     }
   }
-  for (const auto& [manager, command] : commands) {
+  for (const PackageChange& change : changes) {
+    const Manager manager = change.installer.manager;
     Fix& fix = fixes.emplace_back(bare);
-    fix.command = command;
+    fix.change.packages = change;
     fix.status = FixStatus::likely;
-    if (commands.size() > 1) {
+    if (changes.size() > 1) {
       fix.id += fmt::format("-{}", packages::tool_name(manager));
       fix.summary += fmt::format(" ({})", packages::tool_name(manager));
     }
@@ -184,21 +182,21 @@ void add_package_fixes(const FixPlan& plan, const Fix& bare, RuleEvaluator& scop
 
 std::optional<Fix> with_command(const FixPlan& plan, Fix fix, RuleEvaluator& scope) {
   for (const auto& [name, text] : plan.set) {
-    fix.environment[name] = scope.fill(text);
-    if (!fix.environment[name]) {
+    fix.change.variables[name] = scope.fill(text);
+    if (!fix.change.variables[name]) {
       return std::nullopt;
     }
   }
   for (const std::string& name : plan.unset) {
-    fix.environment[name] = std::nullopt;
+    fix.change.variables[name] = std::nullopt;
   }
-  const std::optional<std::string> command =
-      fix.environment.empty() ? scope.fill_command(plan.command) : shell_command_for(fix.environment);
+  const std::optional<std::string> command = scope.fill_command(plan.command);
   if (!command || (fix.kind == FixKind::rebuild && has_good_copy(scope.facts()))) {
     return std::nullopt;
   }
   fix.command = *command;
-  fix.status = command->empty() || fix.kind == FixKind::advice ? FixStatus::manual : FixStatus::likely;
+  fix.status = (command->empty() && fix.change.variables.empty()) || fix.kind == FixKind::advice ? FixStatus::manual
+                                                                                                 : FixStatus::likely;
   return fix;
 }
 

@@ -89,7 +89,7 @@ void add_machine(const TomlTable& table, Facts& facts) {
     return found == nullptr ? std::nullopt : std::optional(*found);
   };
   facts.exists = [paths = table.texts("exists")](const std::string& path) { return is_in(paths, path); };
-  facts.installer_of = [](const Package& package) { return packages::Installer{.manager = package.manager}; };
+  facts.installer_of = [](const Package& package) { return Installer{.manager = package.manager}; };
 }
 
 // "torch version=2.5.1 cuda=12.4". The first is the one that is judged.

@@ -34,7 +34,7 @@ FixKind kind_of(const TomlTable& table, const FixPlan& plan) {
     return fix_kind_named(kinds[one_of(table, "kind", kinds)]).value_or(FixKind::advice);
   }
   if (!plan.recipes.empty()) {
-    return plan.action == packages::PackageRequest::Action::rebuild ? FixKind::rebuild : FixKind::package;
+    return plan.action == PackageRequest::Action::rebuild ? FixKind::rebuild : FixKind::package;
   }
   return changes_variables ? FixKind::environment : FixKind::advice;
 }
@@ -206,7 +206,7 @@ FixPlan RuleParser::fix(const TomlTable& table, std::string_view id) const {
                .set = variables(table, "set"),
                .unset = table.texts("unset"),
                .changes = text(table, "changes"),
-               .action = static_cast<packages::PackageRequest::Action>(
+               .action = static_cast<PackageRequest::Action>(
                    one_of(table, "action", {"install", "reinstall", "rebuild", "remove"}))};
   if (!is_plain_name(plan.id)) {
     table.fail("id", "a fix's id is made of lower-case letters, digits and `-`");

@@ -12,6 +12,10 @@ std::optional<std::string> series_of(const RuleSet& rules, std::string_view mark
   return look_up(rules.knowledge(), "series", "", mark);
 }
 
+std::optional<std::string> distribution_of(const RuleSet& rules, std::string_view module) {
+  return look_up(rules.knowledge(), "distributions", "", module);
+}
+
 std::optional<std::string> driver_of(const RuleSet& rules, std::string_view library) {
   return look_up(rules.knowledge(), "drivers", "", library);
 }

@@ -16,7 +16,6 @@
 namespace symdoctor::run {
 namespace {
 
-using target::Request;
 using trace::TracedOpen;
 using trace::TracedProcess;
 
@@ -33,15 +32,12 @@ std::string name_the_import(const python::Interpreter& python, loader::Open& ope
 }
 
 // With all that the process opened, in order. Only the failures have anything at stake.
-target::LaunchPlan target_of(const Request& request, const TracedProcess& process, const std::vector<Failure>& failures,
+target::LaunchPlan target_of(const System& system, const TracedProcess& process, const std::vector<Failure>& failures,
                              OnFailure of_lazy_opens) {
-  target::LaunchPlan target{.path = process.program, .launch = request.launch};
+  target::LaunchPlan target{.path = process.program, .launch = system.launch};
   target.launch.executable = process.program;
   if (python::is_interpreter_name(base_name(target.path))) {
-    if (Result<python::Interpreter> python = python::read_interpreter(target.launch, target.path)) {
-      python->chosen_by = "the traced process";
-      target.python = std::make_shared<const python::Interpreter>(std::move(*python));
-    }
+    target.python = system.python_at(target.path, "the traced process").value_or(nullptr);
   }
   auto next_failure = failures.begin();
   for (std::size_t index = 0; index < process.opens.size(); ++index) {
@@ -90,8 +86,8 @@ std::string disagreement(const loader::Load* load, const Failure& failure) {
 }
 
 // What the rules and the names say of a failure that the model does not arrive at.
-Finding from_the_trace(const Request& request, const Failure& failure) {
-  Finding finding = explain::explain_miss(request.rules, failure.miss);
+Finding from_the_trace(const System& system, const Failure& failure) {
+  Finding finding = explain::explain_miss(system.rules, failure.miss);
   finding.severity = failure.on_failure == OnFailure::optional ? Severity::note : Severity::error;
   return finding;
 }
@@ -134,13 +130,13 @@ bool has_miss(const Finding& finding, const Miss& wanted) {
 
 }  // namespace
 
-Report diagnose_process(const Request& given, const TracedProcess& process, const std::vector<Failure>& failures,
+Report diagnose_process(const System& given, const TracedProcess& process, const std::vector<Failure>& failures,
                         Suspicion suspicion, const process::TracedEnding& ending) {
-  Request request = given;
-  request.launch.environment = process.environment;
-  request.launch.cwd = process.cwd;
+  System system = given;
+  system.launch.environment = process.environment;
+  system.launch.cwd = process.cwd;
   const OnFailure of_lazy_opens = suspicion.of_lazy_call ? OnFailure::swallowed : OnFailure::probe;
-  const target::LaunchPlan whole = target_of(request, process, failures, of_lazy_opens);
+  const target::LaunchPlan whole = target_of(system, process, failures, of_lazy_opens);
   const loader::LinkMap map = loader::resolve(whole.launch);
   std::map<std::string_view, const loader::Load*> loads;
   for (const loader::Load& load : map.loads) {
@@ -154,7 +150,7 @@ Report diagnose_process(const Request& given, const TracedProcess& process, cons
   for (const Failure& failure : failures) {
     const loader::Load* load = loads[process.opens[failure.open].name];
     if (const std::string difference = disagreement(load, failure); !difference.empty()) {
-      qualify(disputed.findings.emplace_back(from_the_trace(request, failure)), failure, ending.printed.has_value());
+      qualify(disputed.findings.emplace_back(from_the_trace(system, failure)), failure, ending.printed.has_value());
       add_once(disputed.assumptions, "the trace is believed where the model disagrees: " + difference);
       continue;
     }
@@ -164,18 +160,18 @@ Report diagnose_process(const Request& given, const TracedProcess& process, cons
     }
   }
   const std::vector<Miss> suspected = suspected_misses(map, suspicion, ending.printed);
-  target::LaunchPlan failing = target_of(request, process, agreed, of_lazy_opens);
+  target::LaunchPlan failing = target_of(system, process, agreed, of_lazy_opens);
   for (const Environment* environment : {&process.environment, &given.launch.environment}) {
     for (const auto& [name, value] : *environment) {
       if (value_of(process.environment, name) != value_of(given.launch.environment, name)) {
-        add_once(failing.overwritten_variables, name);
+        add_once(failing.target.overwritten_variables, name);
       }
     }
   }
   Report report = agreed.empty() && suspected.empty()
-                      ? Report{.launch = diagnosis::summarize_launch(request, whole.python.get()),
+                      ? Report{.launch = diagnosis::summarize_launch(system, whole.python.get()),
                                .targets = {{.path = whole.path, .module = whole.module, .host = process.program}}}
-                      : diagnosis::diagnose(request, {failing});
+                      : diagnosis::diagnose(system, {failing});
 
   bool has_stopped =
       first_where(failures, [](const Failure& one) { return one.on_failure == OnFailure::fatal; }) != nullptr;

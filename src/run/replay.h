@@ -4,7 +4,7 @@
 
 #include "failures.h"
 #include "symdoctor/model/report.h"
-#include "symdoctor/target/request.h"
+#include "symdoctor/system/system.h"
 
 namespace symdoctor::run {
 
@@ -17,7 +17,7 @@ struct Suspicion {
 
 // Has the model follow what a process opened. It diagnoses the failures that it arrives at too, and the trace has the
 // word on the others. The report has no finding when nothing is wrong.
-[[nodiscard]] Report diagnose_process(const target::Request& given, const trace::TracedProcess& process,
+[[nodiscard]] Report diagnose_process(const System& given, const trace::TracedProcess& process,
                                       const std::vector<Failure>& failures, Suspicion suspicion,
                                       const process::TracedEnding& ending);
 

@@ -21,27 +21,9 @@ namespace symdoctor::run {
 namespace {
 
 using process::Watch;
-using target::Request;
 using trace::TracedProcess;
 
 constexpr std::size_t k_most_diagnosed = 8;
-
-void merge(Report& all, const Report& one) {
-  bool adds = false;
-  for (const Finding& finding : one.findings) {
-    if (!first_where(all.findings, [&](const Finding& other) { return fingerprint(other) == fingerprint(finding); })) {
-      all.findings.push_back(finding);
-      adds = true;
-    }
-  }
-  if (adds) {
-    all.launch = all.targets.empty() ? one.launch : all.launch;
-    append(all.targets, one.targets);
-  }
-  for (const std::string& assumption : one.assumptions) {
-    add_once(all.assumptions, assumption);
-  }
-}
 
 // The same files would mean something else in another root.
 bool may_not_have_started(const TracedProcess& process) {
@@ -57,7 +39,7 @@ Suspicion suspicion_of(const TracedProcess& process, const process::TracedEnding
           .of_lazy_call = process.has_started && !process.has_exited && has_failed && was_ended_by_a_lookup};
 }
 
-Report diagnose_trace(const Request& request, const trace::Trace& trace, const process::TracedEnding& ending) {
+Report diagnose_trace(const System& system, const trace::Trace& trace, const process::TracedEnding& ending) {
   constexpr std::size_t k_most_replayed = 64;
   std::vector<Report> reports;
   std::set<std::string> seen;
@@ -71,16 +53,20 @@ Report diagnose_trace(const Request& request, const trace::Trace& trace, const p
     }
     if ((!failures.empty() || suspicion.of_start || suspicion.of_lazy_call) && reports.size() < k_most_diagnosed &&
         seen.size() < k_most_replayed && seen.insert(key).second) {
-      if (Report report = diagnose_process(request, *process, failures, suspicion, ending); !report.findings.empty()) {
+      if (Report report = diagnose_process(system, *process, failures, suspicion, ending); !report.findings.empty()) {
         reports.insert(reports.begin(), std::move(report));
       }
     }
   }
   std::stable_sort(reports.begin(), reports.end(),
                    [](const Report& a, const Report& b) { return verdict_of(a) > verdict_of(b); });
-  Report all{.launch = diagnosis::summarize_launch(request, nullptr)};
+  Report all{.launch = diagnosis::summarize_launch(system, nullptr)};
   for (const Report& report : reports) {
-    merge(all, report);
+    // A process that fails as another did is not listed again.
+    const std::size_t findings = all.findings.size();
+    const std::size_t targets = all.targets.size();
+    diagnosis::merge(all, report);
+    all.targets.resize(all.findings.size() == findings ? targets : all.targets.size());
   }
   return all;
 }
@@ -125,27 +111,26 @@ std::vector<std::string> gaps_in(const trace::Trace& trace, const process::Trace
   return gaps;
 }
 
-void add_static_diagnosis(const Request& request, const std::string& path, Report& report) {
-  if (const Result<std::vector<target::LaunchPlan>> targets = target::find_targets(request, path)) {
-    const Report from_files = diagnosis::diagnose(request, *targets);
-    merge(report, from_files);
-    report.targets = report.targets.empty() ? from_files.targets : report.targets;
+void add_static_diagnosis(const System& system, const std::string& path, Report& report) {
+  if (const Result<std::vector<target::LaunchPlan>> targets = target::find_targets(system, {}, path)) {
+    const Report from_files = diagnosis::diagnose(system, *targets);
+    diagnosis::merge(report, from_files);
   }
 }
 
 // Returns whether the text has an error.
-bool add_printed_errors(const Request& request, const std::string& printed, Report& report) {
-  paste::PasteReader reader(rules::message_patterns(request.rules));
+bool add_printed_errors(const System& system, const std::string& printed, Report& report) {
+  paste::PasteReader reader(rules::message_patterns(system.rules));
   reader.feed(printed);
   paste::Paste paste = reader.finish();
   std::erase_if(paste.errors, [](const paste::PastedError& error) {
     return error.severity != paste::MessageSeverity::fatal || error.kind == paste::MessageKind::link;
   });
-  const Result<Explanation> explanation = explain::explain(request, paste);
+  const Result<Explanation> explanation = explain::explain(system, {}, paste);
   if (!explanation || !has_error(explanation->report.findings)) {
     return false;
   }
-  merge(report, explanation->report);
+  diagnosis::merge(report, explanation->report);
   return true;
 }
 
@@ -170,9 +155,9 @@ std::string last_word(const trace::Trace& trace, const process::TracedEnding& en
 
 }  // namespace
 
-Run diagnose_run(const Request& request, const std::vector<std::string>& command, const process::TracedEnding& ending) {
+Run diagnose_run(const System& system, const std::vector<std::string>& command, const process::TracedEnding& ending) {
   const trace::Trace trace = trace::read_trace(ending.trace);
-  Run run{.report = diagnose_trace(request, trace, ending),
+  Run run{.report = diagnose_trace(system, trace, ending),
           .command = command,
           .status = ending.ending.number,
           .is_signalled = ending.ending.kind == process::Ending::Kind::signalled};
@@ -180,15 +165,15 @@ Run diagnose_run(const Request& request, const std::vector<std::string>& command
       trace.processes.begin(), trace.processes.end(),
       [](const TracedProcess& process) { return process.watch == Watch::watched && !process.is_forked; }));
   const std::string& name = command.front();
-  const std::string path = contains(name, "/") ? python::absolute_path(request.launch, name)
-                                               : python::find_program(request.launch, name).value_or("");
-  const bool exists = !path.empty() && request.files().is_file(path);
+  const std::string path = contains(name, "/") ? python::absolute_path(system.launch, name)
+                                               : python::find_program(system.launch, name).value_or("");
+  const bool exists = !path.empty() && system.files().is_file(path);
   if (ending.start_error != 0) {
     const bool is_unknown = ending.start_error == ENOENT && !contains(name, "/") && !exists;
     run.remarks.push_back(
         fmt::format("{}: {}", name, is_unknown ? "command not found" : std::strerror(ending.start_error)));
     if (exists) {
-      add_static_diagnosis(request, path, run.report);
+      add_static_diagnosis(system, path, run.report);
     }
     return run;
   }
@@ -201,10 +186,10 @@ Run diagnose_run(const Request& request, const std::vector<std::string>& command
   if (is_unexplained || is_unwatched || trace.is_cut) {
     run.remarks = gaps;
   }
-  const bool is_told = is_unexplained && ending.printed && add_printed_errors(request, *ending.printed, run.report);
+  const bool is_told = is_unexplained && ending.printed && add_printed_errors(system, *ending.printed, run.report);
   if (is_unwatched && run.report.findings.empty()) {
     run.remarks.emplace_back("this is the static diagnosis of its files");
-    add_static_diagnosis(request, path, run.report);
+    add_static_diagnosis(system, path, run.report);
   }
   if (run.report.targets.empty()) {
     run.report.targets = {{.path = exists ? path : name}};

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include <span>
 #include "sweep.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/rules/tables.h"
 #include "wheel.h"
 
@@ -14,7 +16,8 @@ namespace {
 
 // Turns what the user named into roots and wheels.
 struct ScanPlanner {
-  const target::Request& request;
+  const System& system;
+  const target::Target& asked;
   const ScanOptions& options;
   std::vector<ScanRoot> scan_roots;
   std::vector<std::string> wheels;
@@ -28,10 +31,10 @@ struct ScanPlanner {
 
   // Returns the environments within it.
   std::vector<std::string> add_environment(const Python& python, const std::string& chosen_by) {
-    const loader::Disk& disk = request.disk();
+    const loader::Disk& disk = system.disk();
     ScanRoot scan_root{.root = disk.real_path(python->prefix), .python = python};
     // The prefix of a system's Python holds the whole system.
-    const bool has_own_prefix = is_environment(request.files(), scan_root.root);
+    const bool has_own_prefix = is_environment(system.files(), scan_root.root);
     std::vector<std::string> folders = {has_own_prefix ? scan_root.root : disk.real_path(python->stdlib)};
     if (is_in(explored, folders.front())) {
       return {};
@@ -45,20 +48,18 @@ struct ScanPlanner {
     }
     scan_root.files = {python->executable};
     for (const std::string& folder : folders) {
-      explore(request, options, folder, scan_root);
+      explore(system, options, folder, scan_root);
     }
     sort_unique(scan_root.files);
     append(explored, folders);
-    add_modules(request, options, "", scan_root);
+    add_modules(system, options, "", scan_root);
     scanned.push_back({"environment", python->prefix, chosen_by});
     return scan_roots.emplace_back(std::move(scan_root)).environments;
   }
 
   void add_environments(const std::vector<std::string>& folders) {
     for (const std::string& folder : folders) {
-      target::Request inner = request;
-      inner.python = folder;
-      if (const Result<Python> python = target::chosen_python(inner)) {
+      if (const Result<Python> python = system.chosen_python(folder)) {
         add_environments(add_environment(*python, ""));
       } else {
         const std::string reason = replace_all(python.error().message, "--python: ", "");
@@ -69,17 +70,15 @@ struct ScanPlanner {
 
   void add_folder(const std::string& folder, bool is_named) {
     ScanRoot scan_root{.root = folder, .is_named = is_named};
-    if (const std::optional<std::string> around = python::interpreter_around(request.files(), folder + "/x")) {
-      target::Request inner = request;
-      inner.python = *around;
-      scan_root.python = target::chosen_python(inner).value_or(nullptr);
+    if (const std::optional<std::string> around = python::interpreter_around(system.files(), folder + "/x")) {
+      scan_root.python = system.chosen_python(*around).value_or(nullptr);
     }
-    explore(request, options, folder, scan_root);
+    explore(system, options, folder, scan_root);
     std::erase_if(scan_root.files, [this](const std::string& path) {
       return first_where(explored, [&path](const std::string& done) { return is_under(path, done); }) != nullptr;
     });
     if (scan_root.python) {
-      add_modules(request, options, folder, scan_root);
+      add_modules(system, options, folder, scan_root);
     } else {
       append(wheels, scan_root.wheels);
     }
@@ -89,27 +88,27 @@ struct ScanPlanner {
   }
 
   Result<void> add_path(const std::string& typed) {
-    const std::string path = python::absolute_path(request.launch, typed);
-    const files::Outcome<files::Status> status = request.files().status(path);
+    const std::string path = python::absolute_path(system.launch, typed);
+    const files::Outcome<files::Status> status = system.files().status(path);
     if (typed.empty() ||
-        (!status && !request.files().read_link(path) && status.error() != std::errc::permission_denied)) {
+        (!status && !system.files().read_link(path) && status.error() != std::errc::permission_denied)) {
       return failure("cannot scan `{}`: {}", typed,
                      files::describe(status ? std::errc::no_such_file_or_directory : status.error()));
     }
-    const std::string real = request.disk().real_path(path);
+    const std::string real = system.disk().real_path(path);
     if (has(real)) {
       return {};
     }
-    if (request.disk().is_folder(real) && is_environment(request.files(), real)) {
+    if (system.disk().is_folder(real) && is_environment(system.files(), real)) {
       add_environments({real});
-    } else if (request.disk().is_folder(real)) {
+    } else if (system.disk().is_folder(real)) {
       real == "/" ? add_image() : add_folder(real, true);
     } else if (path.ends_with(".whl")) {
       add_once(wheels, path);
       named.push_back(path);
     } else {
       scan_roots.push_back({.root = path,
-                            .python = target::python_of(request, path).value_or(nullptr),
+                            .python = target::python_of(system, asked, path).value_or(nullptr),
                             .is_named = true,
                             .files = {path}});
       scanned.push_back({"file", path});
@@ -120,9 +119,7 @@ struct ScanPlanner {
 
   void add_image() {
     for (const char* name : {"/usr/local/bin/python3", "/usr/bin/python3"}) {
-      target::Request inner = request;
-      inner.python = name;
-      if (const Result<Python> python = target::chosen_python(inner)) {
+      if (const Result<Python> python = system.chosen_python(name)) {
         add_environment(*python, "");
       }
     }
@@ -131,8 +128,9 @@ struct ScanPlanner {
 };
 
 Result<void> plan(ScanPlanner& planner) {
-  const target::Request& request = planner.request;
-  const Result<Python> python = target::chosen_python(request);
+  const System& system = planner.system;
+  const target::Target& asked = planner.asked;
+  const Result<Python> python = system.chosen_python(asked.python);
   if (!python) {
     return pass_on(python);
   }
@@ -144,10 +142,10 @@ Result<void> plan(ScanPlanner& planner) {
   if (!planner.options.paths.empty()) {
     return {};
   }
-  if (!request.running_program.empty() && request.python.empty()) {
-    return planner.add_path(request.running_program);
+  if (asked.process && asked.python.empty()) {
+    return planner.add_path(asked.process->program);
   }
-  if (!request.root.empty() && request.python.empty()) {
+  if (!system.root.empty() && asked.python.empty()) {
     planner.add_image();
   } else if (*python) {
     planner.add_environment(*python, (*python)->chosen_by);
@@ -155,48 +153,6 @@ Result<void> plan(ScanPlanner& planner) {
     return failure("no Python environment is active; name one with --python, or name a directory or a wheel");
   }
   return {};
-}
-
-void merge(Scan& whole, const Scan& part) {
-  LaunchSummary& launch = whole.report.launch;
-  launch.python = launch.python.empty() ? part.report.launch.python : launch.python;
-  for (const std::string& assumption : part.report.assumptions) {
-    add_once(whole.report.assumptions, assumption);
-  }
-  append(whole.report.targets, part.report.targets);
-  append(whole.report.findings, part.report.findings);
-  whole.file_count += part.file_count;
-}
-
-// A scan runs where there is no GPU, and without the programs that plug-ins are for.
-void excuse_what_is_elsewhere(const rules::RuleSet& rules, Report& report) {
-  const auto is_of_a_driver = [&rules](const Miss& miss) {
-    return miss.kind == MissKind::library && rules::driver_of(rules, miss.library);
-  };
-  for (Finding& finding : report.findings) {
-    if (finding.rule == "general/host-needed") {
-      finding.severity = Severity::note;
-    } else if (!finding.misses.empty() && std::all_of(finding.misses.begin(), finding.misses.end(), is_of_a_driver)) {
-      const Miss& miss = finding.misses.front();
-      finding.severity = Severity::note;
-      finding.title = fmt::format("`{}` comes with {}, which is not here: what needs it was not checked further",
-                                  miss.library, rules::driver_of(rules, miss.library).value_or(""));
-      finding.breaks.clear();
-    }
-  }
-  // A target fails only for an error.
-  const bool has_errors =
-      first_where(report.findings, [](const Finding& one) { return one.severity == Severity::error; }) != nullptr;
-  for (TargetReport& target : report.targets) {
-    const std::vector<std::string_view> words = fields(target.loader_error, ": ");
-    const bool waits_for_a_driver = contains(target.loader_error, "cannot open shared object file") &&
-                                    first_where(words, [&rules](std::string_view word) {
-                                      return rules::driver_of(rules, word).has_value();
-                                    }) != nullptr;
-    if (target.verdict > Verdict::unknown && (waits_for_a_driver || !has_errors)) {
-      target.verdict = Verdict::unknown;
-    }
-  }
 }
 
 Error nothing_read(const Scan& scan) {
@@ -211,18 +167,22 @@ Error nothing_read(const Scan& scan) {
 
 }  // namespace
 
-Result<Scan> scan(target::Request request, const ScanOptions& options) {
+Result<Scan> scan(System system, const target::Target& asked, const ScanOptions& options) {
   // The source tree that a CI job stands in must not hide the package that is installed.
-  request.launch.environment["PYTHONSAFEPATH"] = "1";
-  ScanPlanner planner{request, options};
+  system.launch.environment["PYTHONSAFEPATH"] = "1";
+  ScanPlanner planner{system, asked, options};
   if (const Result<void> planned = plan(planner); !planned) {
     return pass_on(planned);
   }
-  Scan scan = sweep(request, options, planner.scan_roots);
+  Scan scan = sweep(system, asked, options, planner.scan_roots);
   scan.scanned = planner.scanned;
   for (const std::string& path : planner.wheels) {
-    if (const Result<Scan> wheel = scan_wheel(request, options, path)) {
-      merge(scan, *wheel);
+    if (const Result<Scan> wheel = scan_wheel(system, asked, options, path)) {
+      const LaunchSummary launch = scan.report.launch;
+      diagnosis::merge(scan.report, wheel->report);
+      scan.report.launch = launch;
+      scan.report.launch.python = launch.python.empty() ? wheel->report.launch.python : launch.python;
+      scan.file_count += wheel->file_count;
       scan.scanned.push_back({"wheel", path});
     } else {
       scan.report.findings.push_back(unreadable(path, wheel.error().message));
@@ -237,7 +197,10 @@ Result<Scan> scan(target::Request request, const ScanOptions& options) {
       scan.report.targets.push_back({.path = finding.culprit.path, .verdict = Verdict::fails});
     }
   }
-  excuse_what_is_elsewhere(request.rules, scan.report);
+  // A target fails only for an error.
+  for (TargetReport& target : has_error(scan.report.findings) ? std::span<TargetReport>() : scan.report.targets) {
+    target.verdict = std::min(target.verdict, Verdict::unknown);
+  }
   rank(scan.report.findings);
   return scan;
 }

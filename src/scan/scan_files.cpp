@@ -17,14 +17,14 @@ struct Glance {
   bool is_link = false;
 };
 
-Glance probe(const target::Request& request, const std::string& path, bool is_asked_for) {
+Glance probe(const System& system, const std::string& path, bool is_asked_for) {
   if (!is_library_name(base_name(path)) && !is_asked_for) {
-    const files::Outcome<files::Status> status = request.files().status(path);
+    const files::Outcome<files::Status> status = system.files().status(path);
     if (!status || status->type != files::FileType::regular || (status->mode & 0111U) == 0) {
       return {};
     }
   }
-  return {request.disk().image(path), request.disk().is_link(path)};
+  return {system.disk().image(path), system.disk().is_link(path)};
 }
 
 Finding cannot_read(const std::string& path, std::errc error, const ScanRoot& scan_root) {
@@ -74,11 +74,11 @@ void add(const std::string& path, const loader::ParsedFile& image, ScanFiles& sc
 
 }  // namespace
 
-ScanFiles sort_files(const target::Request& request, const ScanOptions& options, const ScanRoot& scan_root) {
+ScanFiles sort_files(const System& system, const ScanOptions& options, const ScanRoot& scan_root) {
   const std::vector<std::string>& paths = scan_root.files;
   std::vector<Glance> probes(paths.size());
   parallel_for(
-      paths.size(), [&](std::size_t i) { probes[i] = probe(request, paths[i], paths[i] == scan_root.root); },
+      paths.size(), [&](std::size_t i) { probes[i] = probe(system, paths[i], paths[i] == scan_root.root); },
       options.threads);
   ScanFiles scan_files;
   std::set<const loader::ParsedFile*> seen;

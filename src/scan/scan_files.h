@@ -22,7 +22,6 @@ struct ScanFiles {
 };
 
 // A link counts only when it leads to a file that is not there under a name of its own.
-[[nodiscard]] ScanFiles sort_files(const target::Request& request, const ScanOptions& options,
-                                   const ScanRoot& scan_root);
+[[nodiscard]] ScanFiles sort_files(const System& system, const ScanOptions& options, const ScanRoot& scan_root);
 
 }  // namespace symdoctor::scan

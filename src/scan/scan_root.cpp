@@ -54,24 +54,22 @@ bool is_environment(const files::FileSystem& files, const std::string& folder) {
          (!files.find(folder, "bin/python*").empty() && !files.find(folder, "lib*/python*/os.py").empty());
 }
 
-bool is_excluded(const target::Request& request, const ScanOptions& options, const std::string& root,
-                 const std::string& path) {
+bool is_excluded(const System& system, const ScanOptions& options, const std::string& root, const std::string& path) {
   return std::any_of(options.excludes.begin(), options.excludes.end(), [&](const std::string& typed) {
     const std::string glob = typed.substr(0, typed.find_last_not_of('/') + 1);
     const std::string from_root = "/" + path.substr(is_under(path, root) ? root.size() : 0);
-    const std::string from_here = join_path(request.launch.cwd, glob.substr(glob.starts_with("./") ? 2 : 0));
+    const std::string from_here = join_path(system.launch.cwd, glob.substr(glob.starts_with("./") ? 2 : 0));
     return any_glob_matches({"*/" + glob, "*/" + glob + "/*"}, from_root) ||
            any_glob_matches({glob, from_here, from_here + "/*"}, path);
   });
 }
 
-void explore(const target::Request& request, const ScanOptions& options, const std::string& folder,
-             ScanRoot& scan_root) {
+void explore(const System& system, const ScanOptions& options, const std::string& folder, ScanRoot& scan_root) {
   constexpr std::size_t k_worth_threads = 64;
   for (std::vector<std::string> level = {folder}; !level.empty();) {
     std::vector<const loader::Listing*> listings(level.size());
     parallel_for(
-        level.size(), [&](std::size_t i) { listings[i] = &request.disk().list(level[i]); },
+        level.size(), [&](std::size_t i) { listings[i] = &system.disk().list(level[i]); },
         level.size() < k_worth_threads ? 1 : options.threads);
     std::vector<std::string> deeper;
     for (std::size_t i = 0; i < level.size(); ++i) {
@@ -80,7 +78,7 @@ void explore(const target::Request& request, const ScanOptions& options, const s
         scan_root.findings.push_back(unreadable(level[i], files::describe(listing.error())));
         continue;
       }
-      if (is_inner_environment(request.files(), scan_root, level[i], *listing)) {
+      if (is_inner_environment(system.files(), scan_root, level[i], *listing)) {
         scan_root.environments.push_back(level[i]);
         continue;
       }
@@ -91,7 +89,7 @@ void explore(const target::Request& request, const ScanOptions& options, const s
                                                                                               : nullptr;
         if (const std::string path = list != nullptr ? join_path(level[i], entry.name) : "";
             list != nullptr && (list != &deeper || is_worth_entering(path, *listing)) &&
-            !is_excluded(request, options, scan_root.root, path)) {
+            !is_excluded(system, options, scan_root.root, path)) {
           list->push_back(path);
         }
       }
@@ -100,17 +98,16 @@ void explore(const target::Request& request, const ScanOptions& options, const s
   }
 }
 
-void add_modules(const target::Request& request, const ScanOptions& options, const std::string& folder,
-                 ScanRoot& scan_root) {
+void add_modules(const System& system, const ScanOptions& options, const std::string& folder, ScanRoot& scan_root) {
   for (const python::Module& module : python::top_level_modules(*scan_root.python)) {
     const std::string home = module.folders.empty() ? module.file : module.folders.front();
-    const std::string real = join_path(request.disk().real_path(std::string(dir_name(home))), base_name(home));
+    const std::string real = join_path(system.disk().real_path(std::string(dir_name(home))), base_name(home));
     // A plain library at the top of a site directory passes for a module, and nobody imports it.
-    const elf::File* file = module.kind == python::Module::Kind::extension ? request.disk().elf_file(home) : nullptr;
+    const elf::File* file = module.kind == python::Module::Kind::extension ? system.disk().elf_file(home) : nullptr;
     const bool is_library =
         file != nullptr && !elf::exports(*file, "PyInit_" + module.name) && base_name(home) == module.name + ".so";
     if ((folder.empty() || is_under(real, folder) || is_under(folder, real)) && !is_library &&
-        !is_excluded(request, options, scan_root.root, real)) {
+        !is_excluded(system, options, scan_root.root, real)) {
       scan_root.modules.push_back(module.name);
     }
   }

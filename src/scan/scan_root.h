@@ -10,8 +10,6 @@
 
 namespace symdoctor::scan {
 
-using target::Python;
-
 // Files that are judged together.
 struct ScanRoot {
   std::string root;
@@ -28,16 +26,14 @@ struct ScanRoot {
 // Whether the folder is a virtual environment, a conda prefix or a Python installation of its own.
 [[nodiscard]] bool is_environment(const files::FileSystem& files, const std::string& folder);
 
-[[nodiscard]] bool is_excluded(const target::Request& request, const ScanOptions& options, const std::string& root,
+[[nodiscard]] bool is_excluded(const System& system, const ScanOptions& options, const std::string& root,
                                const std::string& path);
 
 // Adds what lies below the folder. Symlinks to folders are not followed.
-void explore(const target::Request& request, const ScanOptions& options, const std::string& folder,
-             ScanRoot& scan_root);
+void explore(const System& system, const ScanOptions& options, const std::string& folder, ScanRoot& scan_root);
 
 // Adds the top-level modules that lie below `folder` or hold it; with no folder, all of them.
-void add_modules(const target::Request& request, const ScanOptions& options, const std::string& folder,
-                 ScanRoot& scan_root);
+void add_modules(const System& system, const ScanOptions& options, const std::string& folder, ScanRoot& scan_root);
 
 // `reason` follows a colon: "Permission denied".
 [[nodiscard]] Finding unreadable(const std::string& path, std::string_view reason);

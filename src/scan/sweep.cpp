@@ -29,10 +29,10 @@ using target::LaunchPlan;
 constexpr std::size_t k_files_a_launch = 64;
 
 // The folder of the module search path that the file lies in, or nothing.
-std::string module_root(const target::Request& request, const ScanRoot& scan_root, const std::string& path) {
+std::string module_root(const System& system, const ScanRoot& scan_root, const std::string& path) {
   std::string root;
   for (const std::string& folder : scan_root.python ? scan_root.python->search_path : std::vector<std::string>()) {
-    const std::string real = request.disk().real_path(folder);
+    const std::string real = system.disk().real_path(folder);
     root = is_under(path, real) && real.size() > root.size() ? real : root;
   }
   return root;
@@ -80,18 +80,34 @@ std::vector<ScanFile> roots_among(std::vector<ScanFile> libraries) {
   return libraries;
 }
 
+Severity severity_in_scan(const System& system, const Finding& finding) {
+  // A scan runs without the programs that plug-ins are for.
+  if (finding.rule == "general/host-needed") {
+    return Severity::note;
+  }
+  // An extension that cannot reach a library of its own wheel has no absent back end to blame.
+  const bool is_of_its_wheel =
+      system.staged && finding.cause == Cause::not_on_the_path && system.staged->paths.contains(finding.culprit.path) &&
+      !finding.objects.empty() &&
+      (!python::tag_of(finding.objects.front().path).empty() || finding.objects.front().path.ends_with(".abi3.so"));
+  return is_of_its_wheel ? std::min(finding.severity, Severity::warning) : finding.severity;
+}
+
 class Sweeper {
  public:
-  Sweeper(const target::Request& request, const ScanOptions& options)
-      : m_request(request),
+  Sweeper(const System& system, const target::Target& asked, const ScanOptions& options)
+      : m_system(system),
+        m_asked(asked),
         m_options(options),
-        m_diagnoser(request, {.is_survey = true, .threads = options.threads, .on_examined = [&options] {
-                                options.on_progress(1, 0);
-                              }}) {}
+        m_diagnoser(system,
+                    {.is_survey = true,
+                     .threads = options.threads,
+                     .on_examined = [&options] { options.on_progress(1, 0); },
+                     .policy = [&system](const Finding& finding) { return severity_in_scan(system, finding); }}) {}
 
   void sweep(const ScanRoot& scan_root) {
     m_scan_root = &scan_root;
-    m_scan_files = sort_files(m_request, m_options, scan_root);
+    m_scan_files = sort_files(m_system, m_options, scan_root);
     drop_foreign_files();
     m_imports.clear();
     examine_modules();
@@ -171,14 +187,14 @@ class Sweeper {
   // A file that the user built or put here is meant to work. A package may hold much that nothing uses.
   [[nodiscard]] bool is_meant_to_load(const std::string& path) const {
     const std::string folder = lower(std::string(dir_name(path)).erase(0, m_scan_root->root.size()));
-    return path == m_scan_root->root || (m_scan_root->is_named && module_root(m_request, *m_scan_root, path).empty() &&
-                                         !contains(folder, "plugin") && !m_request.records.owner(path));
+    return path == m_scan_root->root || (m_scan_root->is_named && module_root(m_system, *m_scan_root, path).empty() &&
+                                         !contains(folder, "plugin") && !m_system.records.owner(path));
   }
 
   // Packages carry helpers for other machines and other Pythons, and pick the right one.
   void drop_foreign_files() {
     const Python& python = m_scan_root->python;
-    const elf::File* native = m_request.disk().elf_file(python ? python->executable : "/bin/sh");
+    const elf::File* native = m_system.disk().elf_file(python ? python->executable : "/bin/sh");
     const auto is_foreign = [&](const ScanFile& entry) {
       return ((entry.file != nullptr && native != nullptr && !share_a_loader(*entry.file, *native)) ||
               (python && python::is_foreign(*python, entry.path))) &&
@@ -192,24 +208,24 @@ class Sweeper {
   [[nodiscard]] bool is_on_a_path(const std::string& path) const {
     const std::string_view folder = base_name(dir_name(path));
     const Python& python = m_scan_root->python;
-    return python ? dir_name(path) == m_request.disk().real_path(python->prefix + "/bin")
+    return python ? dir_name(path) == m_system.disk().real_path(python->prefix + "/bin")
                   : folder == "bin" || folder == "sbin";
   }
 
   void examine_modules() {
     std::vector<LaunchPlan> targets = make_targets(m_scan_root->modules, [this](const std::string& module) {
-      return target::module_target(m_request, m_scan_root->python, module);
+      return target::module_target(m_system, m_asked, m_scan_root->python, module);
     });
     for (LaunchPlan& target : targets) {
       std::erase_if(target.launch.opens, [&](const Open& open) {
-        return open.is_aside && is_excluded(m_request, m_options, m_scan_root->root, open.name);
+        return open.is_aside && is_excluded(m_system, m_options, m_scan_root->root, open.name);
       });
       std::vector<Open>& opens = m_imports[target.module];
       std::copy_if(target.launch.opens.begin(), target.launch.opens.end(), std::back_inserter(opens),
                    [](const Open& open) { return !open.is_aside; });
     }
-    std::erase_if(targets,
-                  [](const LaunchPlan& target) { return target.launch.opens.empty() && target.findings.empty(); });
+    std::erase_if(
+        targets, [](const LaunchPlan& target) { return target.launch.opens.empty() && target.failed_imports.empty(); });
     examine(std::move(targets), Role::entry);
   }
 
@@ -219,10 +235,12 @@ class Sweeper {
     for (const ScanFile& entry : m_scan_files.programs) {
       (is_on_a_path(entry.path) || is_meant_to_load(entry.path) ? used : others).push_back(entry.path);
     }
-    target::Request plain = m_request;  // --host, --import and their kin say how libraries are opened.
+    target::Target plain = m_asked;  // --host, --import and their kin say how libraries are opened.
     plain.host.reset();
     plain.before.clear();
-    const auto make = [&](const std::string& path) { return target::file_target(plain, m_scan_root->python, path); };
+    const auto make = [&](const std::string& path) {
+      return target::file_target(m_system, plain, m_scan_root->python, path);
+    };
     examine(make_targets(used, make), Role::entry);
     examine(make_targets(others, make), Role::stray);
   }
@@ -242,7 +260,7 @@ class Sweeper {
       std::set<std::string> taken;
       for (const ScanFile& entry : roots_among(left)) {
         taken.insert(entry.path);
-        const std::string root = module_root(m_request, *m_scan_root, entry.path);
+        const std::string root = module_root(m_system, *m_scan_root, entry.path);
         const std::string below = entry.path.substr(root.size() + 1);
         const std::string module = below.substr(0, below.find_first_of("/."));
         (is_meant_to_load(entry.path) ? meant : root.empty() ? strays : by_module[module]).push_back(entry.path);
@@ -272,7 +290,7 @@ class Sweeper {
         return rule.on_failure != OnFailure::probe && glob_matches(rule.library, entry.file->soname);
       };
       if (entry.file != nullptr && m_diagnoser.reach_of(entry.file) == Reach::loaded &&
-          first_where(m_request.rules.loading().opens, is_about_it) != nullptr) {
+          first_where(m_system.rules.loading().opens, is_about_it) != nullptr) {
         targets.push_back(carriers_of({entry.path}, "", false).front());
         targets.back().launch.opens.back().on_failure = OnFailure::probe;
       }
@@ -281,18 +299,18 @@ class Sweeper {
   }
 
   [[nodiscard]] Result<LaunchPlan> library_target(const std::string& path) const {
-    const ScanFile library{path, m_request.disk().elf_file(path)};
-    if (!m_request.host && library.file != nullptr && python::tag_of(path).empty() && !m_scan_files.programs.empty()) {
+    const ScanFile library{path, m_system.disk().elf_file(path)};
+    if (!m_asked.host && library.file != nullptr && python::tag_of(path).empty() && !m_scan_files.programs.empty()) {
       const std::vector<elf::Symbol> imports = elf::imported_symbols(*library.file);
       if (const ScanFile* host = first_where(m_scan_files.programs, [&](const ScanFile& program) {
             return is_host_of(program, library, imports, m_scan_files);
           })) {
-        target::Request hosted = m_request;
+        target::Target hosted = m_asked;
         hosted.host = host->path;
-        return target::file_target(hosted, m_scan_root->python, path);
+        return target::file_target(m_system, hosted, m_scan_root->python, path);
       }
     }
-    return target::file_target(m_request, m_scan_root->python, path);
+    return target::file_target(m_system, m_asked, m_scan_root->python, path);
   }
 
   // Launches that import the module, if there is one, and then open each file in turn. To close each again keeps it
@@ -303,7 +321,7 @@ class Sweeper {
     for (std::size_t i = 0; i < paths.size(); ++i) {
       if (i % k_files_a_launch == 0) {
         LaunchPlan& target = targets.emplace_back(
-            LaunchPlan{.path = paths[i], .python = m_scan_root->python, .launch = m_request.launch});
+            LaunchPlan{.path = paths[i], .python = m_scan_root->python, .launch = m_system.launch});
         target.launch.executable = target.python ? target.python->executable : "";
         if (const auto import = m_imports.find(module); import != m_imports.end()) {
           target.launch.opens = import->second;
@@ -318,7 +336,8 @@ class Sweeper {
     return targets;
   }
 
-  const target::Request& m_request;
+  const System& m_system;
+  const target::Target& m_asked;
   const ScanOptions& m_options;
   diagnosis::Diagnoser m_diagnoser;
   std::vector<bool> m_is_listed;  // For each of the inquiry's targets.
@@ -333,8 +352,9 @@ class Sweeper {
 
 }  // namespace
 
-Scan sweep(const target::Request& request, const ScanOptions& options, const std::vector<ScanRoot>& scan_roots) {
-  Sweeper sweeper(request, options);
+Scan sweep(const System& system, const target::Target& asked, const ScanOptions& options,
+           const std::vector<ScanRoot>& scan_roots) {
+  Sweeper sweeper(system, asked, options);
   for (const ScanRoot& scan_root : scan_roots) {
     sweeper.sweep(scan_root);
   }

@@ -27,8 +27,8 @@ const files::Member* metadata_of(const std::vector<files::Member>& members) {
   });
 }
 
-Result<Wheel> read_wheel(const target::Request& request, const ScanOptions& options, const std::string& path) {
-  const files::Outcome<files::Contents> contents = request.files().read(path);
+Result<Wheel> read_wheel(const System& system, const ScanOptions& options, const std::string& path) {
+  const files::Outcome<files::Contents> contents = system.files().read(path);
   if (!contents) {
     return failure("{}", contents.error() == std::errc::no_such_device ? "it is a FIFO, a socket or a device"
                                                                        : files::describe(contents.error()));
@@ -45,27 +45,26 @@ Result<Wheel> read_wheel(const target::Request& request, const ScanOptions& opti
 }
 
 // The chosen Python; failing that, and unless --python names it, one on PATH that the tags ask for.
-Python python_for(const target::Request& request, const WheelName& name) {
-  std::vector<Python> candidates = {target::chosen_python(request).value_or(nullptr)};
-  for (const std::string& tag : request.python.empty() ? name.pythons : std::vector<std::string>()) {
-    target::Request other = request;
-    other.python = tag.starts_with("cp3") ? "python3." + tag.substr(3) : "python3";
-    candidates.push_back(target::chosen_python(other).value_or(nullptr));
+Python python_for(const System& system, const target::Target& asked, const WheelName& name) {
+  std::vector<Python> candidates = {system.chosen_python(asked.python).value_or(nullptr)};
+  for (const std::string& tag : asked.python.empty() ? name.pythons : std::vector<std::string>()) {
+    candidates.push_back(
+        system.chosen_python(tag.starts_with("cp3") ? "python3." + tag.substr(3) : "python3").value_or(nullptr));
   }
   const Python* found = first_where(candidates, [&](const Python& python) {
-    const elf::File* executable = python ? request.disk().elf_file(python->executable) : nullptr;
+    const elf::File* executable = python ? system.disk().elf_file(python->executable) : nullptr;
     return executable != nullptr &&
            fits(name, *python, *executable,
-                loader::read_runtime(request.disk(), std::string(executable->interpreter.value_or(""))));
+                loader::read_runtime(system.disk(), std::string(executable->interpreter.value_or(""))));
   });
   return found != nullptr ? *found : nullptr;
 }
 
-std::string site_of(const target::Request& request, const python::Interpreter& python) {
+std::string site_of(const System& system, const python::Interpreter& python) {
   const std::string* own = first_where(python.site_folders, [&python](const std::string& folder) {
     return folder != python.user_site && is_under(folder, python.prefix);
   });
-  return request.disk().real_path(own != nullptr ? *own : python.stdlib + "/site-packages");
+  return system.disk().real_path(own != nullptr ? *own : python.stdlib + "/site-packages");
 }
 
 Layout lay_out(const Wheel& wheel, const std::string& site, const std::string& prefix) {
@@ -102,10 +101,10 @@ void add_records(const Wheel& wheel, const std::string& site, Layout& layout) {
 }
 
 // An installed release would be removed first, and must not lend the wheel a file that it forgot.
-std::vector<std::string> files_replaced(const target::Request& request, const Wheel& wheel, const std::string& site) {
-  const std::optional<Package> installed = request.records.find(wheel.name.distribution, {site});
-  std::vector<std::string> paths = installed ? request.records.files_of(*installed) : std::vector<std::string>();
-  for (const files::Entry& entry : request.files().list_or_empty(site)) {
+std::vector<std::string> files_replaced(const System& system, const Wheel& wheel, const std::string& site) {
+  const std::optional<Package> installed = system.records.find(wheel.name.distribution, {site});
+  std::vector<std::string> paths = installed ? system.records.files_of(*installed) : std::vector<std::string>();
+  for (const files::Entry& entry : system.files().list_or_empty(site)) {
     if (entry.name.ends_with("-info") && normal_package_name(entry.name.substr(0, entry.name.find('-'))) ==
                                              normal_package_name(wheel.name.distribution)) {
       paths.push_back(join_path(site, entry.name));
@@ -114,12 +113,12 @@ std::vector<std::string> files_replaced(const target::Request& request, const Wh
   return paths;
 }
 
-ScanRoot scan_root_of(const target::Request& request, const ScanOptions& options, const Layout& layout,
-                      const std::string& site, Python python) {
+ScanRoot scan_root_of(const System& system, const ScanOptions& options, const Layout& layout, const std::string& site,
+                      Python python) {
   ScanRoot scan_root{.root = site, .python = std::move(python)};
   std::vector<std::string> tops;
   for (const auto& [path, member] : layout) {
-    if (is_excluded(request, options, site, path)) {
+    if (is_excluded(system, options, site, path)) {
       continue;
     }
     if (is_library_name(base_name(path)) || elf::header_of(*member.bytes)) {
@@ -129,35 +128,9 @@ ScanRoot scan_root_of(const target::Request& request, const ScanOptions& options
       add_once(tops, path.substr(site.size() + 1, path.find_first_of("/.", site.size() + 1) - site.size() - 1));
     }
   }
-  add_modules(request, options, "", scan_root);
+  add_modules(system, options, "", scan_root);
   std::erase_if(scan_root.modules, [&tops](const std::string& module) { return !is_in(tops, module); });
   return scan_root;
-}
-
-// The files are not on the disk, so nothing can be done to them there.
-void adapt(Finding& finding, const Wheel& wheel, const Layout& layout) {
-  if (finding.cause == Cause::not_installed && finding.misses.empty() && finding.culprit.path.empty()) {
-    finding.severity = Severity::warning;
-    finding.explanation =
-        "An installer would bring it. Until it is there, what the wheel loads after it goes unchecked.";
-  }
-  // An extension that cannot reach a library of its own wheel has no absent back end to blame.
-  if (finding.cause == Cause::not_on_the_path && layout.contains(finding.culprit.path) && !finding.objects.empty() &&
-      (!python::tag_of(finding.objects.front().path).empty() || finding.objects.front().path.ends_with(".abi3.so"))) {
-    finding.severity = std::min(finding.severity, Severity::warning);
-  }
-  for (Fix& fix : finding.fixes) {
-    if (first_where(fix.patches, [&layout](const Patch& patch) { return layout.contains(patch.path); }) != nullptr) {
-      fix = {.id = fix.id,
-             .kind = FixKind::rebuild,
-             .summary = "in the wheel's build, " + fix.summary,
-             .status = FixStatus::likely};
-    }
-  }
-  std::erase_if(finding.fixes, [](const Fix& fix) { return !fix.patches.empty(); });
-  std::stable_partition(finding.fixes.begin(), finding.fixes.end(),
-                        [](const Fix& fix) { return fix.kind == FixKind::rebuild; });
-  finding.evidence.push_back({"wheel", wheel.path});
 }
 
 // That a file which breaks the tag's promise does not load here is the same fault again.
@@ -171,48 +144,44 @@ bool follows_from(const Finding& finding, const Finding& promise) {
          (promise.misses.empty() || finding.misses.empty() || first_where(promise.misses, is_its_miss) != nullptr);
 }
 
-Result<Scan> scan_installed(const target::Request& outer, const ScanOptions& options, const Wheel& wheel,
-                            const python::Interpreter& python) {
+Result<Scan> scan_installed(const System& outer, const target::Target& asked, const ScanOptions& options,
+                            const Wheel& wheel, const python::Interpreter& python) {
   const std::string site = site_of(outer, python);
   Layout layout = lay_out(wheel, site, outer.disk().real_path(python.prefix));
   add_records(wheel, site, layout);
-  target::Request request = outer;
-  request.launch.disk = std::make_shared<loader::Disk>(
-      files::overlay_file_system(outer.disk().shared_files(), layout, files_replaced(outer, wheel, site)));
-  request.records = packages::Records(request.disk().shared_files());
-  request.python = python.executable;
-  const Result<Python> inner = target::chosen_python(request);
+  const System system = outer.with_files(wheel.path, layout, files_replaced(outer, wheel, site));
+  target::Target inside = asked;
+  inside.python = python.executable;
+  const Result<Python> inner = system.chosen_python(inside.python);
   if (!inner) {
     return pass_on(inner);
   }
-  Scan scan = sweep(request, options, {scan_root_of(request, options, layout, site, *inner)});
-  for (Finding& finding : scan.report.findings) {
-    adapt(finding, wheel, layout);
-  }
+  Scan scan = sweep(system, inside, options, {scan_root_of(system, options, layout, site, *inner)});
   scan.report.assumptions.push_back(fmt::format("{} is installed in {}", base_name(wheel.path), site));
   return scan;
 }
 
 }  // namespace
 
-Result<Scan> scan_wheel(const target::Request& request, const ScanOptions& options, const std::string& path) {
-  const Result<Wheel> wheel = read_wheel(request, options, path);
+Result<Scan> scan_wheel(const System& system, const target::Target& asked, const ScanOptions& options,
+                        const std::string& path) {
+  const Result<Wheel> wheel = read_wheel(system, options, path);
   if (!wheel) {
     return pass_on(wheel);
   }
-  const Python python = python_for(request, wheel->name);
-  Result<Scan> scan = python ? scan_installed(request, options, *wheel, *python) : Scan();
+  const Python python = python_for(system, asked, wheel->name);
+  Result<Scan> scan = python ? scan_installed(system, asked, options, *wheel, *python) : Scan();
   if (!scan) {
     return scan;
   }
   Wheel included = *wheel;
   std::erase_if(included.members, [&](const files::Member& member) {
-    return is_excluded(request, options, path, join_path(path, member.name));
+    return is_excluded(system, options, path, join_path(path, member.name));
   });
   scan->file_count = static_cast<std::size_t>(
       std::count_if(included.members.begin(), included.members.end(),
                     [](const files::Member& member) { return elf::header_of(*member.bytes).has_value(); }));
-  const std::vector<Finding> broken = check_tags(request.rules, included);
+  const std::vector<Finding> broken = check_tags(system.rules, included);
   std::vector<Finding>& findings = scan->report.findings;
   for (const Finding& promise : broken) {
     std::erase_if(findings, [&promise](const Finding& finding) { return follows_from(finding, promise); });

@@ -33,7 +33,7 @@ struct Wheel {
                         const loader::Runtime& runtime);
 
 // Checks the tags, and sweeps the wheel as if it were installed. An error says why it cannot be read.
-[[nodiscard]] Result<Scan> scan_wheel(const target::Request& request, const ScanOptions& options,
+[[nodiscard]] Result<Scan> scan_wheel(const System& system, const target::Target& asked, const ScanOptions& options,
                                       const std::string& path);
 
 }  // namespace symdoctor::scan

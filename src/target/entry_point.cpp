@@ -19,7 +19,7 @@ using loader::Open;
 
 // The open that names this file itself.
 std::optional<std::size_t> direct_open(LaunchBuilder& builder, const std::string& path) {
-  const loader::Disk& disk = builder.request().disk();
+  const loader::Disk& disk = builder.system().disk();
   for (std::size_t at = 0; at < builder.opens().size(); ++at) {
     const std::string& name = builder.opens()[at].name;
     if (name == path ||
@@ -53,13 +53,13 @@ std::optional<std::size_t> bringing_open(loader::Launch launch, const std::strin
 
 // Imports the packages that the file belongs to, and returns their folders.
 std::vector<std::string> import_own_packages(LaunchBuilder& builder, const python::Position& position) {
-  const Request& request = builder.request();
+  const System& system = builder.system();
   std::vector<std::string> packages;
   if (!position.package.empty()) {
     packages = {position.package};
-  } else if (dir_name(builder.target.path).ends_with(".libs")) {  // Where auditwheel puts a wheel's libraries.
-    if (const std::optional<Package> owner = request.records.owner(request.disk().real_path(builder.target.path))) {
-      packages = modules_of(request, builder.python(), *owner);
+  } else if (dir_name(builder.plan.path).ends_with(".libs")) {  // Where auditwheel puts a wheel's libraries.
+    if (const std::optional<Package> owner = system.records.owner(system.disk().real_path(builder.plan.path))) {
+      packages = modules_of(system, builder.python(), *owner);
     }
   }
   std::vector<std::string> folders;
@@ -74,13 +74,13 @@ std::vector<std::string> import_own_packages(LaunchBuilder& builder, const pytho
 }
 
 std::optional<std::size_t> through_rules(LaunchBuilder& builder, const std::string& path) {
-  for (const rules::FirstRule& rule : builder.request().rules.loading().firsts) {
+  for (const rules::FirstRule& rule : builder.system().rules.loading().firsts) {
     if ((any_glob_matches(rule.libraries, base_name(path)) || any_glob_matches(rule.may_load, base_name(path))) &&
         python::find_module(builder.python(), rule.module)) {
       LaunchBuilder trial = builder;
       trial.assume(fmt::format("{} is loaded by `import {}`", base_name(path), rule.module));
       trial.add_import(rule.module);
-      if (const std::optional<std::size_t> index = bringing_open(trial.target.launch, path)) {
+      if (const std::optional<std::size_t> index = bringing_open(trial.plan.launch, path)) {
         builder = std::move(trial);
         return index;
       }
@@ -91,7 +91,7 @@ std::optional<std::size_t> through_rules(LaunchBuilder& builder, const std::stri
 
 std::optional<std::size_t> through_extensions(LaunchBuilder& builder, const std::vector<std::string>& folders,
                                               const std::string& path) {
-  const loader::Disk& disk = builder.request().disk();
+  const loader::Disk& disk = builder.system().disk();
   std::vector<std::string> extensions;
   for (const std::string& folder : folders) {
     append(extensions, python::libraries_below(builder.python(), folder));
@@ -101,7 +101,7 @@ std::optional<std::size_t> through_extensions(LaunchBuilder& builder, const std:
   });
   std::stable_partition(extensions.begin(), extensions.end(),
                         [&](const std::string& file) { return needs_any(disk, file, {std::string(base_name(path))}); });
-  loader::Launch launch = builder.target.launch;
+  loader::Launch launch = builder.plan.launch;
   for (const std::string& extension : extensions) {
     Open& open = launch.opens.emplace_back();
     open.name = extension;
@@ -114,6 +114,7 @@ std::optional<std::size_t> through_extensions(LaunchBuilder& builder, const std:
   Open open;
   open.name = launch.opens[*index].name;
   open.module = python::position_of(builder.python(), open.name).module;
+  open.import = open.module;
   open.reason = "import " + open.module;
   builder.assume(fmt::format("{} is loaded by `{}`", base_name(path), open.reason));
   builder.opens().push_back(std::move(open));
@@ -129,18 +130,18 @@ bool misses_a_library(loader::Launch launch, const std::string& path) {
 }
 
 // The modules that may import an extension: the sources beside it that name it, or its distribution's packages.
-std::vector<std::string> possible_wrappers(const Request& request, const python::Interpreter& python,
+std::vector<std::string> possible_wrappers(const System& system, const python::Interpreter& python,
                                            const python::Position& position, const std::string& path) {
   if (position.package.empty()) {
-    const std::optional<Package> owner = request.records.owner(request.disk().real_path(path));
-    std::vector<std::string> modules = owner ? modules_of(request, python, *owner) : std::vector<std::string>();
+    const std::optional<Package> owner = system.records.owner(system.disk().real_path(path));
+    std::vector<std::string> modules = owner ? modules_of(system, python, *owner) : std::vector<std::string>();
     std::erase(modules, position.module);
     return modules;
   }
   const std::string_view name = base_name(path).substr(0, base_name(path).find('.'));
   std::vector<std::string> modules;
-  for (const std::string& source : request.files().find(std::string(dir_name(path)), "*.py")) {
-    if (contains(request.files().read_or_empty(source).bytes, name)) {
+  for (const std::string& source : system.files().find(std::string(dir_name(path)), "*.py")) {
+    if (contains(system.files().read_or_empty(source).bytes, name)) {
       modules.push_back(python::position_of(python, source).module);
     }
   }
@@ -150,12 +151,12 @@ std::vector<std::string> possible_wrappers(const Request& request, const python:
 // An extension with no path to a library may count on the module that imports it to have loaded that first.
 std::optional<std::size_t> through_wrapper(LaunchBuilder& builder, const python::Position& position,
                                            const std::string& path) {
-  loader::Launch alone = builder.target.launch;
+  loader::Launch alone = builder.plan.launch;
   alone.opens.clear();
-  if (!misses_a_library(alone, path) || !misses_a_library(builder.target.launch, path)) {
+  if (!misses_a_library(alone, path) || !misses_a_library(builder.plan.launch, path)) {
     return std::nullopt;
   }
-  for (const std::string& module : possible_wrappers(builder.request(), builder.python(), position, path)) {
+  for (const std::string& module : possible_wrappers(builder.system(), builder.python(), position, path)) {
     LaunchBuilder trial = builder;
     trial.add_import(module);
     if (const std::optional<std::size_t> index = direct_open(trial, path)) {
@@ -181,15 +182,15 @@ void end_with(LaunchBuilder& builder, std::size_t index) {
 void add_plain_open(LaunchBuilder& builder, const std::string& path, const std::string& module) {
   Open& open = builder.opens().emplace_back();
   open.name = path;
-  open.module = module;
+  open.module = open.import = module;
   open.reason = module.empty() ? "" : "import " + module;
 }
 
 }  // namespace
 
 void add_importing_opens(LaunchBuilder& builder) {
-  const std::string path = builder.target.path;
-  const loader::Disk& disk = builder.request().disk();
+  const std::string path = builder.plan.path;
+  const loader::Disk& disk = builder.system().disk();
   python::Position position = python::position_of(builder.python(), path);
   if (!is_in(builder.python().search_path, position.root)) {
     // It may be a link, such as conda's lib/python3.1, that hides the site folder.
@@ -203,9 +204,9 @@ void add_importing_opens(LaunchBuilder& builder) {
   if (!index && is_module) {
     index = through_wrapper(builder, position, path);
   } else if (!index) {
-    const std::optional<Part> part = as_part(builder.request(), path);
+    const std::optional<Part> part = as_part(builder.system(), path);
     const std::string& wanted = part ? part->opener : path;
-    index = bringing_open(builder.target.launch, wanted);
+    index = bringing_open(builder.plan.launch, wanted);
     index = index ? index : through_rules(builder, wanted);
     index = index ? index : through_extensions(builder, folders, wanted);
     if (part) {
@@ -227,17 +228,17 @@ void add_importing_opens(LaunchBuilder& builder) {
   builder.assume_ctypes_preloads();
 }
 
-std::vector<std::string> modules_of(const Request& request, const python::Interpreter& python, const Package& package) {
+std::vector<std::string> modules_of(const System& system, const python::Interpreter& python, const Package& package) {
   std::vector<std::string> modules;
   std::string last_folder;
-  for (const std::string& path : request.records.files_of(package)) {
+  for (const std::string& path : system.records.files_of(package)) {
     const bool is_code = path.ends_with(".py") || (path.ends_with(".so") && !base_name(path).starts_with("lib"));
     if (!is_code || is_under(path, last_folder)) {
       continue;
     }
     const python::Position position = python::position_of(python, path);
     if (!first_where(python.site_folders, [&](const std::string& site) {
-          return request.disk().real_path(site) == request.disk().real_path(position.root);
+          return system.disk().real_path(site) == system.disk().real_path(position.root);
         })) {
       continue;
     }

@@ -9,7 +9,7 @@ namespace symdoctor::target {
 void add_importing_opens(LaunchBuilder& builder);
 
 // The top-level modules of a distribution; below a namespace package, those that it puts there.
-[[nodiscard]] std::vector<std::string> modules_of(const Request& request, const python::Interpreter& python,
+[[nodiscard]] std::vector<std::string> modules_of(const System& system, const python::Interpreter& python,
                                                   const Package& package);
 
 }  // namespace symdoctor::target

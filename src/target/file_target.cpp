@@ -11,25 +11,20 @@
 namespace symdoctor::target {
 namespace {
 
-bool has_imports(const Request& request) {
-  return first_where(request.before, [](const Step& step) { return step.kind == Step::Kind::import; }) != nullptr;
+bool has_imports(const Target& asked) {
+  return first_where(asked.before, [](const Step& step) { return step.kind == Step::Kind::import; }) != nullptr;
 }
 
-Python interpreter_at(const Request& request, const std::optional<std::string>& path, std::string chosen_by) {
-  Result<python::Interpreter> python = path ? python::read_interpreter(request.launch, *path) : failure("none");
-  if (!python) {
-    return nullptr;
-  }
-  python->chosen_by = std::move(chosen_by);
-  return std::make_shared<const python::Interpreter>(std::move(*python));
+Python interpreter_at(const System& system, const std::optional<std::string>& path, std::string chosen_by) {
+  return path ? system.python_at(*path, std::move(chosen_by)).value_or(nullptr) : nullptr;
 }
 
-Result<LaunchPlan> opened_plainly(const Request& request, Python python, const std::string& path) {
-  LaunchBuilder builder(request, std::move(python), path);
+Result<LaunchPlan> opened_plainly(const System& system, const Target& asked, Python python, const std::string& path) {
+  LaunchBuilder builder(system, asked, std::move(python), path);
   if (const Result<void> added = builder.start_host(); !added) {
     return pass_on(added);
   }
-  if (const std::optional<Part> part = request.host ? std::nullopt : as_part(request, path)) {
+  if (const std::optional<Part> part = asked.host ? std::nullopt : as_part(system, path)) {
     builder.assume(fmt::format("{} is opened by {}", base_name(path), base_name(part->opener)));
     builder.opens().emplace_back().name = part->opener;
     builder.opens().push_back(part->open);
@@ -39,8 +34,8 @@ Result<LaunchPlan> opened_plainly(const Request& request, Python python, const s
   return std::move(builder).finish();
 }
 
-Result<LaunchPlan> opened_by_python(const Request& request, Python python, const std::string& path) {
-  LaunchBuilder builder(request, std::move(python), path);
+Result<LaunchPlan> opened_by_python(const System& system, const Target& asked, Python python, const std::string& path) {
+  LaunchBuilder builder(system, asked, std::move(python), path);
   if (const Result<void> added = builder.start_host(); !added) {
     return pass_on(added);
   }
@@ -71,13 +66,13 @@ std::vector<std::string> missed(const LaunchPlan& target, MissKind kind) {
   return names;
 }
 
-std::string program_of(const Request& request, const rules::HostRule& host) {
+std::string program_of(const System& system, const rules::HostRule& host) {
   for (const std::string& program : host.programs) {
     if (contains(program, "/")) {
-      if (const std::vector<std::string> paths = request.files().find("/", program); !paths.empty()) {
+      if (const std::vector<std::string> paths = system.files().find("/", program); !paths.empty()) {
         return paths.back();
       }
-    } else if (const std::optional<std::string> path = python::find_program(request.launch, program)) {
+    } else if (const std::optional<std::string> path = python::find_program(system.launch, program)) {
       return *path;
     }
   }
@@ -85,12 +80,12 @@ std::string program_of(const Request& request, const rules::HostRule& host) {
 }
 
 // The host that would supply the most of what the library lacks.
-std::optional<AbsentHost> absent_host(const Request& request, const LaunchPlan& target) {
+std::optional<AbsentHost> absent_host(const System& system, const LaunchPlan& target) {
   std::vector<std::string> names = missed(target, MissKind::symbol);
   append(names, missed(target, MissKind::library));
   const rules::HostRule* best = nullptr;
   std::ptrdiff_t most = 0;
-  for (const rules::HostRule& host : request.rules.loading().hosts) {
+  for (const rules::HostRule& host : system.rules.loading().hosts) {
     const std::ptrdiff_t count = std::count_if(names.begin(), names.end(), [&](const std::string& name) {
       return any_glob_matches(is_library_name(name) ? host.libraries : host.symbols, name);
     });
@@ -100,13 +95,13 @@ std::optional<AbsentHost> absent_host(const Request& request, const LaunchPlan& 
       most = count;
     }
   }
-  return best ? std::optional(AbsentHost{best->name, program_of(request, *best), best->libraries}) : std::nullopt;
+  return best ? std::optional(AbsentHost{best->name, program_of(system, *best), best->libraries}) : std::nullopt;
 }
 
 // A library that was built against a package, such as a custom operator, and that has no path to it.
-bool waits_for_an_import(const Request& request, const LaunchPlan& target, const python::Interpreter& python) {
-  for (const rules::FirstRule& rule : request.rules.loading().firsts) {
-    if (needs_any(request.disk(), target.path, rule.libraries) && python::find_module(python, rule.module)) {
+bool waits_for_an_import(const System& system, const LaunchPlan& target, const python::Interpreter& python) {
+  for (const rules::FirstRule& rule : system.rules.loading().firsts) {
+    if (needs_any(system.disk(), target.path, rule.libraries) && python::find_module(python, rule.module)) {
       const std::vector<std::string> libraries = missed(target, MissKind::library);
       return first_where(libraries, [&](const std::string& name) { return any_glob_matches(rule.libraries, name); });
     }
@@ -115,53 +110,53 @@ bool waits_for_an_import(const Request& request, const LaunchPlan& target, const
 }
 
 // An extension outside any environment may have been built for another Python than the active one.
-Python python_for_stray(const Request& request, Python active, const std::string& path) {
+Python python_for_stray(const System& system, Python active, const std::string& path) {
   const bool is_within_reach =
       active && first_where(active->search_path, [&](const std::string& folder) { return is_under(path, folder); });
   if (is_within_reach || (active && !python::is_foreign(*active, path))) {
     return active;
   }
   const std::string program = "python" + python::version_of_tag(python::tag_of(path));
-  return interpreter_at(request, python::find_program(request.launch, program), "the extension's file name");
+  return interpreter_at(system, python::find_program(system.launch, program), "the extension's file name");
 }
 
-Result<LaunchPlan> library_outside(const Request& request, const std::string& path) {
-  const bool is_module = is_extension(request.disk(), path);
-  const auto active = [&] { return chosen_python(request).value_or(nullptr); };
-  if (is_module || has_imports(request)) {
-    if (Python python = is_module ? python_for_stray(request, active(), path) : active()) {
-      return opened_by_python(request, std::move(python), path);
+Result<LaunchPlan> library_outside(const System& system, const Target& asked, const std::string& path) {
+  const bool is_module = is_extension(system.disk(), path);
+  const auto active = [&] { return system.chosen_python(asked.python).value_or(nullptr); };
+  if (is_module || has_imports(asked)) {
+    if (Python python = is_module ? python_for_stray(system, active(), path) : active()) {
+      return opened_by_python(system, asked, std::move(python), path);
     }
   }
-  Result<LaunchPlan> target = opened_plainly(request, nullptr, path);
+  Result<LaunchPlan> target = opened_plainly(system, asked, nullptr, path);
   if (!target) {
     return target;
   }
   if (const std::string version = python::version_of_tag(python::tag_of(path));
-      !version.empty() && request.disk().elf_file(path) != nullptr) {
+      !version.empty() && system.disk().elf_file(path) != nullptr) {
     target->absent_host = AbsentHost{"Python " + version, "python" + version};
     return target;
   }
-  const bool is_built_on_a_package = first_where(request.rules.loading().firsts, [&](const rules::FirstRule& rule) {
-    return needs_any(request.disk(), path, rule.libraries);
+  const bool is_built_on_a_package = first_where(system.rules.loading().firsts, [&](const rules::FirstRule& rule) {
+    return needs_any(system.disk(), path, rule.libraries);
   });
   if (Python python = is_built_on_a_package ? active() : nullptr;
-      python && waits_for_an_import(request, *target, *python)) {
-    return opened_by_python(request, std::move(python), path);
+      python && waits_for_an_import(system, *target, *python)) {
+    return opened_by_python(system, asked, std::move(python), path);
   }
-  target->absent_host = absent_host(request, *target);
+  target->absent_host = absent_host(system, *target);
   return target;
 }
 
 }  // namespace
 
-Result<Python> python_of(const Request& request, const std::string& path) {
-  if (!request.python.empty()) {
-    return chosen_python(request);
+Result<Python> python_of(const System& system, const Target& asked, const std::string& path) {
+  if (!asked.python.empty()) {
+    return system.chosen_python(asked.python);
   }
   // A link to a file may lie in an environment while the file does not, and the other way round.
-  for (const std::string& spelling : {path, request.disk().real_path(path)}) {
-    if (Python python = interpreter_at(request, python::interpreter_around(request.files(), spelling),
+  for (const std::string& spelling : {path, system.disk().real_path(path)}) {
+    if (Python python = interpreter_at(system, python::interpreter_around(system.files(), spelling),
                                        "the environment that the target lies in")) {
       return python;
     }
@@ -169,41 +164,44 @@ Result<Python> python_of(const Request& request, const std::string& path) {
   return nullptr;
 }
 
-Result<LaunchPlan> file_target(const Request& request, Python python, const std::string& path) {
+Result<LaunchPlan> file_target(const System& system, const Target& options, Python python, const std::string& path) {
+  const Target asked = aimed_at(options, Target::Kind::file, path, python);
   // No process opens a program. Its own is started as it was, and another only shares its variables.
-  if (!request.running_program.empty() && is_program(request.disk(), path)) {
-    Request started = request;
-    if (request.disk().real_path(path) != request.disk().real_path(request.running_program)) {
+  if (asked.process && is_program(system.disk(), path)) {
+    Target started = asked;
+    if (system.disk().real_path(path) != system.disk().real_path(asked.process->program)) {
       std::erase_if(started.before, [](const Step& step) { return step.kind == Step::Kind::mapped; });
     }
-    return program_target(started, std::move(python), path);
+    return program_target(system, started, std::move(python), path);
   }
-  if (request.host) {
-    if (!python && has_imports(request)) {
-      python = interpreter_at(request, request.host, "--host");
-      python = python ? python : chosen_python(request).value_or(nullptr);
+  if (asked.host) {
+    if (!python && has_imports(asked)) {
+      python = interpreter_at(system, asked.host, "--host");
+      python = python ? python : system.chosen_python(asked.python).value_or(nullptr);
     }
-    return opened_plainly(request, std::move(python), path);
+    return opened_plainly(system, asked, std::move(python), path);
   }
   if (python && path.ends_with(".py")) {
     const python::Position position = python::position_of(*python, path);
-    const std::optional<python::Module> module = python::find_module(*python, position.module, working_folder(request));
+    const std::optional<python::Module> module = python::find_module(*python, position.module, working_folder(system));
     if (module && module->file == path && !position.package.empty()) {
-      return module_target(request, std::move(python), position.module);
+      return module_target(system, asked, std::move(python), position.module);
     }
   }
-  if (is_program(request.disk(), path) || is_script(request.files(), path)) {
-    const bool wants_python = !python && (has_imports(request) || path.ends_with(".py"));
-    return program_target(request, wants_python ? chosen_python(request).value_or(nullptr) : python, path);
+  if (is_program(system.disk(), path) || is_script(system.files(), path)) {
+    const bool wants_python = !python && (has_imports(asked) || path.ends_with(".py"));
+    return program_target(system, asked, wants_python ? system.chosen_python(asked.python).value_or(nullptr) : python,
+                          path);
   }
   if (!python) {
-    return library_outside(request, path);
+    return library_outside(system, asked, path);
   }
-  Result<LaunchPlan> target = opened_by_python(request, python, path);
+  Result<LaunchPlan> target = opened_by_python(system, asked, python, path);
   // A conda environment holds the plug-ins of other programs too.
-  if (target && !is_extension(request.disk(), path) && !target->launch.opens.empty() &&
-      target->launch.opens.back().name == path && target->launch.opens.back().reason.empty()) {
-    target->absent_host = absent_host(request, *target);
+  if (target && !is_extension(system.disk(), path) && !target->launch.opens.empty() &&
+      target->launch.opens.back().name == path && target->launch.opens.back().import.empty() &&
+      target->launch.opens.back().caller.empty()) {
+    target->absent_host = absent_host(system, *target);
   }
   return target;
 }

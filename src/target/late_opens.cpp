@@ -22,7 +22,7 @@ void add_pth_patches(loader::Launch& launch) {
   }
   // A patch writes its file anew, and several patches are the lines of one file.
   std::erase_if(launch.opens, [&](const Open& open) {
-    return first_where(launch.patches, [&](const Patch& patch) { return patch.path == open.reason; }) != nullptr;
+    return first_where(launch.patches, [&](const Patch& patch) { return patch.path == open.pth_file; }) != nullptr;
   });
   for (const Patch& patch : launch.patches) {
     if (patch.kind != Patch::Kind::open_at_start) {
@@ -30,7 +30,7 @@ void add_pth_patches(loader::Launch& launch) {
     }
     // Python reads the .pth files of a folder in the order of their names.
     const auto place = std::find_if(launch.opens.begin(), launch.opens.end(), [&](const Open& open) {
-      return !open.reason.ends_with(".pth") || base_name(open.reason) > base_name(patch.path);
+      return open.pth_file.empty() || base_name(open.pth_file) > base_name(patch.path);
     });
     launch.opens.insert(place, python::open_at_start({patch.path, patch.value, patch.is_global}));
   }
@@ -81,14 +81,14 @@ std::string_view soname_of(const elf::File* file, std::string_view path) {
 
 }  // namespace
 
-std::optional<Part> as_part(const Request& request, const std::string& path) {
-  const std::string_view name = soname_of(request.disk().elf_file(path), path);
+std::optional<Part> as_part(const System& system, const std::string& path) {
+  const std::string_view name = soname_of(system.disk().elf_file(path), path);
   const std::string folder(dir_name(path));
-  for (const rules::OpensRule& rule : request.rules.loading().opens) {
+  for (const rules::OpensRule& rule : system.rules.loading().opens) {
     if (rule.on_failure == OnFailure::probe || !any_glob_matches(rule.names, name)) {
       continue;
     }
-    for (const files::Entry& entry : request.files().list_or_empty(folder)) {
+    for (const files::Entry& entry : system.files().list_or_empty(folder)) {
       std::vector<Open> opens = late_opens(rule, entry.name, {});
       if (Open* open = first_where(opens, [&](const Open& each) { return each.name == name; })) {
         open->name = path;

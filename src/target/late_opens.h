@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "symdoctor/target/request.h"
+#include "symdoctor/system/system.h"
 
 namespace symdoctor::target {
 
@@ -13,6 +13,6 @@ struct Part {
   loader::Open open;  // Of the part itself, by its path.
 };
 
-[[nodiscard]] std::optional<Part> as_part(const Request& request, const std::string& path);
+[[nodiscard]] std::optional<Part> as_part(const System& system, const std::string& path);
 
 }  // namespace symdoctor::target

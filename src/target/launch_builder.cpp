@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "gaps.h"
+#include "missing_modules.h"
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -31,51 +31,56 @@ std::optional<std::string> library_of_name(const python::Interpreter& python, st
 
 }  // namespace
 
-LaunchBuilder::LaunchBuilder(const Request& request, Python python, std::string path) : m_request(&request) {
-  target.path = std::move(path);
-  target.python = std::move(python);
-  target.launch = request.launch;
+LaunchBuilder::LaunchBuilder(const System& system, Target asked, Python python, std::string path) : m_system(&system) {
+  plan.target = std::move(asked);
+  if (const std::optional<RunningProcess>& process = plan.target.process) {
+    assume(fmt::format("inside process {} ({}), with its {} open; those opened late are taken to be local",
+                       process->pid, process->program, count_of(process->library_count, "library", "libraries")));
+  }
+  plan.path = std::move(path);
+  plan.python = std::move(python);
+  plan.launch = system.launch;
 }
 
 Result<void> LaunchBuilder::start(std::string program) {
-  if (target.python && program == python().executable && !m_request->host) {
+  if (plan.python && program == python().executable && !plan.target.host) {
     for (const python::StartOpen& start : python().start_opens) {
       opens().push_back(python::open_at_start(start));
       assume(fmt::format("{} opens {} as Python starts", base_name(start.pth_file), base_name(start.library)));
     }
   }
-  target.launch.executable = std::move(program);
+  plan.launch.executable = std::move(program);
   m_own_start = opens().size();
   return add_steps();
 }
 
 Result<void> LaunchBuilder::start_host() {
-  const std::string host = m_request->host.value_or(target.python ? python().executable : "");
+  const std::string host = plan.target.host.value_or(plan.python ? python().executable : "");
   if (host.empty()) {
     return start({});
   }
-  const std::string path = python::absolute_path(target.launch, host);
-  const std::optional<std::string> program = m_request->files().is_file(path) ? path
-                                             : contains(host, "/") ? std::nullopt
-                                                                   : python::find_program(target.launch, host);
+  const std::string path = python::absolute_path(plan.launch, host);
+  const std::optional<std::string> program = m_system->files().is_file(path) ? path
+                                             : contains(host, "/")           ? std::nullopt
+                                                                             : python::find_program(plan.launch, host);
   return program ? start(*program) : failure("--host {}: no such program", host);
 }
 
 Result<void> LaunchBuilder::add_steps() {
-  for (const Step& step : m_request->before) {
+  for (const Step& step : plan.target.before) {
     if (step.kind == Step::Kind::mapped) {
       opens().push_back(
           {.name = step.name, .is_lazy = true, .on_failure = OnFailure::probe, .reason = "the running process"});
     } else if (step.kind != Step::Kind::import) {
       Open& open = opens().emplace_back();
-      open.name = contains(step.name, "/") ? join_path(target.launch.cwd, step.name) : step.name;
+      open.name = contains(step.name, "/") ? join_path(plan.launch.cwd, step.name) : step.name;
       open.is_global = step.kind == Step::Kind::open_global;
       open.reason = (open.is_global ? "--open-global " : "--open ") + step.name;
-    } else if (!target.python) {
+    } else if (!plan.python) {
       return failure("--import {} needs a Python, and none is active: name one with --python", step.name);
-    } else if (python::find_module(python(), step.name, working_folder(*m_request)) ||
+    } else if (python::find_module(python(), step.name, working_folder(*m_system)) ||
                python::may_be_built_in(step.name)) {
-      add_import(step.name, working_folder(*m_request));
+      add_import(step.name, working_folder(*m_system));
     } else {
       return failure("--import {}: {} has no such module", step.name, python().executable);
     }
@@ -84,24 +89,27 @@ Result<void> LaunchBuilder::add_steps() {
   return {};
 }
 
-void LaunchBuilder::add(const python::Plan& plan, OnFailure highest) {
-  auto missing = plan.missing_modules.begin();
-  for (std::size_t at = 0; at <= plan.opens.size(); ++at) {
-    for (; missing != plan.missing_modules.end() && missing->position <= at; ++missing) {
+void LaunchBuilder::add(const python::Plan& import, OnFailure highest) {
+  auto missing = import.missing_modules.begin();
+  for (std::size_t at = 0; at <= import.opens.size(); ++at) {
+    for (; missing != import.missing_modules.end() && missing->position <= at; ++missing) {
       if (highest == OnFailure::fatal &&
           !first_where(m_missing_modules, [&](const auto& old) { return old.module == missing->module; })) {
         m_missing_modules.push_back(*missing);
         m_missing_modules.back().position = opens().size();
       }
     }
-    if (at < plan.opens.size()) {
-      Open open = plan.opens[at];
+    if (at < import.opens.size()) {
+      Open open = import.opens[at];
       open.on_failure = std::max(open.on_failure, highest);
       add(std::move(open));
     }
   }
-  append(m_ctypes_callers, plan.ctypes_callers);
-  for (const std::string& assumption : plan.assumptions) {
+  for (const std::string& package : highest == OnFailure::fatal ? import.packages : std::vector<std::string>()) {
+    add_once(plan.packages, package);
+  }
+  append(m_ctypes_callers, import.ctypes_callers);
+  for (const std::string& assumption : import.assumptions) {
     assume(assumption);
   }
 }
@@ -116,11 +124,11 @@ void LaunchBuilder::add(Open open) {
 }
 
 void LaunchBuilder::add_import(const std::string& module, const std::string& first_folder) {
-  add(*python::plan_import(python(), m_request->rules, module, first_folder));
+  add(*python::plan_import(python(), m_system->rules, module, first_folder));
 }
 
 void LaunchBuilder::assume(std::string assumption) {
-  add_once(target.assumptions, std::move(assumption));
+  add_once(plan.assumptions, std::move(assumption));
 }
 
 void LaunchBuilder::cut(std::size_t count) {
@@ -129,7 +137,7 @@ void LaunchBuilder::cut(std::size_t count) {
 }
 
 void LaunchBuilder::add_first_imports() {
-  for (const rules::FirstRule& rule : m_request->rules.loading().firsts) {
+  for (const rules::FirstRule& rule : m_system->rules.loading().firsts) {
     const std::optional<python::Module> module = python::find_module(python(), rule.module);
     if (!module || module->folders.empty()) {
       continue;
@@ -137,7 +145,7 @@ void LaunchBuilder::add_first_imports() {
     const auto is_its_own = [&](const Open& open) { return is_under(open.name, module->folders[0]); };
     const auto needy = std::find_if(opens().begin(), opens().end(), [&](const Open& open) {
       return is_its_own(open) ||
-             (open.on_failure != OnFailure::probe && needs_any(m_request->disk(), open.name, rule.libraries));
+             (open.on_failure != OnFailure::probe && needs_any(m_system->disk(), open.name, rule.libraries));
     });
     const auto index = static_cast<std::size_t>(needy - opens().begin());
     if (needy == opens().end() || is_its_own(*needy) || index < m_own_start) {
@@ -147,7 +155,7 @@ void LaunchBuilder::add_first_imports() {
     opens().resize(index);
     assume(fmt::format("{} is imported first", rule.module));
     const std::size_t old_missing = m_missing_modules.size();
-    add(*python::plan_import(python(), m_request->rules, rule.module), rest[0].on_failure);
+    add(*python::plan_import(python(), m_system->rules, rule.module), rest[0].on_failure);
     for (python::MissingModule& missing : std::span(m_missing_modules).first(old_missing)) {
       missing.position += missing.position > index ? opens().size() - index : 0;
     }
@@ -158,8 +166,8 @@ void LaunchBuilder::add_first_imports() {
 }
 
 std::optional<std::pair<std::size_t, Open>> LaunchBuilder::provider_to_assume() const {
-  const std::vector<Open>& all = target.launch.opens;
-  const loader::LinkMap map = loader::resolve(target.launch);
+  const std::vector<Open>& all = plan.launch.opens;
+  const loader::LinkMap map = loader::resolve(plan.launch);
   for (const loader::Load& load : map.loads) {
     const Open* needy = first_where(all, [&](const Open& open) { return open.name == load.open.name; });
     for (const loader::Fault& fault : load.faults) {
@@ -194,7 +202,7 @@ void LaunchBuilder::assume_ctypes_preloads() {
     }
   }
   if (globs.empty() ||
-      !first_where(opens(), [&](const Open& open) { return needs_any(m_request->disk(), open.name, globs); })) {
+      !first_where(opens(), [&](const Open& open) { return needs_any(m_system->disk(), open.name, globs); })) {
     return;
   }
   for (int round = 0; round < k_max_assumed_providers; ++round) {
@@ -214,13 +222,12 @@ void LaunchBuilder::assume_ctypes_preloads() {
 LaunchPlan LaunchBuilder::finish() && {
   std::vector<std::string> unseen;
   for (const python::MissingModule& missing : m_missing_modules) {
-    std::optional<Finding> finding = finding_for(*m_request, python(), missing);
-    if (!finding) {
+    std::optional<FailedImport> failed = prove_missing(*m_system, python(), missing);
+    if (!failed) {
       unseen.push_back(missing.module);
       continue;
     }
-    finding->breaks = {target.module.empty() ? missing.module : target.module};
-    target.findings.push_back(std::move(*finding));
+    plan.failed_imports.push_back(std::move(*failed));
     if (missing.is_fatal) {
       opens().resize(std::min(missing.position, opens().size()));
       break;
@@ -228,17 +235,25 @@ LaunchPlan LaunchBuilder::finish() && {
   }
   // A submodule with no file is, as a rule, made by its parent. A top-level module is less easy to conjure up.
   std::erase_if(unseen, [](const std::string& module) { return contains(module, "."); });
+  plan.unseen_modules = unseen;
   if (!unseen.empty()) {
     const std::size_t more = unseen.size() - std::min<std::size_t>(unseen.size(), 3);
     unseen.resize(unseen.size() - more);
     assume(fmt::format("imported, but not on sys.path, and taken to be supplied at run time: {}{}", join(unseen, ", "),
                        more == 0 ? "" : fmt::format(" and {} more", more)));
   }
-  return std::move(target);
+  return std::move(plan);
 }
 
-std::string working_folder(const Request& request) {
-  return value_of(request.launch.environment, "PYTHONSAFEPATH").empty() ? request.launch.cwd : "";
+Target aimed_at(Target options, Target::Kind kind, std::string name, const Python& python) {
+  options.kind = kind;
+  options.name = std::move(name);
+  options.interpreter = python ? python->executable : "";
+  return options;
+}
+
+std::string working_folder(const System& system) {
+  return value_of(system.launch.environment, "PYTHONSAFEPATH").empty() ? system.launch.cwd : "";
 }
 
 bool needs_any(const loader::Disk& disk, const std::string& path, const std::vector<std::string>& globs) {

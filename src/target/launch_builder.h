@@ -1,6 +1,6 @@
 #pragma once
 
-// A Target in the making. A copy is a way to try one more import.
+// A LaunchPlan in the making. A copy is a way to try one more import.
 
 #include <string>
 #include <vector>
@@ -12,14 +12,14 @@ namespace symdoctor::target {
 
 class LaunchBuilder {
  public:
-  LaunchBuilder(const Request& request, Python python, std::string path);
+  LaunchBuilder(const System& system, Target asked, Python python, std::string path);
 
   // Starts the program, and makes the opens of its .pth files and of --open, --open-global and --import.
   [[nodiscard]] Result<void> start(std::string program);
   // The same with the program of --host; without that, with the interpreter, if there is one.
   [[nodiscard]] Result<void> start_host();
   // Nothing in the plan gets a higher stake than `highest`.
-  void add(const python::Plan& plan, OnFailure highest = OnFailure::fatal);
+  void add(const python::Plan& import, OnFailure highest = OnFailure::fatal);
   void add(loader::Open open);
   void add_import(const std::string& module, const std::string& first_folder = {});
   void assume(std::string assumption);
@@ -33,26 +33,28 @@ class LaunchBuilder {
 
   [[nodiscard]] LaunchPlan finish() &&;
 
-  [[nodiscard]] const Request& request() const { return *m_request; }
-  [[nodiscard]] const python::Interpreter& python() const { return *target.python; }
-  [[nodiscard]] std::vector<loader::Open>& opens() { return target.launch.opens; }
+  [[nodiscard]] const System& system() const { return *m_system; }
+  [[nodiscard]] const python::Interpreter& python() const { return *plan.python; }
+  [[nodiscard]] std::vector<loader::Open>& opens() { return plan.launch.opens; }
   // Where the opens that the user asked for end. Those are never changed.
   [[nodiscard]] std::size_t own_start() const { return m_own_start; }
 
-  LaunchPlan target;
+  LaunchPlan plan;
 
  private:
   [[nodiscard]] Result<void> add_steps();
   [[nodiscard]] std::optional<std::pair<std::size_t, loader::Open>> provider_to_assume() const;
 
-  const Request* m_request;
+  const System* m_system;
   std::size_t m_own_start = 0;
   std::vector<python::MissingModule> m_missing_modules;
   std::vector<python::CtypesCaller> m_ctypes_callers;
 };
 
+// The options, with what they are now asked of.
+[[nodiscard]] Target aimed_at(Target options, Target::Kind kind, std::string name, const Python& python);
 // The working directory, which `python -c` puts first on sys.path.
-[[nodiscard]] std::string working_folder(const Request& request);
+[[nodiscard]] std::string working_folder(const System& system);
 
 // Whether the file names a library that fits one of the globs.
 [[nodiscard]] bool needs_any(const loader::Disk& disk, const std::string& path, const std::vector<std::string>& globs);

@@ -15,17 +15,17 @@ namespace {
 using loader::Open;
 
 // The top-level extensions that were installed with a package, as flash_attn_2_cuda is with flash_attn.
-std::vector<std::string> siblings_of(const Request& request, const python::Interpreter& python,
+std::vector<std::string> siblings_of(const System& system, const python::Interpreter& python,
                                      const python::Module& module) {
   const std::string root(dir_name(module.folders.empty() ? module.file : module.folders[0]));
   if (contains(module.name, ".") || module.file.empty() || !is_in(python.site_folders, root)) {
     return {};
   }
-  std::vector<std::string> files = request.files().find(root, "*.so");
+  std::vector<std::string> files = system.files().find(root, "*.so");
   const std::optional<Package> owner =
-      files.empty() ? std::nullopt : request.records.owner(request.disk().real_path(module.file));
+      files.empty() ? std::nullopt : system.records.owner(system.disk().real_path(module.file));
   std::erase_if(files, [&](const std::string& file) {
-    const std::optional<Package> other = owner ? request.records.owner(request.disk().real_path(file)) : std::nullopt;
+    const std::optional<Package> other = owner ? system.records.owner(system.disk().real_path(file)) : std::nullopt;
     return !other || other->name != owner->name;
   });
   return files;
@@ -49,15 +49,15 @@ void drop_variants(std::vector<std::string>& files) {
 
 // Extension modules, and the libraries that Python code is likely to open. One that another file needs comes in through
 // that file, and one that lies deeper, such as a plug-in of Qt's, is for some other library to open.
-std::vector<std::string> other_files(const Request& request, const python::Interpreter& python,
+std::vector<std::string> other_files(const System& system, const python::Interpreter& python,
                                      const python::Module& module) {
-  std::vector<std::string> files = siblings_of(request, python, module);
+  std::vector<std::string> files = siblings_of(system, python, module);
   for (const std::string& folder : module.folders) {
     append(files, python::libraries_below(python, folder));
   }
   std::set<std::string_view> needed;
   for (const std::string& path : files) {
-    if (const elf::File* file = request.disk().elf_file(path)) {
+    if (const elf::File* file = system.disk().elf_file(path)) {
       for (const elf::Need& need : file->links.needs) {
         needed.insert(library_stem(need.name));
       }
@@ -65,7 +65,7 @@ std::vector<std::string> other_files(const Request& request, const python::Inter
   }
   std::erase_if(files, [&](const std::string& path) {
     const python::Position position = python::position_of(python, path);
-    if (is_extension(request.disk(), path)) {
+    if (is_extension(system.disk(), path)) {
       return position.module.empty();
     }
     const std::string folder = join_path(position.root, replace_all(position.package, ".", "/"));
@@ -79,11 +79,11 @@ std::vector<std::string> other_files(const Request& request, const python::Inter
 void add_other_files(LaunchBuilder& builder, const python::Module& module) {
   const python::Interpreter& python = builder.python();
   python::Plan foreign;
-  for (const std::string& path : other_files(builder.request(), python, module)) {
+  for (const std::string& path : other_files(builder.system(), python, module)) {
     const std::string name =
-        is_extension(builder.request().disk(), path) ? python::position_of(python, path).module : "";
+        is_extension(builder.system().disk(), path) ? python::position_of(python, path).module : "";
     if (python::is_foreign(python, path)) {
-      const std::optional<python::Module> found = python::find_module(python, name, working_folder(builder.request()));
+      const std::optional<python::Module> found = python::find_module(python, name, working_folder(builder.system()));
       if (found && found->kind == python::Module::Kind::foreign && foreign.missing_modules.empty()) {
         foreign.missing_modules.push_back({name, {}, path, true, 0});
       }
@@ -93,7 +93,7 @@ void add_other_files(LaunchBuilder& builder, const python::Module& module) {
     open.name = path;
     open.on_failure = OnFailure::optional;
     open.is_aside = true;
-    open.module = name;
+    open.module = open.import = name;
     open.reason = name.empty() ? "a later use of " + module.name : "import " + name;
     builder.add(std::move(open));
   }
@@ -115,22 +115,24 @@ std::string no_such_module(const python::Interpreter& python, const std::string&
 
 }  // namespace
 
-Result<LaunchPlan> module_target(const Request& request, Python python, const std::string& module) {
-  const std::optional<python::Module> found = python::find_module(*python, module, working_folder(request));
+Result<LaunchPlan> module_target(const System& system, const Target& options, Python python,
+                                 const std::string& module) {
+  const Target asked = aimed_at(options, Target::Kind::module, module, python);
+  const std::optional<python::Module> found = python::find_module(*python, module, working_folder(system));
   if (!found && !python::may_be_built_in(module)) {
     return failure("{}", no_such_module(*python, module));
   }
   const std::string path = !found ? python->executable : found->file.empty() ? found->folders[0] : found->file;
-  LaunchBuilder builder(request, std::move(python), path);
-  builder.target.module = module;
+  LaunchBuilder builder(system, asked, std::move(python), path);
+  builder.plan.module = module;
   if (const Result<void> added = builder.start_host(); !added) {
     return pass_on(added);
   }
-  builder.add_import(module, working_folder(request));
+  builder.add_import(module, working_folder(system));
   if (found) {
     add_other_files(builder, *found);
   }
-  if (!request.host) {
+  if (!asked.host) {
     builder.add_first_imports();
     builder.assume_ctypes_preloads();
   }

@@ -43,56 +43,24 @@ void add_after_its_needs(const std::vector<Resident>& all, const Resident& one, 
 }
 
 // Programs such as the JVM unpack a library into a temporary file, and delete it once it is loaded.
-bool was_unpacked(const Request& request, const std::string& path) {
+bool was_unpacked(const System& system, const std::string& path) {
   const bool is_temporary = path.starts_with("/memfd:") || is_under(path, "/dev") || dir_name(path) == "/tmp" ||
-                            dir_name(path) == value_of(request.launch.environment, "TMPDIR");
-  return is_temporary && !request.files().is_file(path);
-}
-
-Finding needs_a_restart(const Request& request, int pid, const std::vector<std::string>& paths) {
-  Finding finding{
-      .rule = general_rule(Cause::replaced_on_disk),
-      .cause = Cause::replaced_on_disk,
-      .severity = Severity::warning,
-      .title = fmt::format(
-          "process {} needs a restart: `{}`{} replaced or removed after it was loaded", pid, base_name(paths.front()),
-          paths.size() == 1 ? " was" : fmt::format(" and {} were", count_of(paths.size() - 1, "other file"))),
-      .explanation =
-          "The process keeps the old code, and whatever it loads from now on has to bind to that. The old files cannot "
-          "be read any more, so the rest of this report is about the files that are on the disk now.",
-      .culprit = {paths.front(), request.records.owner(paths.front())},
-      .fixes = {{.id = "restart", .summary = "restart the process; in a notebook, restart the kernel"}}};
-  constexpr std::size_t k_most_listed = 10;
-  for (std::size_t index = 0; index < std::min(paths.size(), k_most_listed); ++index) {
-    finding.evidence.push_back({request.files().is_file(paths[index]) ? "replaced" : "removed", paths[index], ""});
-  }
-  return finding;
+                            dir_name(path) == value_of(system.launch.environment, "TMPDIR");
+  return is_temporary && !system.files().is_file(path);
 }
 
 // With its arguments and variables gone, the extensions that a Python has loaded still show its environment.
-std::string python_by_its_libraries(const Request& request, const process::Snapshot& snapshot,
+std::string python_by_its_libraries(const System& system, const process::Snapshot& snapshot,
                                     const std::vector<Resident>& residents) {
   for (const Resident& resident : residents) {
     const std::optional<std::string> python = contains(resident.path, "-packages/")
-                                                  ? python::interpreter_around(request.files(), resident.path)
+                                                  ? python::interpreter_around(system.files(), resident.path)
                                                   : std::nullopt;
-    if (python && request.disk().real_path(*python) == snapshot.executable) {
+    if (python && system.disk().real_path(*python) == snapshot.executable) {
       return *python;
     }
   }
   return snapshot.name;
-}
-
-Finding lost_environment(int pid) {
-  Finding finding = general_finding(
-      Cause::unexplained, Severity::warning,
-      fmt::format("process {} has overwritten its environment, so its parent's was used in its place", pid),
-      "setproctitle does that, in Ray, vLLM, gunicorn and Celery. If the process had a search path of its own, a "
-      "library "
-      "that is reported as not found may be found there.");
-  finding.rule = "general/environment-lost";
-  finding.fixes = {advice("give-variables", "pass its variables with --env, or start it with SPT_NOENV=1")};
-  return finding;
 }
 
 }  // namespace
@@ -124,7 +92,7 @@ Result<process::Snapshot> enter_process(int pid, loader::Launch& launch) {
   return snapshot;
 }
 
-Result<void> add_what_is_loaded(int pid, const process::Snapshot& snapshot, Request& request) {
+Result<void> add_what_is_loaded(int pid, const process::Snapshot& snapshot, const System& system, Target& asked) {
   const Result<std::vector<MappedFile>> mapped = process::mapped_code(pid);
   if (!mapped) {
     return failure("--pid {}: {}", pid, mapped.error().message);
@@ -132,10 +100,10 @@ Result<void> add_what_is_loaded(int pid, const process::Snapshot& snapshot, Requ
   std::vector<Resident> residents;
   std::vector<std::string> gone;
   for (const MappedFile& one : *mapped) {
-    if (is_gone(one) && !was_unpacked(request, one.path)) {
+    if (is_gone(one) && !was_unpacked(system, one.path)) {
       add_once(gone, one.path);
     }
-    const elf::File* file = one.path == snapshot.executable ? nullptr : request.disk().elf_file(one.path);
+    const elf::File* file = one.path == snapshot.executable ? nullptr : system.disk().elf_file(one.path);
     if (file != nullptr) {
       residents.push_back({one.path, file});
     }
@@ -145,26 +113,15 @@ Result<void> add_what_is_loaded(int pid, const process::Snapshot& snapshot, Requ
   for (const Resident& resident : residents) {
     add_after_its_needs(residents, resident, done, steps);
   }
-  request.before.insert(request.before.begin(), steps.begin(), steps.end());
+  asked.before.insert(asked.before.begin(), steps.begin(), steps.end());
 
   const bool is_python = python::is_interpreter_name(base_name(snapshot.executable));
-  if (is_python && request.python.empty()) {
-    request.python =
-        snapshot.is_environment_lost ? python_by_its_libraries(request, snapshot, residents) : snapshot.name;
-  } else if (!is_python && !request.host) {
-    request.host = snapshot.name;
+  if (is_python && asked.python.empty()) {
+    asked.python = snapshot.is_environment_lost ? python_by_its_libraries(system, snapshot, residents) : snapshot.name;
+  } else if (!is_python && !asked.host) {
+    asked.host = snapshot.name;
   }
-  request.root = snapshot.root;
-  request.running_program = snapshot.name;
-  if (snapshot.is_environment_lost) {
-    request.findings.push_back(lost_environment(pid));
-  }
-  request.assumptions.push_back(
-      fmt::format("inside process {} ({}), with its {} open; those opened late are taken to be local", pid,
-                  snapshot.name, count_of(residents.size(), "library", "libraries")));
-  if (!gone.empty()) {
-    request.findings.push_back(needs_a_restart(request, pid, gone));
-  }
+  asked.process = {pid, snapshot.name, residents.size(), gone, snapshot.is_environment_lost};
   return {};
 }
 

@@ -15,19 +15,6 @@ namespace {
 constexpr std::size_t k_max_first_line = 255;
 constexpr int k_max_interpreters = 5;
 
-void report(LaunchPlan& target, Cause cause, const std::string& script, std::string title, std::string explanation,
-            Fix fix) {
-  Finding& finding = target.findings.emplace_back();
-  finding.cause = cause;
-  finding.rule = general_rule(cause);
-  finding.title = std::move(title);
-  finding.explanation = std::move(explanation);
-  finding.culprit.path = target.launch.disk->real_path(script);
-  finding.objects = {finding.culprit};
-  finding.evidence = {{"script", script, ""}};
-  finding.fixes = {std::move(fix)};
-}
-
 // The program that `env` is asked to start. Its assignments go into the launch.
 std::string command_of_env(std::string_view argument, loader::Launch& launch) {
   const std::size_t split_at = argument.starts_with("--split-string=") ? 15 : argument.find('S') + 1;
@@ -77,18 +64,7 @@ std::optional<std::string> follow_first_line(LaunchPlan& target, const std::stri
     return std::nullopt;
   }
   if (raw.ends_with('\r') && (contents.status.mode & 0111U) != 0) {
-    report(target, Cause::bad_file, script, fmt::format("`{}` has Windows line endings", base_name(script)),
-           "The kernel takes the carriage return for a part of the `#!` line, and so finds no such program.",
-           {"line-endings",
-            FixKind::advice,
-            "convert its line endings",
-            shell_command({"sed", "-i", "s/\\r$//", script}),
-            FixStatus::likely,
-            {},
-            {}});
-    if (script.ends_with(".py")) {  // `python script.py` still works.
-      target.findings.back().severity = Severity::warning;
-    }
+    target.bad_first_lines.push_back({script});
   }
   const std::string_view first = fields(line)[0];
   std::string program = python::absolute_path(target.launch, first);
@@ -103,17 +79,7 @@ std::optional<std::string> follow_first_line(LaunchPlan& target, const std::stri
   }
   const std::optional<std::string> found = python::find_program(target.launch, command);
   if (!found) {
-    report(target, Cause::not_installed, script,
-           fmt::format("`{}` is run by `{}`, which is not on PATH", base_name(script), command),
-           "Its `#!` line asks `env` for a program of that name.",
-           {"install-interpreter",
-            FixKind::advice,
-            contains(command, " ") ? "write `env -S`, so that the rest of the line is split into words"
-                                   : fmt::format("install {}, or put its folder on PATH", command),
-            {},
-            FixStatus::manual,
-            {},
-            {}});
+    target.bad_first_lines.push_back({script, command});
   }
   return found.value_or(program);
 }
@@ -135,35 +101,37 @@ bool is_script(const files::FileSystem& files, const std::string& path) {
   return path.ends_with(".py") || (contents.bytes.starts_with("#!") && !is_library_name(base_name(path)));
 }
 
-Result<LaunchPlan> program_target(const Request& request, Python python, const std::string& path) {
-  LaunchBuilder builder(request, std::move(python), path);
+Result<LaunchPlan> program_target(const System& system, const Target& asked, Python python, const std::string& path) {
+  LaunchBuilder builder(system, asked, std::move(python), path);
   std::string program = path;
   std::string script;
   for (int level = 0; level < k_max_interpreters; ++level) {
-    const std::optional<std::string> next = follow_first_line(builder.target, program);
+    const std::optional<std::string> next = follow_first_line(builder.plan, program);
     if (!next) {
       break;
     }
     script = std::exchange(program, *next);
   }
   // A file of Python source is mostly handed to the interpreter, which passes over its first line.
-  if (path.ends_with(".py") && (script.empty() || !request.python.empty()) && builder.target.python) {
-    builder = LaunchBuilder(request, builder.target.python, path);
+  if (path.ends_with(".py") && (script.empty() || !asked.python.empty()) && builder.plan.python) {
+    builder = LaunchBuilder(system, asked, builder.plan.python, path);
     script = path;
     program = builder.python().executable;
-  } else if (Result<python::Interpreter> itself = python::read_interpreter(builder.target.launch, program)) {
-    itself->chosen_by = script.empty() ? "the target" : "the script's first line";
-    builder.target.python = std::make_shared<const python::Interpreter>(std::move(*itself));
+  } else {
+    System started = system;  // `env` may have set variables.
+    started.launch = builder.plan.launch;
+    builder.plan.python = started.python_at(program, script.empty() ? "the target" : "the script's first line")
+                              .value_or(builder.plan.python);
   }
   if (!script.empty()) {
     builder.assume(fmt::format("{} is run by {}", base_name(path), program));
   }
-  const bool is_python = builder.target.python && builder.python().executable == program;
+  const bool is_python = builder.plan.python && builder.python().executable == program;
   if (const Result<void> added = builder.start(program); !added) {
     return pass_on(added);
   }
   if (is_python && !script.empty()) {
-    builder.add(python::plan_script(builder.python(), request.rules, script));
+    builder.add(python::plan_script(builder.python(), system.rules, script));
     builder.assume_ctypes_preloads();
   }
   return std::move(builder).finish();

@@ -12,6 +12,7 @@ namespace symdoctor::target {
 // It starts with `#!`, or is Python source.
 [[nodiscard]] bool is_script(const files::FileSystem& files, const std::string& path);
 
-[[nodiscard]] Result<LaunchPlan> program_target(const Request& request, Python python, const std::string& path);
+[[nodiscard]] Result<LaunchPlan> program_target(const System& system, const Target& asked, Python python,
+                                                const std::string& path);
 
 }  // namespace symdoctor::target

@@ -25,26 +25,27 @@ Result<LaunchPlans> targets_for(const std::vector<std::string>& names, Make make
   return targets;
 }
 
-Result<LaunchPlans> file_targets(const Request& request, const Python& python, const std::vector<std::string>& paths) {
-  return targets_for(paths, [&](const std::string& path) { return file_target(request, python, path); });
+Result<LaunchPlans> file_targets(const System& system, const Target& asked, const Python& python,
+                                 const std::vector<std::string>& paths) {
+  return targets_for(paths, [&](const std::string& path) { return file_target(system, asked, python, path); });
 }
 
-Result<LaunchPlans> module_targets(const Request& request, const Python& python,
+Result<LaunchPlans> module_targets(const System& system, const Target& asked, const Python& python,
                                    const std::vector<std::string>& modules) {
-  return targets_for(modules, [&](const std::string& module) { return module_target(request, python, module); });
+  return targets_for(modules, [&](const std::string& module) { return module_target(system, asked, python, module); });
 }
 
-Result<LaunchPlans> target_at(const Request& request, const std::string& path) {
-  const Result<Python> python = python_of(request, path);
-  return python ? file_targets(request, *python, {path}) : pass_on(python);
+Result<LaunchPlans> target_at(const System& system, const Target& asked, const std::string& path) {
+  const Result<Python> python = python_of(system, asked, path);
+  return python ? file_targets(system, asked, *python, {path}) : pass_on(python);
 }
 
 // In an environment's own lib first, so that a link in a package yields to the file that it leads to.
-std::vector<std::string> libraries_of(const Request& request, const python::Interpreter& python) {
+std::vector<std::string> libraries_of(const System& system, const python::Interpreter& python) {
   std::vector<std::string> paths;
   const std::string lib = join_path(python.prefix, "lib");
-  if (request.files().is_folder(join_path(python.prefix, "conda-meta"))) {
-    for (const files::Entry& entry : request.files().list_or_empty(lib)) {
+  if (system.files().is_folder(join_path(python.prefix, "conda-meta"))) {
+    for (const files::Entry& entry : system.files().list_or_empty(lib)) {
       if (is_library_name(entry.name)) {
         paths.push_back(join_path(lib, entry.name));
       }
@@ -61,41 +62,43 @@ std::vector<std::string> libraries_of(const Request& request, const python::Inte
   return paths;
 }
 
-std::optional<std::string> on_loaders_path(const Request& request, const Python& python, const std::string& name) {
-  LaunchBuilder builder(request, python, name);
+std::optional<std::string> on_loaders_path(const System& system, const Target& asked, const Python& python,
+                                           const std::string& name) {
+  LaunchBuilder builder(system, asked, python, name);
   static_cast<void>(builder.start_host());  // An error comes again once the target is made.
   builder.opens().assign(1, {});
   builder.opens()[0].name = name;
-  const loader::LinkMap map = loader::resolve(builder.target.launch);
+  const loader::LinkMap map = loader::resolve(builder.plan.launch);
   const loader::Load& load = map.loads.back();
   if (map.loads.size() > 1 && load.object) {
-    return python::absolute_path(request.launch, map.objects[*load.object].path);
+    return python::absolute_path(system.launch, map.objects[*load.object].path);
   }
   const loader::Fault* refusal = first_where(load.faults, [&](const loader::Fault& fault) {
     return fault.miss.kind == MissKind::bad_file && fault.miss.library.ends_with("/" + name);
   });
-  return refusal ? std::optional(python::absolute_path(request.launch, refusal->miss.library)) : std::nullopt;
+  return refusal ? std::optional(python::absolute_path(system.launch, refusal->miss.library)) : std::nullopt;
 }
 
-Result<LaunchPlans> library_targets(const Request& request, const Python& python, const std::string& name) {
+Result<LaunchPlans> library_targets(const System& system, const Target& asked, const Python& python,
+                                    const std::string& name) {
   std::vector<std::string> paths;
   std::vector<std::string> real_paths;
   std::vector<std::string> others;
-  for (const std::string& path : python ? libraries_of(request, *python) : std::vector<std::string>()) {
+  for (const std::string& path : python ? libraries_of(system, *python) : std::vector<std::string>()) {
     if (base_name(path) != name) {
       others.emplace_back(base_name(path));
-    } else if (!is_in(real_paths, request.disk().real_path(path))) {
-      real_paths.push_back(request.disk().real_path(path));
+    } else if (!is_in(real_paths, system.disk().real_path(path))) {
+      real_paths.push_back(system.disk().real_path(path));
       paths.push_back(path);
     }
   }
   if (!paths.empty()) {
-    return file_targets(request, python, paths);
+    return file_targets(system, asked, python, paths);
   }
-  if (const std::optional<std::string> path = on_loaders_path(request, python, name)) {
-    return target_at(request, *path);
+  if (const std::optional<std::string> path = on_loaders_path(system, asked, python, name)) {
+    return target_at(system, asked, *path);
   }
-  for (const files::Entry& entry : request.files().list_or_empty(request.launch.cwd)) {
+  for (const files::Entry& entry : system.files().list_or_empty(system.launch.cwd)) {
     others.push_back(entry.name);
   }
   const std::string where = python ? fmt::format("in {} or ", python->prefix) : "";
@@ -104,32 +107,33 @@ Result<LaunchPlans> library_targets(const Request& request, const Python& python
 }
 
 // A mere folder passes for a namespace package, but nobody means the `git` folder here by `diagnose git`.
-bool names_a_module(const Request& request, const python::Interpreter& python, const std::string& name) {
-  const std::optional<python::Module> module = python::find_module(python, name, working_folder(request));
+bool names_a_module(const System& system, const python::Interpreter& python, const std::string& name) {
+  const std::optional<python::Module> module = python::find_module(python, name, working_folder(system));
   return module && (!module->file.empty() || python::find_module(python, name));
 }
 
 // Empty when there is no such distribution, or it has nothing to import or to open.
-Result<LaunchPlans> distribution_targets(const Request& request, const Python& python, const std::string& name) {
+Result<LaunchPlans> distribution_targets(const System& system, const Target& asked, const Python& python,
+                                         const std::string& name) {
   std::vector<std::string> places = python->site_folders;
   places.push_back(python->prefix);
-  const std::optional<Package> package = request.records.find(name, places);
+  const std::optional<Package> package = system.records.find(name, places);
   if (!package) {
     return LaunchPlans();
   }
   std::vector<std::string> libraries;
   bool has_code = false;
-  for (const std::string& path : request.records.files_of(*package)) {
+  for (const std::string& path : system.records.files_of(*package)) {
     if (is_library_name(base_name(path)) && contains(path, "-packages/")) {
       libraries.push_back(path);
-      has_code = has_code || is_extension(request.disk(), path);
+      has_code = has_code || is_extension(system.disk(), path);
     }
-    has_code = has_code || (path.ends_with(".py") && !request.files().read_or_empty(path).bytes.empty());
+    has_code = has_code || (path.ends_with(".py") && !system.files().read_or_empty(path).bytes.empty());
   }
   if (!has_code && !libraries.empty()) {
-    return file_targets(request, python, libraries);
+    return file_targets(system, asked, python, libraries);
   }
-  std::vector<std::string> modules = modules_of(request, *python, *package);
+  std::vector<std::string> modules = modules_of(system, *python, *package);
   const auto is_private = [](const std::string& module) { return module.starts_with('_') || is_digit(module[0]); };
   if (!std::all_of(modules.begin(), modules.end(), is_private)) {
     std::erase_if(modules, is_private);
@@ -139,25 +143,25 @@ Result<LaunchPlans> distribution_targets(const Request& request, const Python& p
       package->is_editable && python::find_module(*python, usual)) {
     modules = {usual};
   }
-  return module_targets(request, python, modules);
+  return module_targets(system, asked, python, modules);
 }
 
-Error no_such_target(const Request& request, const Python& python, const std::string& name) {
-  const std::string path = python::absolute_path(request.launch, name);
-  if (request.files().is_folder(path)) {
+Error no_such_target(const System& system, const Target& asked, const Python& python, const std::string& name) {
+  const std::string path = python::absolute_path(system.launch, name);
+  if (system.files().is_folder(path)) {
     return {fmt::format("{} is a folder; `symdoctor scan` looks at everything in one", name)};
   }
   const std::string folder = name.substr(0, name.rfind('/') + 1);
   std::vector<std::string> names;
-  for (const files::Entry& entry : request.files().list_or_empty(std::string(dir_name(path)))) {
+  for (const files::Entry& entry : system.files().list_or_empty(std::string(dir_name(path)))) {
     names.push_back(folder + entry.name);
   }
   if (!folder.empty()) {
     return {
-        with_nearest(fmt::format("{}: {}", name, files::describe(request.files().status(path).error())), name, names)};
+        with_nearest(fmt::format("{}: {}", name, files::describe(system.files().status(path).error())), name, names)};
   }
   if (python && contains(name, ".") && python::find_module(*python, name.substr(0, name.find('.')))) {
-    return module_target(request, python, name).error();
+    return module_target(system, asked, python, name).error();
   }
   if (python) {
     append(names, python::names_in(*python, python->search_path));
@@ -168,70 +172,56 @@ Error no_such_target(const Request& request, const Python& python, const std::st
 
 }  // namespace
 
-Result<Python> chosen_python(const Request& request) {
-  if (request.python.empty()) {
-    std::optional<python::Interpreter> active = python::active_interpreter(request.launch);
-    return active ? std::make_shared<const python::Interpreter>(std::move(*active)) : nullptr;
-  }
-  const std::optional<std::string> on_path =
-      contains(request.python, "/") ? std::nullopt : python::find_program(request.launch, request.python);
-  const bool is_here = request.files().is_folder(join_path(request.launch.cwd, request.python + "/bin"));
-  Result<python::Interpreter> given =
-      python::read_interpreter(request.launch, is_here ? request.python : on_path.value_or(request.python));
-  if (!given) {
-    return failure("--python: {}", given.error().message);
-  }
-  given->chosen_by = "--python";
-  return std::make_shared<const python::Interpreter>(std::move(*given));
-}
-
-Result<LaunchPlans> find_targets(const Request& request, const std::string& name) {
+Result<LaunchPlans> find_targets(const System& system, const Target& asked, const std::string& name) {
   if (name.empty()) {
     return failure("the target's name is empty");
   }
-  const files::FileSystem& files = request.files();
-  const std::string path = python::absolute_path(request.launch, name);
+  const files::FileSystem& files = system.files();
+  const std::string path = python::absolute_path(system.launch, name);
   if ((files.status(path) || files.read_link(path)) && !files.is_folder(path)) {
-    return target_at(request, path);
+    return target_at(system, asked, path);
   }
   if (contains(name, "/")) {
-    return tl::unexpected(no_such_target(request, nullptr, name));
+    return tl::unexpected(no_such_target(system, asked, nullptr, name));
   }
-  const Result<Python> chosen = chosen_python(request);
+  const Result<Python> chosen = system.chosen_python(asked.python);
   if (!chosen) {
     return pass_on(chosen);
   }
   const Python& python = *chosen;
   if (is_library_name(name)) {
-    return library_targets(request, python, name);
+    return library_targets(system, asked, python, name);
   }
-  if (python && python::is_module_name(name) && names_a_module(request, *python, name)) {
-    return module_targets(request, python, {name});
+  if (python && python::is_module_name(name) && names_a_module(system, *python, name)) {
+    return module_targets(system, asked, python, {name});
   }
-  if (Result<LaunchPlans> targets = python ? distribution_targets(request, python, name) : LaunchPlans();
+  if (Result<LaunchPlans> targets = python ? distribution_targets(system, asked, python, name) : LaunchPlans();
       !targets || !targets->empty()) {
     return targets;
   }
-  if (const std::optional<std::string> program = python::find_program(request.launch, name)) {
-    return target_at(request, *program);
+  if (const std::optional<std::string> program = python::find_program(system.launch, name)) {
+    return target_at(system, asked, *program);
   }
   if (python && python::may_be_built_in(name)) {
-    return module_targets(request, python, {name});
+    return module_targets(system, asked, python, {name});
   }
-  return tl::unexpected(no_such_target(request, python, name));
+  return tl::unexpected(no_such_target(system, asked, python, name));
 }
 
-packages::InstallContext install_context(const Request& request, const python::Interpreter* python) {
-  packages::InstallContext where;
-  if (python != nullptr) {
-    where.python = python->executable;
-    where.prefix = python->prefix;
-    where.stdlib = python->stdlib;
-    where.user_site = python->user_site;
+Result<LaunchPlan> plan_again(const System& system, const LaunchPlan& old) {
+  const Target& asked = old.target;
+  if (asked.kind == Target::Kind::opens) {
+    LaunchPlan plan = old;
+    plan.launch.environment = system.launch.environment;
+    plan.launch.patches = system.launch.patches;
+    return plan;
   }
-  where.environment = request.launch.environment;
-  where.is_root = request.launch.user.id == 0;
-  return where;
+  const Result<Python> python = asked.interpreter.empty()
+                                    ? nullptr
+                                    : system.python_at(asked.interpreter, old.python ? old.python->chosen_by : "");
+  return python.and_then([&](const Python& found) {
+    return (asked.kind == Target::Kind::module ? module_target : file_target)(system, asked, found, asked.name);
+  });
 }
 
 }  // namespace symdoctor::target

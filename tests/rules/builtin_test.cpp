@@ -29,7 +29,7 @@ const RuleSet& checked_in_full() {
 std::string digest(const std::optional<Advice>& advice) {
   std::string text = advice ? advice->rule + advice->title + advice->explanation : "";
   for (const Fix& fix : advice ? advice->fixes : std::vector<Fix>()) {
-    text += fix.summary + fix.command;
+    text += fix.summary + packages::command_of(fix);
   }
   return text;
 }

@@ -6,7 +6,6 @@
 
 using namespace symdoctor;
 using namespace symdoctor::rules;
-using packages::Installer;
 
 namespace {
 
@@ -43,7 +42,7 @@ std::string commands(const RuleSet& rules, const Facts& facts) {
   std::vector<std::string> lines;
   for (const Fix& fix : advice->fixes) {
     CHECK(fix.status != FixStatus::verified);
-    lines.push_back(fix.command);
+    lines.push_back(packages::command_of(fix));
   }
   return join(lines, "; ");
 }

@@ -1,5 +1,6 @@
 """Runs the built symdoctor, and holds every JSON document that it prints to the published schema."""
 
+import difflib
 import functools
 import json
 import os
@@ -52,7 +53,8 @@ def ask(command, *words, **options):
     assert done.stdout, done.stderr
     if EARLIER and command in ("diagnose", "scan", "env", "explain", "why", "tree"):
         earlier = symdoctor(command, "--json", *words, **options, program=EARLIER)
-        assert done.stdout.splitlines() == earlier.stdout.splitlines()
+        differences = difflib.unified_diff(earlier.stdout.splitlines(), done.stdout.splitlines(), n=1, lineterm="")
+        assert done.stdout == earlier.stdout, "\n".join(differences)
     return {**validated(json.loads(done.stdout)), "status": done.returncode}
 
 

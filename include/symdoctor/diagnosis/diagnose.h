@@ -11,13 +11,18 @@ namespace symdoctor::diagnosis {
 
 inline constexpr std::string_view k_past_a_limit = "general/past-a-limit";
 
+// The severity that a command gives to a finding; nothing to leave it out.
+using SeverityPolicy = std::function<std::optional<Severity>(const Finding&)>;
+
 // What costs time and is not always shown.
 struct Detail {
   bool objects = false;
   bool bindings = false;
-  bool is_survey = false;  // Nobody asked about these targets by name: a fragile path is a warning, and not a note.
-  unsigned threads = 0;    // As parallel_for() takes it.
+  // Nobody asked about these targets by name: a fragile path is a warning, and an absent driver is a note.
+  bool is_survey = false;
+  unsigned threads = 0;               // As parallel_for() takes it.
   std::function<void()> on_examined;  // Called for each target, from any thread.
+  SeverityPolicy policy;
 };
 
 // How far a file has come, in the launch where it did best.
@@ -26,7 +31,7 @@ enum class Reach { unseen, mapped, loaded, resident };
 // A diagnosis in several rounds, where the targets of one depend on what the last has reached.
 class Diagnoser {
  public:
-  Diagnoser(const target::Request& request, Detail detail);
+  Diagnoser(const System& system, Detail detail);
   ~Diagnoser();
   Diagnoser(const Diagnoser&) = delete;
   Diagnoser& operator=(const Diagnoser&) = delete;
@@ -43,13 +48,17 @@ class Diagnoser {
 };
 
 // Resolves each target, explains what it misses and tries the fixes. One cause is one finding, across targets too.
-[[nodiscard]] Report diagnose(const target::Request& request, const std::vector<target::LaunchPlan>& targets,
-                              Detail detail = {});
+[[nodiscard]] Report diagnose(const System& system, const std::vector<target::LaunchPlan>& targets, Detail detail = {});
+
+// Adds a report to another. A finding that both have is kept once, with the worse severity.
+void merge(Report& all, const Report& one);
+
+void apply_policy(const SeverityPolicy& policy, Report& report);
 
 // A note for each, among the records read so far.
 [[nodiscard]] std::vector<Finding> damaged_records(const packages::Records& records);
 
 // The launch's part of a report, for commands that have no target. `python` may be null.
-[[nodiscard]] LaunchSummary summarize_launch(const target::Request& request, const python::Interpreter* python);
+[[nodiscard]] LaunchSummary summarize_launch(const System& system, const python::Interpreter* python);
 
 }  // namespace symdoctor::diagnosis

@@ -3,7 +3,8 @@
 #include "symdoctor/base/result.h"
 #include "symdoctor/model/explanation.h"
 #include "symdoctor/paste/paste.h"
-#include "symdoctor/target/request.h"
+#include "symdoctor/system/system.h"
+#include "symdoctor/target/target.h"
 
 namespace symdoctor::explain {
 
@@ -14,6 +15,6 @@ namespace symdoctor::explain {
 [[nodiscard]] Finding explain_miss(const rules::RuleSet& rules, const Miss& miss);
 
 // The full diagnosis for each error that the files here reproduce, and the text's own answer for the others.
-[[nodiscard]] Result<Explanation> explain(const target::Request& request, const paste::Paste& paste);
+[[nodiscard]] Result<Explanation> explain(const System& system, const target::Target& asked, const paste::Paste& paste);
 
 }  // namespace symdoctor::explain

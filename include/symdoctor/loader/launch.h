@@ -24,8 +24,10 @@ struct Open {
   bool is_aside = false;
   // If all that it misses are symbols that name no library, the first is enough. MKL's parts each miss thousands.
   bool is_cursory = false;
-  std::string reason;  // Who asks, as the user knows it: "import torch".
-  std::string module;  // The Python module that this file is, if any.
+  std::string reason;    // Who asks, for display: "import torch".
+  std::string module;    // The Python module that this file is, if any.
+  std::string import;    // The module whose import makes the open, if any.
+  std::string pth_file;  // Or the file whose line does, as Python starts.
 
   // When it fails with one of `triggers` in the message: open these, then try again. If that fails too, the first
   // failure stands.

@@ -14,6 +14,9 @@ struct Requirement {
   std::string constraint;  // As satisfies() reads it; empty for any version.
 };
 
+// As an installer takes it. conda's records write `mkl 2024.*`, and its command line `mkl=2024.*`.
+[[nodiscard]] std::string spec_of(const Requirement& requirement);
+
 struct Package {
   Manager manager = Manager::pip;
   std::string name;

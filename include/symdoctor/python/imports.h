@@ -33,6 +33,7 @@ struct Plan {
   std::vector<loader::Open> opens;
   std::vector<MissingModule> missing_modules;
   std::vector<CtypesCaller> ctypes_callers;
+  std::vector<std::string> packages;  // The top-level ones that it cannot do without.
   std::vector<std::string> assumptions;
 };
 

@@ -47,6 +47,10 @@ struct Interpreter {
 // working directory matter.
 [[nodiscard]] Result<Interpreter> read_interpreter(const loader::Launch& launch, const std::string& path);
 
+// Whether what `known` has read of its sources holds for `other` too. With `so_far`, only the variables that those
+// sources have looked at must be the same.
+[[nodiscard]] bool reads_alike(const Interpreter& known, const Interpreter& other, bool so_far);
+
 // What the lines of one .pth file open.
 [[nodiscard]] std::vector<StartOpen> start_opens_in(const files::FileSystem& files, const std::string& pth);
 

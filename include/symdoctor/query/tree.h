@@ -16,7 +16,7 @@ struct TreeOptions {
   bool lists_objects = false;
 };
 
-[[nodiscard]] Forest grow_trees(const target::Request& request, const std::vector<target::LaunchPlan>& targets,
+[[nodiscard]] Forest grow_trees(const System& system, const std::vector<target::LaunchPlan>& targets,
                                 TreeOptions options);
 
 }  // namespace symdoctor::query

@@ -6,7 +6,8 @@
 #include "symdoctor/model/report.h"
 #include "symdoctor/model/why.h"
 #include "symdoctor/names/near_miss.h"
-#include "symdoctor/target/request.h"
+#include "symdoctor/system/system.h"
+#include "symdoctor/target/target.h"
 
 namespace symdoctor::query {
 
@@ -18,6 +19,7 @@ struct WhyOptions {
   bool is_text_only = false;
 };
 
-[[nodiscard]] Result<Answer> why(const target::Request& request, const Query& query, const WhyOptions& options);
+[[nodiscard]] Result<Answer> why(const System& system, const target::Target& asked, const Query& query,
+                                 const WhyOptions& options);
 
 }  // namespace symdoctor::query

@@ -5,13 +5,14 @@
 
 #include "symdoctor/base/result.h"
 #include "symdoctor/model/plan.h"
-#include "symdoctor/target/request.h"
+#include "symdoctor/system/system.h"
+#include "symdoctor/target/target.h"
 
 namespace symdoctor::repair {
 
 struct Job {
-  // A request remembers what it has read, so each look at a disk that has changed needs a new one.
-  std::function<Result<target::Request>()> new_request;
+  // A System remembers what it has read, so each look at a disk that has changed needs a new one.
+  std::function<Result<std::pair<System, target::Target>>()> look;
   std::string target;
   std::string choice;  // The id of a fix; empty for the best.
   bool checks = false;
@@ -26,7 +27,8 @@ struct Job {
 // Carries out the plan if `confirm` agrees to it. It is not asked about a plan with no repairs.
 [[nodiscard]] Result<Plan> apply(const Job& job, const std::function<bool(const Plan&)>& confirm);
 
-[[nodiscard]] Result<History> list(const target::Request& request);
+// `python` is the value of --python.
+[[nodiscard]] Result<History> list(const System& system, const std::string& python);
 
 struct Undo {
   std::string id;              // A repair's number or its fix's id; empty for all.
@@ -35,6 +37,6 @@ struct Undo {
 };
 
 // The newest first. A repair that is refused stays whole, and does not hold up the others.
-[[nodiscard]] Result<History> take_back(const target::Request& request, const Undo& undo);
+[[nodiscard]] Result<History> take_back(const System& system, const std::string& python, const Undo& undo);
 
 }  // namespace symdoctor::repair

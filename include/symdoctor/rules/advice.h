@@ -40,9 +40,9 @@ struct Facts {
   std::function<bool(const std::string& path)> exists;
 
   // Who can install here, the best first; empty when unseen and the text gives nothing away.
-  std::vector<packages::Installer> installers;
+  std::vector<Installer> installers;
   // The installer that can change an installed package. May be unset.
-  std::function<packages::Installer(const Package&)> installer_of;
+  std::function<Installer(const Package&)> installer_of;
 };
 
 // A rule that matched, with its blanks filled in.

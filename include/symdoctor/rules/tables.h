@@ -16,6 +16,9 @@ namespace symdoctor::rules {
 // The series of releases that a soname, a real path or a package's name and version belongs to: "CUDA 12".
 [[nodiscard]] std::optional<std::string> series_of(const RuleSet& rules, std::string_view mark);
 
+// A glob for the distributions that have this top-level module, where its name does not tell.
+[[nodiscard]] std::optional<std::string> distribution_of(const RuleSet& rules, std::string_view module);
+
 // The driver that installs this library, on the machines that have its device: "NVIDIA's driver".
 [[nodiscard]] std::optional<std::string> driver_of(const RuleSet& rules, std::string_view library);
 

@@ -7,7 +7,8 @@
 
 #include "symdoctor/base/result.h"
 #include "symdoctor/model/scan.h"
-#include "symdoctor/target/request.h"
+#include "symdoctor/system/system.h"
+#include "symdoctor/target/target.h"
 
 namespace symdoctor::scan {
 
@@ -20,6 +21,6 @@ struct ScanOptions {
 };
 
 // An error when a path does not exist, or when nothing at all could be read.
-[[nodiscard]] Result<Scan> scan(target::Request request, const ScanOptions& options);
+[[nodiscard]] Result<Scan> scan(System system, const target::Target& asked, const ScanOptions& options);
 
 }  // namespace symdoctor::scan

@@ -5,7 +5,8 @@
 #include <string>
 
 #include "symdoctor/process/inspect.h"
-#include "symdoctor/target/request.h"
+#include "symdoctor/system/system.h"
+#include "symdoctor/target/target.h"
 
 namespace symdoctor::target {
 
@@ -17,6 +18,7 @@ namespace symdoctor::target {
 [[nodiscard]] Result<process::Snapshot> enter_process(int pid, loader::Launch& launch);
 
 // Makes that process the host, with all that it has mapped open before any other step.
-[[nodiscard]] Result<void> add_what_is_loaded(int pid, const process::Snapshot& snapshot, Request& request);
+[[nodiscard]] Result<void> add_what_is_loaded(int pid, const process::Snapshot& snapshot, const System& system,
+                                              Target& asked);
 
 }  // namespace symdoctor::target

@@ -16,7 +16,7 @@ using loader::Outcome;
 
 bool is_dangling(const LoadContext& context, const Attempt& attempt) {
   return attempt.outcome == Outcome::absent &&
-         context.request.files().read_link(join_path(context.map.launch->cwd, attempt.path));
+         context.system.files().read_link(join_path(context.map.launch->cwd, attempt.path));
 }
 
 // Where nothing is found, a file that the search passed over tells why.
@@ -45,7 +45,7 @@ std::string what_it_is(const LoadContext& context, const std::string& path, cons
       return "a symlink that leads in a circle";
     case std::errc::no_such_file_or_directory:
       return fmt::format("a symlink to `{}`, which does not exist",
-                         context.request.files().read_link(stored).value_or("?"));
+                         context.system.files().read_link(stored).value_or("?"));
     default:
       return "unreadable: " + lower(files::describe(image.error()));
   }
@@ -86,13 +86,14 @@ void add_ways_past(const LoadContext& context, const Attempt& bad, const std::ve
   }
 }
 
-std::vector<Fix> ways_to_replace(const LoadContext& context, const Problem& problem, const std::string& what) {
+std::vector<Fix> ways_to_replace(const LoadContext& context, const Problem& problem) {
   const std::string& path = problem.culprit.path;
-  if (contains(what, "Git LFS")) {
+  const files::Outcome<const loader::ParsedFile*> file = context.disk().image(path);
+  if (file && (*file)->contents.bytes.starts_with("version https://git-lfs")) {
     return {advice("fetch-lfs", "fetch the real file",
                    shell_command({"git", "-C", std::string(dir_name(path)), "lfs", "pull"}))};
   }
-  if (what.ends_with("permission denied")) {
+  if (!file && file.error() == std::errc::permission_denied) {
     return {advice("allow-reading", "have its owner let you read it and enter its directories",
                    shell_command({"chmod", "a+r", path}))};
   }
@@ -111,7 +112,7 @@ Problem problem_for(const LoadContext& context, const FaultGroup& group, const s
                   .title = fmt::format("`{}` is {}", base_name(path), what),
                   .evidence = {file_row(context, "file", path, {std::move(found_through), group.first().miss.reason})},
                   .culprit = context.owned(path)};
-  problem.fallbacks = ways_to_replace(context, problem, what);
+  problem.fallbacks = ways_to_replace(context, problem);
   // A package may ship a file for another machine, but never half a file.
   const auto image = context.disk().image(join_path(context.map.launch->cwd, path));
   problem.proves_mismatch = image && !(*image)->file && (*image)->file.error().kind == elf::Defect::Kind::truncated;

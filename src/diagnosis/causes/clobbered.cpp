@@ -14,10 +14,9 @@ std::optional<Problem> clobbered(const LoadContext& context, const FaultGroup& g
   }
   for (const ObjectId id : group.expected ? std::vector{*group.expected} : context.direct_needs(group.needer)) {
     const std::string path = context.path(id);
-    const std::optional<packages::Clobbering> clobbering = context.request.records.clobbering(path);
-    if (!clobbering ||
-        journal::is_own_edit(context.request.files(), path, (*context.disk().image(path))->contents.bytes,
-                             context.map.launch->environment)) {
+    const std::optional<packages::Clobbering> clobbering = context.system.records.clobbering(path);
+    if (!clobbering || journal::is_own_edit(context.system.files(), path, (*context.disk().image(path))->contents.bytes,
+                                            context.map.launch->environment)) {
       continue;
     }
     const auto& [package, other, detail] = *clobbering;

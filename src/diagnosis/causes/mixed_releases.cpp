@@ -28,12 +28,12 @@ bool are_of_one_release(const LoadContext& context, ObjectId a, ObjectId b) {
 std::optional<Problem> mixed_releases(const LoadContext& context, const FaultGroup& group) {
   const ObjectId needer = group.needer;
   const std::optional<std::string> family =
-      group.is_about_contents() ? rules::family_of(context.request.rules, context.name(needer)) : std::nullopt;
+      group.is_about_contents() ? rules::family_of(context.system.rules, context.name(needer)) : std::nullopt;
   if (!family) {
     return std::nullopt;
   }
   for (const ObjectId id : suspects(context, group)) {
-    if (rules::family_of(context.request.rules, context.name(id)) != family ||
+    if (rules::family_of(context.system.rules, context.name(id)) != family ||
         (are_of_one_release(context, needer, id) && !better_copy(context, id, group.faults))) {
       continue;
     }

@@ -39,7 +39,7 @@ Problem absent_interpreter(const LoadContext& context, const FaultGroup& group) 
 std::optional<Package> loser_of(const LoadContext& context, const FaultGroup& group) {
   for (const loader::Attempt& attempt : loader::trace_search(context.map, group.needer, group.first().request)) {
     OwnedFile file = attempt.outcome == loader::Outcome::absent ? context.owned(attempt.path) : OwnedFile();
-    if (file.package && is_in(context.request.records.files_of(*file.package), file.path)) {
+    if (file.package && is_in(context.system.records.files_of(*file.package), file.path)) {
       return std::move(file.package);
     }
   }
@@ -50,7 +50,7 @@ std::optional<Package> loser_of(const LoadContext& context, const FaultGroup& gr
 void add_absent_requirements(const LoadContext& context, const FaultGroup& group, Problem& problem) {
   constexpr std::size_t k_shown = 3;
   const std::optional<Package> requirer = context.package(group.needer);
-  if (!requirer || !context.target.python || !requirer->is_from_python_installer()) {
+  if (!requirer || !context.plan.python || !requirer->is_from_python_installer()) {
     return;
   }
   const std::string hint =
@@ -89,9 +89,9 @@ std::optional<Problem> not_installed(const LoadContext& context, const FaultGrou
   } else {
     problem.explanation = fmt::format(
         "No copy for {} is on the loader's path, near the file that needs it{} or in the usual toolkit directories.",
-        elf::machine_name(context.map.runtime.header), context.target.python ? ", in this environment" : "");
+        elf::machine_name(context.map.runtime.header), context.plan.python ? ", in this environment" : "");
     problem.fallbacks = {advice("find-package", "find the package that has it, and install that",
-                                packages::search_command(context.request.files(), name))};
+                                packages::search_command(context.system.files(), name))};
     add_absent_requirements(context, group, problem);
   }
   return problem;

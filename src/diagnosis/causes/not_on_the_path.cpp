@@ -26,7 +26,7 @@ bool is_searched(const LoadContext& context, ObjectId asker, const std::string& 
 }
 
 bool is_configured(const LoadContext& context, std::string_view folder) {
-  const std::vector<std::string> folders = inventory::configured_folders(context.request.files());
+  const std::vector<std::string> folders = inventory::configured_folders(context.system.files());
   return context.map.runtime.libc == loader::Libc::glibc &&
          std::any_of(folders.begin(), folders.end(),
                      [&](const std::string& one) { return context.disk().real_path(one) == folder; });
@@ -96,8 +96,7 @@ std::optional<Problem> missing_link(const LoadContext& context, const FaultGroup
       for (Fix fix : ways_to_reach(context, group.faults, join_path(folder, name))) {
         fix.kind = FixKind::link;
         fix.summary = "make the link, and " + fix.summary;
-        fix.command = link.command + " && " + fix.command;
-        fix.patches.insert(fix.patches.begin(), link.patches.front());
+        fix.change.patches.insert(fix.change.patches.begin(), link.change.patches.front());
         problem.trials.push_back(std::move(fix));
       }
     }

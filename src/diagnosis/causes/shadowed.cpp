@@ -50,7 +50,7 @@ std::optional<Problem> shadowed_sibling(const LoadContext& context, const FaultG
     const bool is_other = file != nullptr && file != context.object(loaded).file &&
                           elf::same_machine(file->header, context.map.runtime.header);
     const Faults cured = is_other ? context.cured_by(*file, group.faults) : Faults();
-    if (!cured.empty() && !rules::family_of(context.request.rules, context.name(loaded))) {
+    if (!cured.empty() && !rules::family_of(context.system.rules, context.name(loaded))) {
       return problem_for(context, loaded, cured, sibling, "on no search path",
                          "The loader does not look beside a file unless its search path says so.");
     }

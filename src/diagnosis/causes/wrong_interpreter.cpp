@@ -41,7 +41,7 @@ Faults faults_for_another_python(const LoadContext& context, const FaultGroup& g
   } else if (const std::string& library = group.first().miss.library;
              group.kind == MissKind::library && library.starts_with("libpython3.")) {
     const bool is_other =
-        context.target.python && python_in(context) && version_in_name(library) != context.target.python->version;
+        context.plan.python && python_in(context) && version_in_name(library) != context.plan.python->version;
     faults = is_other ? group.faults : Faults();
   }
   return faults;
@@ -49,7 +49,7 @@ Faults faults_for_another_python(const LoadContext& context, const FaultGroup& g
 
 // A file from outside the environment was put there for another one.
 void add_how_it_got_here(const LoadContext& context, const std::string& path, Problem& problem) {
-  const python::Interpreter& python = *context.target.python;
+  const python::Interpreter& python = *context.plan.python;
   if (is_under(path, context.disk().real_path(python.user_site)) && !python.user_site.empty()) {
     problem.explanation +=
         " It lies in the user site, which every Python of this version searches before its own packages.";
@@ -85,7 +85,7 @@ std::optional<Problem> wrong_interpreter(const LoadContext& context, const Fault
     problem.fallbacks = {advice("pass-python", "name the interpreter with --python, and leave out --host")};
     return problem;
   }
-  const std::string here = context.target.python ? "Python " + context.target.python->version : "this Python";
+  const std::string here = context.plan.python ? "Python " + context.plan.python->version : "this Python";
   const std::string built_for = version_in_name(group.kind == MissKind::library ? group.first().miss.library : name);
   const bool is_tag_right = built_for.empty() || here.ends_with(built_for);
   problem.title = is_tag_right
@@ -99,7 +99,7 @@ std::optional<Problem> wrong_interpreter(const LoadContext& context, const Fault
   problem.proves_mismatch = is_tag_right;  // A package may ship files for several Pythons, and open only the right one.
   problem.fallbacks = ways_to_reinstall(context, problem.culprit.package);
   problem.fallbacks.push_back(rebuild_fix(context, group.needer, "with " + here));
-  if (context.target.python) {
+  if (context.plan.python) {
     add_how_it_got_here(context, problem.culprit.path, problem);
   }
   return problem;

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "checks.h"
 #include "fixes/fixes.h"
-#include "hazards.h"
-#include "remarks.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/rules/tables.h"
@@ -23,51 +22,54 @@ bool is_stock(const LoadContext& context, const std::vector<ObjectId>& copies) {
          });
 }
 
-Finding duplicate(const LoadContext& context, const std::string& runtime, const std::vector<ObjectId>& copies) {
-  Finding finding{.rule = general_rule(Cause::duplicate_runtime),
-                  .cause = Cause::duplicate_runtime,
-                  .severity = Severity::warning,
+Problem duplicate(const LoadContext& context, const std::string& runtime, const std::vector<ObjectId>& copies) {
+  Problem problem{.cause = Cause::duplicate_runtime,
+
                   .explanation =
                       "Each copy keeps a state of its own, and a call may bind to either. That often works, and can "
                       "end in a crash, a hang or slow code.",
                   .culprit = context.owned(context.path(copies.back())),
-                  .fixes = {advice("one-runtime", fmt::format("use builds that share one copy of {}", runtime))}};
+                  .always = {advice("one-runtime", fmt::format("use builds that share one copy of {}", runtime))},
+                  .severity = Severity::warning};
   std::vector<std::string> names;
   for (const ObjectId id : copies) {
     const loader::Object& object = context.object(id);
     const bool is_needed = context.map.loads[object.load].object != id && !object.is_preload;
     const ObjectId user = is_needed ? object.requester.value_or(id) : id;
     names.push_back(context.name(id));
-    widen(finding, {.evidence = {loaded_row(context, id, is_needed ? "for " + context.name(user) : "")},
-                    .objects = {context.owned(context.path(user))}});
+    problem.evidence.push_back(loaded_row(context, id, is_needed ? "for " + context.name(user) : ""));
+    problem.objects.push_back(context.owned(context.path(user)));
   }
-  finding.title = fmt::format("one process loads {} copies of {}: `{}`", copies.size(), runtime, join(names, "`, `"));
-  return finding;
+  problem.title = fmt::format("one process loads {} copies of {}: `{}`", copies.size(), runtime, join(names, "`, `"));
+  return problem;
 }
 
 }  // namespace
 
-std::vector<Finding> duplicate_runtimes(const LoadContext& context) {
+std::vector<Problem> duplicate_runtime(const LoadContext& context) {
+  if (context.map.is_stopped) {
+    return {};
+  }
   std::map<std::string, std::vector<ObjectId>> runtimes;
   for (const auto& [file, id] : context.map.by_file) {
     const std::string_view folder = base_name(dir_name(context.object(id).path));
     const bool is_a_wheels_own = folder.ends_with(".libs") && folder != ".libs";
-    if (const std::optional<std::string> runtime = rules::runtime_of(context.request.rules, context.name(id));
+    if (const std::optional<std::string> runtime = rules::runtime_of(context.system.rules, context.name(id));
         runtime && !is_a_wheels_own) {
       runtimes[*runtime].push_back(id);
     }
   }
-  std::vector<Finding> findings;
+  std::vector<Problem> problems;
   for (auto& [runtime, copies] : runtimes) {
     // The order of loading depends on that of the imports, and is no part of the cause.
     std::sort(copies.begin(), copies.end(), [&](ObjectId a, ObjectId b) {
       return std::pair(context.name(a), context.path(a)) < std::pair(context.name(b), context.path(b));
     });
     if (copies.size() > 1 && !is_stock(context, copies)) {
-      findings.push_back(duplicate(context, runtime, copies));
+      problems.push_back(duplicate(context, runtime, copies));
     }
   }
-  return findings;
+  return problems;
 }
 
 }  // namespace symdoctor::diagnosis

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "checks.h"
 #include "fixes/fixes.h"
-#include "hazards.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -14,18 +14,20 @@
 namespace symdoctor::diagnosis {
 namespace {
 
-Finding fragile(std::string title, std::string explanation, Fix fix) {
-  Finding finding = general_finding(Cause::fragile_path, Severity::note, std::move(title), std::move(explanation));
-  finding.fixes = {std::move(fix)};
-  return finding;
+Problem fragile(std::string title, std::string explanation, Fix fix) {
+  return {.cause = Cause::fragile_path,
+          .title = std::move(title),
+          .explanation = std::move(explanation),
+          .always = {std::move(fix)},
+          .severity = Severity::note};
 }
 
 // Only a launch without the variable can tell: a package may have another way to the library, as torch has.
 std::set<std::string> lost_without_library_path(const LoadContext& context) {
-  loader::Launch launch = context.target.launch;
+  loader::Launch launch = context.plan.launch;
   launch.environment.erase("LD_LIBRARY_PATH");
   std::set<std::string> names;
-  for (const loader::Load& load : target::resolve(context.request.rules, launch).loads) {
+  for (const loader::Load& load : target::resolve(context.system.rules, launch).loads) {
     for (const Fault& fault : load.faults) {
       if (fault.miss.kind == MissKind::library && load.open.on_failure <= OnFailure::swallowed) {
         names.insert(fault.request);
@@ -35,12 +37,12 @@ std::set<std::string> lost_without_library_path(const LoadContext& context) {
   return names;
 }
 
-void add_library_path(const LoadContext& context, std::vector<Finding>& findings) {
+void add_library_path(const LoadContext& context, std::vector<Problem>& problems) {
   std::optional<std::set<std::string>> lost;
   for (ObjectId id = 0; id < context.map.objects.size(); ++id) {
     const loader::Object& object = context.object(id);
     if (!object.is_resident || object.place.source != FoundBy::library_path || object.names.empty() ||
-        rules::driver_of(context.request.rules, context.name(id))) {
+        rules::driver_of(context.system.rules, context.name(id))) {
       continue;
     }
     if (!lost) {
@@ -48,15 +50,15 @@ void add_library_path(const LoadContext& context, std::vector<Finding>& findings
     }
     if (lost->contains(object.names.front())) {
       const std::string folder(dir_name(join_path(context.map.launch->cwd, object.path)));
-      Finding finding = fragile(
+      Problem problem = fragile(
           fmt::format("what is loaded from `{}` is found only through LD_LIBRARY_PATH", folder),
           "It will not load where the variable is not set: in a service, a cron job, an IDE or under sudo.",
           advice("set-runpath", "name the folder in the RUNPATH of the files that need it, or in /etc/ld.so.conf"));
-      finding.objects = {context.owned(context.path(object.requester.value_or(0)))};
-      std::erase_if(finding.objects, [](const OwnedFile& file) { return file.path.empty(); });
-      finding.evidence = {loaded_row(context, id)};
-      finding.culprit.path = folder;
-      findings.push_back(std::move(finding));
+      problem.objects = {context.owned(context.path(object.requester.value_or(0)))};
+      std::erase_if(problem.objects, [](const OwnedFile& file) { return file.path.empty(); });
+      problem.evidence = {loaded_row(context, id)};
+      problem.culprit.path = folder;
+      problems.push_back(std::move(problem));
     }
   }
 }
@@ -69,8 +71,8 @@ bool leads_into_a_build(const LoadContext& context, ObjectId id, std::string_vie
     if (is_under(context.path(id), folder) || is_under(context.object(id).path, folder)) {
       continue;
     }
-    const files::FileSystem& files = context.request.files();
-    if (rules::names_a_build_folder(context.request.rules, part) || files.is_file(folder + "/CMakeCache.txt") ||
+    const files::FileSystem& files = context.system.files();
+    if (rules::names_a_build_folder(context.system.rules, part) || files.is_file(folder + "/CMakeCache.txt") ||
         files.is_file(folder + "/build.ninja")) {
       return true;
     }
@@ -78,7 +80,7 @@ bool leads_into_a_build(const LoadContext& context, ObjectId id, std::string_vie
   return false;
 }
 
-void add_entry(const LoadContext& context, ObjectId id, std::string_view entry, std::vector<Finding>& findings) {
+void add_entry(const LoadContext& context, ObjectId id, std::string_view entry, std::vector<Problem>& problems) {
   const bool is_relative = !entry.starts_with('/');
   if (entry.starts_with('$') || (!is_relative && !leads_into_a_build(context, id, entry))) {
     return;
@@ -97,35 +99,35 @@ void add_entry(const LoadContext& context, ObjectId id, std::string_view entry, 
   }
   const std::string_view tag = context.object(id).links.runpath ? "RUNPATH" : "RPATH";
   const Fix fix = advice("set-runpath", "link with a search path that starts from `$ORIGIN`, or with none");
-  Finding finding =
+  Problem problem =
       is_relative
           ? fragile(entry.empty() ? fmt::format("an empty {} entry means the working directory", tag)
                                   : fmt::format("the {} entry `{}` is relative to the working directory", tag, entry),
                     "What loads depends on where the program is started, and on who can write there.", fix)
           : fragile(fmt::format("the {} entry `{}` leads into a build directory", tag, entry),
                     "What loads depends on that directory, which other machines lack and a clean build removes.", fix);
-  finding.objects = {file};
-  finding.evidence = std::move(found);
-  findings.push_back(std::move(finding));
+  problem.objects = {file};
+  problem.evidence = std::move(found);
+  problems.push_back(std::move(problem));
 }
 
 }  // namespace
 
-std::vector<Finding> fragile_paths(const LoadContext& context, Severity severity) {
-  std::vector<Finding> findings;
-  add_library_path(context, findings);
+std::vector<Problem> fragile_path(const LoadContext& context) {
+  std::vector<Problem> problems;
+  if (context.map.is_stopped) {
+    return problems;
+  }
+  add_library_path(context, problems);
   for (ObjectId id = 0; id < context.map.objects.size(); ++id) {
     const loader::Object& object = context.object(id);
     if (context.map.loads[object.load].faults.empty()) {
       for (const std::string_view entry : split(object.links.runpath.value_or(object.links.rpath.value_or("")), ":")) {
-        add_entry(context, id, entry, findings);
+        add_entry(context, id, entry, problems);
       }
     }
   }
-  for (Finding& finding : findings) {
-    finding.severity = severity;
-  }
-  return findings;
+  return problems;
 }
 
 }  // namespace symdoctor::diagnosis

@@ -8,11 +8,9 @@
 #include "substitutes.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
-#include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/journal/journal.h"
 #include "symdoctor/loader/search.h"
-#include "symdoctor/model/start_line.h"
 
 namespace symdoctor::diagnosis {
 namespace {
@@ -32,21 +30,6 @@ std::vector<ObjectId> editable_needers(const LoadContext& context, const Faults&
     return context.path(id).empty() || is_system_file(context, id);
   });
   return all_may ? needers : std::vector<ObjectId>();
-}
-
-// conda and uv hard-link files into every environment, so the edit goes to a new file.
-std::string patchelf_command(const std::string& path, const std::string& options) {
-  return fmt::format("cp -p {0} {1} && patchelf {2} {1} && mv {1} {0}", shell_word(path), shell_word(path + ".new"),
-                     options);
-}
-
-void add_command(Fix& fix, const std::string& command) {
-  fix.command += (fix.command.empty() ? "" : " && ") + command;
-}
-
-void add_patch(Fix& fix, Patch patch, const std::string& command) {
-  add_command(fix, command);
-  fix.patches.push_back(std::move(patch));
 }
 
 // Relative to $ORIGIN where the two move together: in one environment, or outside any in one tree.
@@ -75,15 +58,13 @@ void add_search_path(const LoadContext& context, Fix& fix, ObjectId id, const st
     add_once(entries, std::string(old_entry));
   }
   const std::string list = join(entries, ":");
-  add_patch(fix, {as_rpath ? Patch::Kind::set_rpath : Patch::Kind::set_runpath, context.path(id), list},
-            patchelf_command(context.path(id),
-                             (as_rpath ? "--force-rpath --set-rpath " : "--set-rpath ") + shell_word(list)));
+  fix.change.patches.push_back({as_rpath ? Patch::Kind::set_rpath : Patch::Kind::set_runpath, context.path(id), list});
 }
 
 // One file holds all the lines, since Python reads the files in the order of their names. Only in an environment's own
 // site directory: the system's belongs to its package manager.
 bool add_start_opens(const LoadContext& context, Fix& fix, const std::vector<std::string>& libraries, bool is_global) {
-  const python::Interpreter* python = context.target.python.get();
+  const python::Interpreter* python = context.plan.python.get();
   const auto is_own = [python](const std::string& site) { return is_under(site, python->prefix); };
   const std::string* site =
       python != nullptr && python->prefix != "/usr" ? first_where(python->site_folders, is_own) : nullptr;
@@ -93,12 +74,13 @@ bool add_start_opens(const LoadContext& context, Fix& fix, const std::vector<std
   const std::string path = join_path(context.disk().real_path(*site),
                                      fmt::format("symdoctor-{}-{}.pth", library_stem(base_name(libraries.front())),
                                                  tag_for(join(libraries, ":") + (is_global ? ":" : ""))));
-  std::vector<std::string> lines;
   for (const std::string& library : libraries) {
-    fix.patches.push_back({.kind = Patch::Kind::open_at_start, .path = path, .value = library, .is_global = is_global});
-    lines.push_back(start_line(fix.patches.back(), context.disk().real_path(python->prefix), '"'));
+    fix.change.patches.push_back({.kind = Patch::Kind::open_at_start,
+                                  .path = path,
+                                  .value = library,
+                                  .is_global = is_global,
+                                  .prefix = context.disk().real_path(python->prefix)});
   }
-  add_command(fix, fmt::format("printf '%s\\n' {} > {}", shell_command(lines), shell_word(path)));
   return true;
 }
 
@@ -113,16 +95,11 @@ std::string name_to_ask_for(const LoadContext& context, const std::string& libra
 
 // Beside the journal that will record it.
 std::string stub_home(const LoadContext& context) {
-  if (const python::Interpreter* python = context.target.python.get(); python != nullptr && python->prefix != "/usr") {
+  if (const python::Interpreter* python = context.plan.python.get(); python != nullptr && python->prefix != "/usr") {
     return journal::home_in(context.disk().real_path(python->prefix));
   }
   const std::string home = journal::user_home(context.map.launch->environment);
   return home.empty() ? "" : journal::home_in(context.disk().real_path(std::string(dir_name(home))));
-}
-
-void add_need(const LoadContext& context, Fix& fix, ObjectId id, const std::string& name) {
-  add_patch(fix, {Patch::Kind::add_needed, context.path(id), name},
-            patchelf_command(context.path(id), "--add-needed " + shell_word(name)));
 }
 
 }  // namespace
@@ -162,7 +139,7 @@ std::vector<Fix> ways_to_link_in(const LoadContext& context, const Faults& fault
           .kind = FixKind::edit,
           .summary = fmt::format("add `{}` to the libraries that the file asks for", name)};
   for (const ObjectId id : needers) {
-    add_need(context, fix, id, name);
+    fix.change.patches.push_back({Patch::Kind::add_needed, context.path(id), name});
     if (loader::deciding_attempt(loader::trace_search(context.map, id, name, loader::Trace::files)) == nullptr) {
       add_search_path(context, fix, id, context.disk().real_path(std::string(dir_name(library))),
                       !context.object(id).links.runpath);
@@ -175,8 +152,7 @@ std::vector<Fix> ways_to_clear_execstack(const LoadContext& context, ObjectId id
   Fix fix{.id = "clear-execstack",
           .kind = FixKind::edit,
           .summary = "clear the flag, which is nearly always set by accident"};
-  add_patch(fix, {Patch::Kind::clear_execstack, context.path(id)},
-            patchelf_command(context.path(id), "--clear-execstack"));
+  fix.change.patches = {{Patch::Kind::clear_execstack, context.path(id)}};
   return is_system_file(context, id) ? std::vector<Fix>() : std::vector{fix};
 }
 
@@ -188,7 +164,7 @@ std::vector<Fix> ways_to_stub(const LoadContext& context, const Faults& faults, 
   }
   std::string source;
   for (const auto& [name, result] : functions) {
-    source += fmt::format("{}long {}(void){{return {};}}", source.empty() ? "" : " ", name, result);
+    source += fmt::format("{} {} ", name, result);
   }
   const std::vector<ObjectId> needers = editable_needers(context, faults);
   // Each repair has a stub of its own, so that each can be taken back alone.
@@ -199,9 +175,7 @@ std::vector<Fix> ways_to_stub(const LoadContext& context, const Faults& faults, 
             .kind = FixKind::stub,
             .summary = fmt::format("supply {} that {} nothing, {}", count_of(functions.size(), "stand-in"),
                                    functions.size() == 1 ? "does" : "do", how)};
-    add_patch(fix, {Patch::Kind::stub, path, "", functions},
-              fmt::format("mkdir -p {} && echo {} | cc -shared -fPIC -x c - -o {}", shell_word(dir_name(path)),
-                          shell_word(source), shell_word(path)));
+    fix.change.patches = {{Patch::Kind::stub, path, "", functions}};
     return std::pair(fix, path);
   };
   std::vector<Fix> fixes;
@@ -211,8 +185,9 @@ std::vector<Fix> ways_to_stub(const LoadContext& context, const Faults& faults, 
     for (const ObjectId id : needers) {
       // musl expands no $ORIGIN in a need.
       const bool is_relative = context.map.runtime.libc == loader::Libc::glibc && is_in_environment(context, id, path);
-      add_need(context, linked, id,
-               is_relative ? join_path(entry_for(context, id, std::string(dir_name(path))), base_name(path)) : path);
+      linked.change.patches.push_back(
+          {Patch::Kind::add_needed, context.path(id),
+           is_relative ? join_path(entry_for(context, id, std::string(dir_name(path))), base_name(path)) : path});
     }
     fixes.push_back(std::move(linked));
   }
@@ -221,8 +196,7 @@ std::vector<Fix> ways_to_stub(const LoadContext& context, const Faults& faults, 
     fixes.push_back(std::move(at_start));
   }
   auto [preloaded, path] = variant("stub-preload", "through LD_PRELOAD", "");
-  preloaded.environment = with_preload(context, path);
-  add_command(preloaded, shell_command_for(preloaded.environment));
+  preloaded.change.variables = with_preload(context, path);
   fixes.push_back(std::move(preloaded));
   return fixes;
 }
@@ -231,8 +205,7 @@ Fix link_fix(const std::string& path, const std::string& destination) {
   return {.id = "link-soname",
           .kind = FixKind::link,
           .summary = fmt::format("make the link `{}`, to the file that has that very soname", base_name(path)),
-          .command = shell_command({"ln", "-sfn", "--", destination, path}),
-          .patches = {{Patch::Kind::link, path, destination}}};
+          .change = {.patches = {{Patch::Kind::link, path, destination}}}};
 }
 
 }  // namespace symdoctor::diagnosis

@@ -8,11 +8,9 @@
 namespace symdoctor::diagnosis {
 namespace {
 
-using packages::PackageRequest;
-
-std::string command_for(const LoadContext& context, const Package& package, const PackageRequest& order) {
-  const packages::InstallContext where = target::install_context(context.request, context.target.python.get());
-  return packages::spell(packages::installer_of(context.request.files(), where, package), order);
+Installer installer_for(const LoadContext& context, const Package& package) {
+  return packages::installer_of(context.system.files(), context.system.install_context(context.plan.python.get()),
+                                package);
 }
 
 std::string pinned(const Package& package) {
@@ -38,12 +36,10 @@ std::vector<Fix> ways_to_reinstall(const LoadContext& context, const std::option
   if (has_own_index) {
     order.options = {"--index-url", "$INDEX"};
   }
-  return {{.id = "reinstall",
-           .kind = FixKind::package,
-           .summary = fmt::format("reinstall `{}`{}", package->name,
+  return {package_fix("reinstall",
+                      fmt::format("reinstall `{}`{}", package->name,
                                   has_own_index ? "; first set INDEX to the `--index-url` that it came from" : ""),
-           .command = command_for(context, *package, order),
-           .status = FixStatus::likely}};
+                      installer_for(context, *package), order)};
 }
 
 std::vector<Fix> ways_to_meet(const LoadContext& context, const Package& requirer, const Requirement& requirement) {
@@ -51,24 +47,20 @@ std::vector<Fix> ways_to_meet(const LoadContext& context, const Package& require
   if (present && present->is_irreplaceable()) {
     return {};
   }
-  const bool is_bare = !requirement.constraint.empty() && requirement.constraint.find_first_of("<>=!~") != 0;
-  const std::string spec = requirement.name + (is_bare ? "=" : "") + requirement.constraint;
-  return {{.id = "meet-requirement",
-           .kind = FixKind::package,
-           .summary = fmt::format("install the `{}` that `{}` asks for", requirement.name, requirer.name),
-           .command = command_for(context, requirer, {.specs = {spec}}),
-           .status = FixStatus::likely}};
+  return {package_fix("meet-requirement",
+                      fmt::format("install the `{}` that `{}` asks for", requirement.name, requirer.name),
+                      installer_for(context, requirer), {.specs = {spec_of(requirement)}})};
 }
 
 Fix rebuild_fix(const LoadContext& context, ObjectId id, const std::string& how, const Environment& variables) {
   Fix fix{
       .id = "rebuild", .kind = FixKind::rebuild, .summary = fmt::format("rebuild {} {}", known_as(context, id), how)};
   if (const std::optional<Package> package = context.package(id); package && package->is_from_python_installer()) {
-    fix.command = command_for(context, *package,
-                              {.action = PackageRequest::Action::rebuild,
-                               .specs = {package->source.empty() ? pinned(*package) : package->source},
-                               .without_dependencies = true,
-                               .variables = variables});
+    fix.change.packages = {installer_for(context, *package),
+                           {.action = PackageRequest::Action::rebuild,
+                            .specs = {package->source.empty() ? pinned(*package) : package->source},
+                            .without_dependencies = true,
+                            .variables = variables}};
   }
   return fix;
 }

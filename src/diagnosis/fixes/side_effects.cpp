@@ -27,9 +27,9 @@ std::vector<ObjectId> loaded_early(const LoadContext& context, const Fix& fix, c
     const auto opens_it = [&](const Patch& patch) {
       return patch.kind == Patch::Kind::open_at_start && patch.value == after.loads[object.load].open.name;
     };
-    const bool is_preloaded = object.load == 0 && fix.environment.contains("LD_PRELOAD") &&
+    const bool is_preloaded = object.load == 0 && fix.change.variables.contains("LD_PRELOAD") &&
                               first_where(context.map.objects, was_there) == nullptr;
-    if (object.stub == nullptr && (is_preloaded || first_where(fix.patches, opens_it) != nullptr)) {
+    if (object.stub == nullptr && (is_preloaded || first_where(fix.change.patches, opens_it) != nullptr)) {
       early.push_back(id);
     }
   }
@@ -38,9 +38,9 @@ std::vector<ObjectId> loaded_early(const LoadContext& context, const Fix& fix, c
 
 // The folder that the fix puts first on LD_LIBRARY_PATH, if it does.
 std::optional<std::string> folder_put_first(const LoadContext& context, const Fix& fix) {
-  const auto change = fix.environment.find("LD_LIBRARY_PATH");
+  const auto change = fix.change.variables.find("LD_LIBRARY_PATH");
   const std::string_view value =
-      change != fix.environment.end() && change->second ? *change->second : std::string_view();
+      change != fix.change.variables.end() && change->second ? *change->second : std::string_view();
   const std::vector<std::string_view> now = split(value, ":;");
   const std::vector<std::string_view> old = split(value_of(context.map.launch->environment, "LD_LIBRARY_PATH"), ":;");
   return !now.empty() && now.size() >= old.size() ? std::optional(std::string(now.front())) : std::nullopt;
@@ -75,7 +75,7 @@ bool spoils_the_process(const LoadContext& context, ObjectId needer, const Fix& 
   }
   // To take an entry away brings nothing in, and a file from outside the environment may have a copy of its own.
   const bool adds =
-      !fix.patches.empty() || folder_put_first(context, fix) || !loaded_early(context, fix, after).empty();
+      !fix.change.patches.empty() || folder_put_first(context, fix) || !loaded_early(context, fix, after).empty();
   const std::optional<Package> package = context.package(needer);
   if (!adds || (!is_in_environment(context, needer, context.path(needer)) && !(package && package->place.empty()))) {
     return false;
@@ -110,8 +110,7 @@ std::string hidden_by(const LoadContext& context, ObjectId needer, const Fix& fi
   if (brought.empty()) {
     return "";
   }
-  for (const std::string& path :
-       context.libraries.starting_with("", context.map, context.target.python.get(), needer)) {
+  for (const std::string& path : context.libraries.starting_with("", context.map, context.plan.python.get(), needer)) {
     const std::string name(base_name(path));
     const auto winner = brought.contains(name) ? brought.find(name) : brought.find(library_stem(name));
     const elf::File* copy =

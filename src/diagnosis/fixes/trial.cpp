@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "fixes/side_effects.h"
+#include "simulate.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -93,22 +94,48 @@ bool preload_leans_on_later_opens(loader::Launch launch, const Before& before) {
 }
 
 bool is_added(const Fix& fix, const std::string& library) {
-  return first_where(fix.patches, [&](const Patch& patch) { return patch.value == library; }) != nullptr;
+  return first_where(fix.change.patches, [&](const Patch& patch) { return patch.value == library; }) != nullptr;
+}
+
+// A release renames its files, so a problem is known by its cause and its package.
+bool is_same_problem(const Problem& a, const Problem& b) {
+  const auto who = [](const Problem& one) { return one.culprit.package ? one.culprit.package->name : one.title; };
+  return a.cause == b.cause && who(a) == who(b);
+}
+
+// What the checks make of the fix. A module that has merely gone out of sight is not cured.
+std::optional<FixStatus> judge_by_checks(const LoadContext& context, const Problem& cured, const Simulation& after) {
+  const auto is_new_module = [&](const std::string& module) { return !is_in(context.plan.unseen_modules, module); };
+  if (first_where(after.plan.unseen_modules, is_new_module) != nullptr && cured.faults.empty()) {
+    return std::nullopt;
+  }
+  FixStatus status = FixStatus::verified;
+  for (const Problem& problem : after.problems) {
+    if (cured.faults.empty() && is_same_problem(problem, cured)) {
+      return std::nullopt;
+    }
+    status = problem.severity == Severity::error ? FixStatus::likely : status;
+  }
+  return status;
 }
 
 }  // namespace
 
-std::optional<Trial> try_fix(const LoadContext& context, const Faults& faults, const Fix& fix,
+std::optional<Trial> try_fix(const LoadContext& context, const Problem& problem, const Faults& faults, const Fix& fix,
                              const std::vector<std::string>& also_at_fault) {
-  loader::Launch launch = context.target.launch;
-  launch.environment = changed(std::move(launch.environment), fix.environment);
-  append(launch.patches, fix.patches);
-  const LinkMap after = target::resolve(context.request.rules, launch);
+  const std::optional<Simulation> simulation =
+      simulate(context, fix.change, faults.empty() ? Checks::all : Checks::failures);
+  const std::optional<FixStatus> by_checks = simulation ? judge_by_checks(context, problem, *simulation) : std::nullopt;
+  if (!by_checks) {
+    return std::nullopt;
+  }
+  const loader::Launch& launch = simulation->plan.launch;
+  const LinkMap& after = simulation->map;
   if (after.objects.size() <= loader::k_interpreter ||
       after.loads.front().warnings.size() > context.map.loads.front().warnings.size() ||
       brings_another_glibc(context.map, after) ||
-      (fix.environment.contains("LD_LIBRARY_PATH") &&
-       loses_a_late_library(context.request.rules, context.map, after))) {
+      (fix.change.variables.contains("LD_LIBRARY_PATH") &&
+       loses_a_late_library(context.system.rules, context.map, after))) {
     return std::nullopt;
   }
 
@@ -117,10 +144,11 @@ std::optional<Trial> try_fix(const LoadContext& context, const Faults& faults, c
     to_cure.insert(gist_of(fault->miss));
   }
   const Before before = survey(context.map);
-  if (fix.environment.contains("LD_PRELOAD") && !launch.opens.empty() && preload_leans_on_later_opens(launch, before)) {
+  if (fix.change.variables.contains("LD_PRELOAD") && !launch.opens.empty() &&
+      preload_leans_on_later_opens(launch, before)) {
     return std::nullopt;
   }
-  FixStatus status = FixStatus::verified;
+  FixStatus status = *by_checks;
   for (const Load& load : after.loads) {
     const std::string& name = load.open.name;
     const bool matters = is_added(fix, name) || load.open.on_failure == OnFailure::fatal ||
@@ -141,7 +169,7 @@ std::optional<Trial> try_fix(const LoadContext& context, const Faults& faults, c
     }
     status = matters ? FixStatus::likely : status;
   }
-  const ObjectId needer = faults.front()->needer.value_or(0);
+  const ObjectId needer = faults.empty() ? 0 : faults.front()->needer.value_or(0);
   if (spoils_the_process(context, needer, fix, after)) {
     return std::nullopt;
   }

@@ -15,9 +15,9 @@ struct Trial {
   std::string hides;  // See Fix::hides.
 };
 
-// Resolves the context's target again with the fix made. Nothing: it does not help, or it does harm. `also_at_fault`
-// are the names of the optional opens that have errors of their own.
-[[nodiscard]] std::optional<Trial> try_fix(const LoadContext& context, const Faults& faults, const Fix& fix,
-                                           const std::vector<std::string>& also_at_fault);
+// Nothing: it does not help, or it does harm. `problem` is what it is to cure, and `faults` are its faults in this
+// launch. `also_at_fault` are the names of the optional opens that have errors of their own.
+[[nodiscard]] std::optional<Trial> try_fix(const LoadContext& context, const Problem& problem, const Faults& faults,
+                                           const Fix& fix, const std::vector<std::string>& also_at_fault);
 
 }  // namespace symdoctor::diagnosis

@@ -62,7 +62,7 @@ bool is_taken_from_elsewhere(const LoadContext& context, ObjectId needer, const 
 // library and all of them that would, each after those that it needs.
 std::vector<std::string> with_mixed_parts(const LoadContext& context, ObjectId needer, const std::string& library) {
   const std::string folder(dir_name(library));
-  const rules::OpensRule* rule = first_where(context.request.rules.loading().opens, [&](const rules::OpensRule& one) {
+  const rules::OpensRule* rule = first_where(context.system.rules.loading().opens, [&](const rules::OpensRule& one) {
     return is_in(one.names, base_name(library));
   });
   if (rule == nullptr) {
@@ -118,7 +118,7 @@ std::vector<Fix> ways_to_preload(const LoadContext& context, const std::string& 
 }
 
 EnvironmentChange with_preload(const LoadContext& context, const std::string& library) {
-  return prepend_fix(context, "", "", k_preload, {library}).environment;
+  return prepend_fix(context, "", "", k_preload, {library}).change.variables;
 }
 
 std::vector<Fix> ways_to_reach(const LoadContext& context, const Faults& faults, const std::string& library) {
@@ -139,8 +139,8 @@ std::vector<Fix> ways_to_reach(const LoadContext& context, const Faults& faults,
   }
   // An environment's `lib` holds hundreds of libraries, which would then win in every program of the shell.
   constexpr std::size_t k_crowd = 100;
-  if (context.request.files().list_or_empty(folder).size() < k_crowd || !context.target.python ||
-      !is_under(folder, context.target.python->prefix)) {
+  if (context.system.files().list_or_empty(folder).size() < k_crowd || !context.plan.python ||
+      !is_under(folder, context.plan.python->prefix)) {
     fixes.insert(fixes.begin(),
                  prepend_fix(context, "prepend-path-entry", fmt::format("put `{}` first on LD_LIBRARY_PATH", folder),
                              k_path, {folder}));

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "copies.h"
+#include "env/conflicts.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -15,57 +15,6 @@
 namespace symdoctor::query {
 namespace {
 
-using target::Request;
-
-rules::Fields fields_for_rules(const Request& request, const Copy& copy) {
-  rules::Fields fields = copy.fields;
-  fields["path"] = copy.file.path;
-  fields["reach"] = copy.reach;
-  fields["first"] = copy.is_first ? "true" : "false";
-  fields["other-entries"] = library_path_without(request, request.disk().real_path(std::string(dir_name(copy.path))));
-  return fields;
-}
-
-rules::Facts machine_facts(const Request& request, const python::Interpreter* python, const std::vector<Copy>& copies) {
-  const packages::InstallContext where = target::install_context(request, python);
-  std::vector<std::string> places = python != nullptr ? python->search_path : std::vector<std::string>();
-  if (python != nullptr) {
-    places.push_back(python->prefix);
-  }
-  rules::Facts facts{
-      .is_seen = true,
-      .installed = [&request, places](std::string_view name) { return request.records.find(name, places); },
-      .installers = packages::installers_at(request.files(), where),
-      .installer_of = [&request, where](
-                          const Package& package) { return packages::installer_of(request.files(), where, package); }};
-  for (const Copy& copy : copies) {
-    if (copy.is_first) {
-      rules::add_component_facts(facts.components, copy.plan->id, fields_for_rules(request, copy), false);
-    }
-  }
-  return facts;
-}
-
-std::vector<Finding> conflicts_by_rule(const Request& request, const python::Interpreter* python,
-                                       const std::vector<Copy>& copies) {
-  const rules::Facts machine = machine_facts(request, python, copies);
-  std::vector<Finding> findings;
-  for (const Copy& copy : copies) {
-    if (!copy.is_first && !copy.plan->module.empty()) {  // It is never imported.
-      continue;
-    }
-    rules::Facts facts = machine;
-    facts.package = copy.file.package;
-    rules::add_component_facts(facts.components, copy.plan->id, fields_for_rules(request, copy), true);
-    if (const std::optional<rules::Advice> advice = rules::advise(request.rules, facts)) {
-      Finding& finding = findings.emplace_back(rules::finding_of(*advice));
-      finding.evidence = {{"found", copy.path, copy.file.package ? describe(*copy.file.package) : ""}};
-      finding.culprit = copy.file;
-    }
-  }
-  return findings;
-}
-
 bool is_blamed(const Package& package, const std::vector<Finding>& findings) {
   return std::any_of(findings.begin(), findings.end(), [&](const Finding& finding) {
     return finding.is_error() && finding.culprit.package && finding.culprit.package->name == package.name;
@@ -73,11 +22,10 @@ bool is_blamed(const Package& package, const std::vector<Finding>& findings) {
 }
 
 // A note, because people override a pin on purpose and it often works.
-Finding unmet_requirement(const Request& request, const python::Interpreter* python, const Package& needer,
+Finding unmet_requirement(const System& system, const python::Interpreter* python, const Package& needer,
                           const Requirement& need, const OwnedFile& provider) {
-  const packages::Installer installer =
-      packages::installer_of(request.files(), target::install_context(request, python), *provider.package);
-  const std::string spec = need.name + (is_digit(need.constraint.front()) ? "==" : "") + need.constraint;
+  const Installer installer = packages::installer_of(system.files(), system.install_context(python), *provider.package);
+  const std::string spec = spec_of(need);
   Finding finding{.rule = general_rule(Cause::unmet_requirement),
                   .cause = Cause::unmet_requirement,
                   .severity = Severity::note,
@@ -87,16 +35,14 @@ Finding unmet_requirement(const Request& request, const python::Interpreter* pyt
                   .culprit = provider};
   // A framework is chosen with care, and a plain install of it would lose its CUDA build.
   if (!provider.package->is_self_built && is_library_name(base_name(provider.path))) {
-    finding.fixes.push_back({.id = "required-version",
-                             .kind = FixKind::package,
-                             .summary = fmt::format("install the {} that {} asks for", need.name, needer.name),
-                             .command = packages::spell(installer, {.specs = {spec}}),
-                             .status = FixStatus::likely});
+    finding.fixes.push_back(package_fix("required-version",
+                                        fmt::format("install the {} that {} asks for", need.name, needer.name),
+                                        installer, {.specs = {spec}}));
   }
   return finding;
 }
 
-void add_unmet_requirements(const Request& request, const python::Interpreter* python, const std::vector<Copy>& copies,
+void add_unmet_requirements(const System& system, const python::Interpreter* python, const std::vector<Copy>& copies,
                             std::vector<Finding>& findings) {
   for (const Copy& copy : copies) {
     const std::optional<Package>& needer = copy.file.package;
@@ -112,7 +58,7 @@ void add_unmet_requirements(const Request& request, const python::Interpreter* p
       if (other != nullptr && !is_in(named, other) && !satisfies(other->file.package->version, need.constraint) &&
           !is_blamed(*other->file.package, findings)) {
         named.push_back(other);
-        findings.push_back(unmet_requirement(request, python, *needer, need, other->file));
+        findings.push_back(unmet_requirement(system, python, *needer, need, other->file));
       }
     }
   }
@@ -120,11 +66,21 @@ void add_unmet_requirements(const Request& request, const python::Interpreter* p
 
 }  // namespace
 
-void add_conflicts(const Request& request, const python::Interpreter* python, const std::vector<Copy>& copies,
+void add_conflicts(const System& system, const python::Interpreter* python, const std::vector<Copy>& copies,
                    std::vector<Finding>& findings) {
-  append(findings, conflicts_by_rule(request, python, copies));
-  add_unmet_requirements(request, python, copies, findings);
-  for (Finding& suspicion : suspect_variables(request, python, copies)) {
+  for (const auto& [copy, said] : inventory::conflicts_among(system, python, copies)) {
+    // The diagnosis of an import has found those that stop it.
+    const auto is_it = [&, &file = copy->file, &rule = said.rule](const Finding& one) {
+      return one.rule == rule && one.culprit.path == file.path;
+    };
+    if (first_where(findings, is_it) == nullptr) {
+      Finding& finding = findings.emplace_back(rules::finding_of(said));
+      finding.evidence = {inventory::found_row(*copy)};
+      finding.culprit = copy->file;
+    }
+  }
+  add_unmet_requirements(system, python, copies, findings);
+  for (Finding& suspicion : suspect_variables(system, python, copies)) {
     const auto proves_it = [&](const Finding& proven) {
       return proven.cause == Cause::shadowed && proven.severity < Severity::note &&
              is_under(proven.culprit.path, suspicion.culprit.path);

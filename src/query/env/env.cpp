@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "copies.h"
+#include "env/conflicts.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -11,36 +11,33 @@
 
 namespace symdoctor::query {
 
-using target::Python;
-
 namespace {
 
-using target::Request;
-
-bool is_in_a_site(const Request& request, const Python& python, const Copy& copy) {
+bool is_in_a_site(const System& system, const Python& python, const Copy& copy) {
   return std::any_of(python->site_folders.begin(), python->site_folders.end(),
-                     [&](const std::string& site) { return is_under(copy.file.path, request.disk().real_path(site)); });
+                     [&](const std::string& site) { return is_under(copy.file.path, system.disk().real_path(site)); });
 }
 
 // Version numbers only suggest a conflict. Resolving what is installed proves one, and shows which copies are used.
-Report diagnose_imports(const Request& request, const Python& python, const std::vector<Copy>& copies) {
+Report diagnose_imports(const System& system, const target::Target& asked, const Python& python,
+                        const std::vector<Copy>& copies) {
   std::vector<target::LaunchPlan> targets;
   for (const Copy& copy : copies) {
     const bool is_module = copy.is_first && !copy.plan->module.empty();
-    if (is_module || (python && copy.plan->is_diagnosed && is_in_a_site(request, python, copy))) {
-      if (Result<target::LaunchPlan> target = is_module ? target::module_target(request, python, copy.plan->module)
-                                                        : target::file_target(request, python, copy.path)) {
+    if (is_module || (python && copy.plan->is_diagnosed && is_in_a_site(system, python, copy))) {
+      if (Result<target::LaunchPlan> target = is_module
+                                                  ? target::module_target(system, asked, python, copy.plan->module)
+                                                  : target::file_target(system, asked, python, copy.path)) {
         targets.push_back(std::move(*target));
       }
     }
   }
-  Report report = targets.empty() ? Report() : diagnosis::diagnose(request, targets, {.objects = true});
   // What a diagnosis merely warns of does not stop an import, and its notes are about files that no import needs.
-  std::erase_if(report.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
-  for (Finding& finding : report.findings) {
-    finding.severity = finding.severity == Severity::warning ? Severity::note : finding.severity;
-  }
-  return report;
+  const auto policy = [](const Finding& finding) -> std::optional<Severity> {
+    return finding.severity == Severity::note ? std::nullopt
+                                              : std::optional(finding.is_error() ? Severity::error : Severity::note);
+  };
+  return targets.empty() ? Report() : diagnosis::diagnose(system, targets, {.objects = true, .policy = policy});
 }
 
 // How this copy figures in the imports that were resolved.
@@ -61,7 +58,7 @@ std::string use_of(const Copy& copy, const Report& imports) {
   return "";
 }
 
-Component row_of(const Request& request, const Copy& copy, const Report& imports) {
+Component row_of(const System& system, const Copy& copy, const Report& imports) {
   const rules::ComponentPlan& plan = *copy.plan;
   const bool is_beside_others = !plan.libraries.empty() || !plan.programs.empty();
   Component row{.id = plan.id,
@@ -70,17 +67,17 @@ Component row_of(const Request& request, const Copy& copy, const Report& imports
                                             : plan.module,
                 .version = std::string(value_of(copy.fields, "version")),
                 .file = copy.file,
-                .folder = is_beside_others ? request.disk().real_path(std::string(dir_name(copy.path))) : copy.path};
+                .folder = is_beside_others ? system.disk().real_path(std::string(dir_name(copy.path))) : copy.path};
   for (const std::string& text : plan.details) {
-    row.details.push_back(rules::fill_from(request.rules, text, copy.fields).value_or(""));
+    row.details.push_back(rules::fill_from(system.rules, text, copy.fields).value_or(""));
   }
   if (const std::optional<Package>& package = copy.file.package; package && package->is_self_built) {
     row.details.emplace_back(package->is_editable ? "editable" : "self-built");
   }
-  if (!plan.libraries.empty() && request.disk().elf_file(copy.path) == nullptr) {
+  if (!plan.libraries.empty() && system.disk().elf_file(copy.path) == nullptr) {
     row.details.emplace_back("not a loadable library");
   }
-  if (!plan.programs.empty() && request.files().read_or_empty(copy.path).bytes.starts_with("#!")) {
+  if (!plan.programs.empty() && system.files().read_or_empty(copy.path).bytes.starts_with("#!")) {
     row.details.emplace_back("a script");
   }
   // A variable's name is in capitals.
@@ -91,12 +88,12 @@ Component row_of(const Request& request, const Copy& copy, const Report& imports
   return row;
 }
 
-std::vector<Component> rows_for(const Request& request, const rules::ComponentPlan& plan,
-                                const std::vector<Copy>& copies, const Report& imports) {
+std::vector<Component> rows_for(const System& system, const rules::ComponentPlan& plan, const std::vector<Copy>& copies,
+                                const Report& imports) {
   std::vector<Component> rows;
   for (const Copy& copy : copies) {
     if (copy.plan == &plan) {
-      rows.push_back(row_of(request, copy, imports));
+      rows.push_back(row_of(system, copy, imports));
     }
   }
   if (plan.is_expected && rows.empty()) {
@@ -107,29 +104,29 @@ std::vector<Component> rows_for(const Request& request, const rules::ComponentPl
 
 }  // namespace
 
-Result<EnvReport> survey_env(const Request& request) {
-  const Result<Python> chosen = target::chosen_python(request);
+Result<EnvReport> survey_env(const System& system, const target::Target& asked) {
+  const Result<Python> chosen = system.chosen_python(asked.python);
   if (!chosen) {
     return pass_on(chosen);
   }
   const Python& python = *chosen;
-  const std::vector<rules::ComponentPlan> plans = rules::components(request.rules);
-  std::vector<Copy> copies = find_copies(request, python.get(), plans);
+  const std::vector<rules::ComponentPlan> plans = rules::components(system.rules);
+  std::vector<Copy> copies = inventory::find_copies(system, python.get(), plans);
   for (Copy& copy : copies) {
-    copy.fields = read_fields(request, python.get(), copy);
+    copy.fields = inventory::read_fields(system, python.get(), copy);
   }
-  const Report imports = diagnose_imports(request, python, copies);
+  const Report imports = diagnose_imports(system, asked, python, copies);
 
-  EnvReport env{.report = {.launch = diagnosis::summarize_launch(request, python.get()),
+  EnvReport env{.report = {.launch = diagnosis::summarize_launch(system, python.get()),
                            .assumptions = imports.assumptions,
                            .findings = imports.findings}};
   std::vector<Finding>& findings = env.report.findings;
-  add_conflicts(request, python.get(), copies, findings);
-  append(findings, diagnosis::damaged_records(request.records));
+  add_conflicts(system, python.get(), copies, findings);
+  append(findings, diagnosis::damaged_records(system.records));
   rank(findings);
 
   for (const rules::ComponentPlan& plan : plans) {
-    append(env.components, rows_for(request, plan, copies, imports));
+    append(env.components, rows_for(system, plan, copies, imports));
   }
   if (python) {
     const std::string* site =

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "copies.h"
+#include "env/conflicts.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -13,12 +13,11 @@ namespace symdoctor::query {
 namespace {
 
 using python::Interpreter;
-using target::Request;
 
 constexpr const char* k_variable = "LD_LIBRARY_PATH";
 
-std::vector<std::string_view> entries_of(const Request& request) {
-  return split(value_of(request.launch.environment, k_variable), ":;");
+std::vector<std::string_view> entries_of(const System& system) {
+  return split(value_of(system.launch.environment, k_variable), ":;");
 }
 
 // The loader expands $ORIGIN, $LIB and $PLATFORM for each program anew.
@@ -27,8 +26,8 @@ bool has_token(std::string_view entry) {
 }
 
 template <typename Predicate>
-std::string entries_but(const Request& request, Predicate goes) {
-  std::vector<std::string_view> entries = entries_of(request);
+std::string entries_but(const System& system, Predicate goes) {
+  std::vector<std::string_view> entries = entries_of(system);
   std::erase_if(entries, goes);
   return join({entries.begin(), entries.end()}, ":");
 }
@@ -44,19 +43,19 @@ Finding note(Cause cause, std::string title, std::string explanation, Fix fix) {
   return finding;
 }
 
-void add_useless_entries(const Request& request, std::vector<Finding>& findings) {
+void add_useless_entries(const System& system, std::vector<Finding>& findings) {
   const auto is_relative = [](std::string_view entry) { return !entry.starts_with('/') && !has_token(entry); };
   const auto is_absent = [&](std::string_view entry) {
-    return entry.starts_with('/') && !has_token(entry) && !request.disk().is_folder(std::string(entry));
+    return entry.starts_with('/') && !has_token(entry) && !system.disk().is_folder(std::string(entry));
   };
-  const std::vector<std::string_view> entries = entries_of(request);
+  const std::vector<std::string_view> entries = entries_of(system);
   if (const std::string_view* entry = first_where(entries, is_relative)) {
     findings.push_back(note(Cause::fragile_path,
                             entry->empty() ? "LD_LIBRARY_PATH has an empty entry, which means the working directory"
                                            : fmt::format("LD_LIBRARY_PATH has the relative entry `{}`", *entry),
                             "What loads then depends on where a program is started. An empty entry comes from a colon "
                             "at either end, or two in a row.",
-                            setting(k_variable, entries_but(request, is_relative), "keep only the absolute entries")));
+                            setting(k_variable, entries_but(system, is_relative), "keep only the absolute entries")));
   }
   std::vector<std::string> absent;
   for (const std::string_view entry : entries) {
@@ -78,14 +77,14 @@ std::string name_and_version(const Copy& copy) {
 }
 
 // One row for each library of the folder that takes the place of the environment's own.
-std::vector<Evidence> rivalries_in(const Request& request, const std::string& folder, const std::vector<Copy>& copies) {
+std::vector<Evidence> rivalries_in(const System& system, const std::string& folder, const std::vector<Copy>& copies) {
   const auto soname = [&](const Copy& copy) {
-    const elf::File* file = request.disk().elf_file(copy.path);
+    const elf::File* file = system.disk().elf_file(copy.path);
     return file != nullptr ? file->soname : base_name(copy.path);
   };
   std::vector<Evidence> rows;
   for (const Copy& copy : copies) {
-    if (copy.reach != k_variable || request.disk().real_path(std::string(dir_name(copy.path))) != folder) {
+    if (copy.reach != k_variable || system.disk().real_path(std::string(dir_name(copy.path))) != folder) {
       continue;
     }
     const Copy* own = first_where(copies, [&](const Copy& other) {
@@ -100,20 +99,20 @@ std::vector<Evidence> rivalries_in(const Request& request, const std::string& fo
   return rows;
 }
 
-void add_rival_entries(const Request& request, const Interpreter& python, const std::vector<Copy>& copies,
+void add_rival_entries(const System& system, const Interpreter& python, const std::vector<Copy>& copies,
                        std::vector<Finding>& findings) {
   std::vector<std::string> seen;
-  for (const std::string_view entry : entries_of(request)) {
-    const std::string folder = request.disk().real_path(join_path(request.launch.cwd, entry));
+  for (const std::string_view entry : entries_of(system)) {
+    const std::string folder = system.disk().real_path(join_path(system.launch.cwd, entry));
     if (is_in(seen, folder)) {
       continue;
     }
     seen.push_back(folder);
     const std::string prefix(dir_name(folder));
-    const bool is_foreign = request.disk().is_folder(join_path(prefix, "conda-meta")) &&
-                            prefix != request.disk().real_path(python.prefix) &&
-                            prefix != request.disk().real_path(python.base_prefix);
-    const std::vector<Evidence> rows = rivalries_in(request, folder, copies);
+    const bool is_foreign = system.disk().is_folder(join_path(prefix, "conda-meta")) &&
+                            prefix != system.disk().real_path(python.prefix) &&
+                            prefix != system.disk().real_path(python.base_prefix);
+    const std::vector<Evidence> rows = rivalries_in(system, folder, copies);
     if (rows.empty() && !is_foreign) {
       continue;
     }
@@ -124,18 +123,18 @@ void add_rival_entries(const Request& request, const Interpreter& python, const 
                                     : "`{}` on LD_LIBRARY_PATH has other releases of this environment's libraries"),
             entry),
         "LD_LIBRARY_PATH is searched before a library's RUNPATH, so a process can end up with parts of both.",
-        setting(k_variable, library_path_without(request, folder), "take that entry off LD_LIBRARY_PATH")));
+        setting(k_variable, inventory::library_path_without(system, folder), "take that entry off LD_LIBRARY_PATH")));
     findings.back().evidence = rows;
     findings.back().culprit.path = folder;
   }
 }
 
-void add_ignored_preloads(const Request& request, const Interpreter* python, std::vector<Finding>& findings) {
-  const std::vector<std::string_view> entries = fields(value_of(request.launch.environment, "LD_PRELOAD"), ": ");
+void add_ignored_preloads(const System& system, const Interpreter* python, std::vector<Finding>& findings) {
+  const std::vector<std::string_view> entries = fields(value_of(system.launch.environment, "LD_PRELOAD"), ": ");
   if (entries.empty()) {
     return;
   }
-  loader::Launch launch = request.launch;
+  loader::Launch launch = system.launch;
   launch.executable = python != nullptr ? python->executable : "";
   const loader::LinkMap map = loader::resolve(launch);
   for (const std::string_view entry : entries) {
@@ -154,20 +153,14 @@ void add_ignored_preloads(const Request& request, const Interpreter* python, std
 
 }  // namespace
 
-std::string library_path_without(const Request& request, const std::string& folder) {
-  return entries_but(request, [&](std::string_view entry) {
-    return request.disk().real_path(join_path(request.launch.cwd, entry)) == folder;
-  });
-}
-
-std::vector<Finding> suspect_variables(const Request& request, const Interpreter* python,
+std::vector<Finding> suspect_variables(const System& system, const Interpreter* python,
                                        const std::vector<Copy>& copies) {
   std::vector<Finding> findings;
   if (python != nullptr) {
-    add_rival_entries(request, *python, copies, findings);
+    add_rival_entries(system, *python, copies, findings);
   }
-  add_useless_entries(request, findings);
-  add_ignored_preloads(request, python, findings);
+  add_useless_entries(system, findings);
+  add_ignored_preloads(system, python, findings);
   return findings;
 }
 

@@ -1,4 +1,4 @@
-#include "copies.h"
+#include "symdoctor/inventory/components.h"
 
 #include <algorithm>
 
@@ -10,12 +10,11 @@
 #include "symdoctor/loader/runtime.h"
 #include "symdoctor/rules/tables.h"
 
-namespace symdoctor::query {
+namespace symdoctor::inventory {
 namespace {
 
 using python::Interpreter;
 using rules::ComponentPlan;
-using target::Request;
 
 struct FoundFile {
   std::string path;
@@ -28,53 +27,53 @@ void add_found(std::vector<FoundFile>& found_files, const std::vector<std::strin
   }
 }
 
-std::vector<std::string> folders_in(const Request& request, std::string_view variable) {
+std::vector<std::string> folders_in(const System& system, std::string_view variable) {
   std::vector<std::string> folders;
-  for (const std::string_view entry : split(value_of(request.launch.environment, variable), ":")) {
-    folders.push_back(join_path(request.launch.cwd, entry));
+  for (const std::string_view entry : split(value_of(system.launch.environment, variable), ":")) {
+    folders.push_back(join_path(system.launch.cwd, entry));
   }
   return folders;
 }
 
-std::vector<std::string> system_libraries(const Request& request, const loader::Runtime& runtime) {
+std::vector<std::string> system_libraries(const System& system, const loader::Runtime& runtime) {
   std::vector<std::string> paths;
-  const files::Contents bytes = request.files().read_or_empty(runtime.cache_path);
+  const files::Contents bytes = system.files().read_or_empty(runtime.cache_path);
   const loader::Cache cache(bytes.bytes);
   for (std::size_t i = 0; i < cache.size(); ++i) {
     if (const std::optional<loader::CacheEntry> entry = cache.at(i)) {
       paths.emplace_back(entry->path);
     }
   }
-  append(paths, inventory::libraries_in(request.disk(), runtime.default_folders));
+  append(paths, libraries_in(system.disk(), runtime.default_folders));
   return paths;
 }
 
 class Finder {
  public:
-  Finder(const Request& request, const Interpreter* python) : m_request(request), m_python(python) {
-    const loader::Disk& disk = request.disk();
-    const std::vector<std::string> toolkits = inventory::toolkit_folders(disk, request.launch.environment);
-    add_found(m_libraries, inventory::libraries_in(disk, folders_in(request, "LD_LIBRARY_PATH")), "LD_LIBRARY_PATH");
+  Finder(const System& system, const Interpreter* python) : m_system(system), m_python(python) {
+    const loader::Disk& disk = system.disk();
+    const std::vector<std::string> toolkits = toolkit_folders(disk, system.launch.environment);
+    add_found(m_libraries, libraries_in(disk, folders_in(system, "LD_LIBRARY_PATH")), "LD_LIBRARY_PATH");
     if (python != nullptr) {
-      add_found(m_libraries, inventory::libraries_of(disk, *python), "environment");
+      add_found(m_libraries, libraries_of(disk, *python), "environment");
       for (const std::string& place : python->search_path) {
-        m_distributions.emplace_back(place, request.records.installed(place));
+        m_distributions.emplace_back(place, system.records.installed(place));
       }
     }
     if (const auto path =
             loader::usual_interpreter(disk, python != nullptr ? disk.elf_file(python->executable) : nullptr)) {
       const loader::Runtime runtime = loader::read_runtime(disk, *path);
       m_machine = runtime.header;
-      add_found(m_libraries, system_libraries(request, runtime), "system");
+      add_found(m_libraries, system_libraries(system, runtime), "system");
     }
-    add_found(m_libraries, inventory::libraries_in(disk, toolkits), "");
+    add_found(m_libraries, libraries_in(disk, toolkits), "");
 
-    add_found(m_program_folders, folders_in(request, "PATH"), "PATH");
+    add_found(m_program_folders, folders_in(system, "PATH"), "PATH");
     if (python != nullptr) {
       m_program_folders.push_back({join_path(python->prefix, "bin"), "environment"});
     }
     for (const std::string& folder : toolkits) {
-      const std::optional<std::string> home = rules::toolkit_home_of(request.rules, folder);
+      const std::optional<std::string> home = rules::toolkit_home_of(system.rules, folder);
       m_program_folders.push_back({join_path(home ? *home : dir_name(folder), "bin"), ""});
     }
   }
@@ -91,7 +90,7 @@ class Finder {
     }
     for (const std::string& name : plan.programs) {
       for (const std::string& variable : plan.homes) {
-        if (const std::string_view home = value_of(m_request.launch.environment, variable); home.starts_with('/')) {
+        if (const std::string_view home = value_of(m_system.launch.environment, variable); home.starts_with('/')) {
           add_file(plan, {join_path(home, "bin/" + name), variable});
         }
       }
@@ -100,7 +99,7 @@ class Finder {
       }
     }
     for (const std::string& pattern : plan.files) {
-      for (const std::string& path : m_request.files().find("/", pattern)) {
+      for (const std::string& path : m_system.files().find("/", pattern)) {
         add_file(plan, {path, ""});
       }
     }
@@ -121,11 +120,11 @@ class Finder {
   }
 
   void add_file(const ComponentPlan& plan, const FoundFile& found) {
-    if (m_request.files().is_file(found.path)) {
-      const std::string real = m_request.disk().real_path(found.path);
+    if (m_system.files().is_file(found.path)) {
+      const std::string real = m_system.disk().real_path(found.path);
       add({.plan = &plan,
            .path = found.path,
-           .file = {real, m_request.records.owner(real)},
+           .file = {real, m_system.records.owner(real)},
            .reach = std::string(found.reach)});
     }
   }
@@ -135,10 +134,10 @@ class Finder {
     for (const FoundFile& library : m_libraries) {
       const std::string_view name = base_name(library.path);
       if (!name.starts_with(stem) || !glob_matches(pattern, name) ||
-          (inventory::is_for_linking_only(library.path) && library.reach != "LD_LIBRARY_PATH")) {
+          (is_for_linking_only(library.path) && library.reach != "LD_LIBRARY_PATH")) {
         continue;
       }
-      const elf::File* file = m_request.disk().elf_file(library.path);
+      const elf::File* file = m_system.disk().elf_file(library.path);
       if (file == nullptr || !m_machine || elf::same_machine(file->header, *m_machine)) {
         add_file(plan, library);
       }
@@ -147,7 +146,7 @@ class Finder {
 
   [[nodiscard]] std::string module_folder(const ComponentPlan& plan, const std::string& place) const {
     const std::string folder = join_path(place, plan.module);
-    return !plan.module.empty() && m_request.files().is_file(folder + "/__init__.py") ? folder : "";
+    return !plan.module.empty() && m_system.files().is_file(folder + "/__init__.py") ? folder : "";
   }
 
   [[nodiscard]] bool has_row(const Package& package) const {
@@ -162,10 +161,10 @@ class Finder {
                         const std::optional<Package>& distribution) {
     Copy copy{.plan = &plan,
               .path = path,
-              .file = {m_request.disk().real_path(path), distribution},
+              .file = {m_system.disk().real_path(path), distribution},
               .distribution = distribution};
     if (distribution && distribution->manager == Manager::conda) {
-      copy.file.package = m_request.records.owner(copy.file.path + "/__init__.py").value_or(*distribution);
+      copy.file.package = m_system.records.owner(copy.file.path + "/__init__.py").value_or(*distribution);
     }
     add(std::move(copy));
   }
@@ -187,7 +186,7 @@ class Finder {
     }
   }
 
-  const Request& m_request;
+  const System& m_system;
   const Interpreter* m_python;
   std::optional<elf::Header> m_machine;
   std::vector<FoundFile> m_libraries;
@@ -198,13 +197,13 @@ class Finder {
 
 }  // namespace
 
-std::vector<Copy> find_copies(const Request& request, const Interpreter* python,
+std::vector<Copy> find_copies(const System& system, const Interpreter* python,
                               const std::vector<ComponentPlan>& plans) {
-  Finder finder(request, python);
+  Finder finder(system, python);
   for (const ComponentPlan& plan : plans) {
     finder.add_copies_of(plan);
   }
   return finder.take();
 }
 
-}  // namespace symdoctor::query
+}  // namespace symdoctor::inventory

@@ -1,18 +1,17 @@
 #include <algorithm>
 
-#include "copies.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
 #include "symdoctor/elf/series.h"
+#include "symdoctor/inventory/components.h"
 
-namespace symdoctor::query {
+namespace symdoctor::inventory {
 namespace {
 
 using rules::Fields;
 using rules::Probe;
-using target::Request;
 
 // The file may be a program of many megabytes, so it is searched for the pattern's first word and not cut into lines.
 std::optional<Captures> find_line(Bytes text, std::string_view pattern) {
@@ -51,15 +50,15 @@ std::optional<Captures> try_on(const loader::Disk& disk, const Probe& probe, con
   return captures;
 }
 
-std::vector<std::string> files_for(const Request& request, const Copy& copy, const Probe& probe, const Fields& known) {
+std::vector<std::string> files_for(const System& system, const Copy& copy, const Probe& probe, const Fields& known) {
   if (probe.files.empty()) {
     return {copy.file.path};
   }
   const std::string folder = copy.plan->distributions.empty() ? std::string(dir_name(copy.file.path)) : copy.file.path;
   std::vector<std::string> paths;
   for (const std::string& text : probe.files) {
-    if (const std::optional<std::string> pattern = rules::fill_from(request.rules, text, known)) {
-      append(paths, request.files().find(folder, *pattern));
+    if (const std::optional<std::string> pattern = rules::fill_from(system.rules, text, known)) {
+      append(paths, system.files().find(folder, *pattern));
     }
   }
   return paths;
@@ -74,7 +73,7 @@ std::string version_in_name(std::string_view path) {
 
 }  // namespace
 
-Fields read_fields(const Request& request, const python::Interpreter* python, const Copy& copy) {
+Fields read_fields(const System& system, const python::Interpreter* python, const Copy& copy) {
   Fields known;
   if (python != nullptr) {
     known["python"] = python->version;
@@ -90,11 +89,11 @@ Fields read_fields(const Request& request, const python::Interpreter* python, co
                     [&](const auto& field) { return known.contains(field.first); })) {
       continue;
     }
-    for (const std::string& path : files_for(request, copy, probe, known)) {
-      if (std::optional<Captures> captures = try_on(request.disk(), probe, path)) {
+    for (const std::string& path : files_for(system, copy, probe, known)) {
+      if (std::optional<Captures> captures = try_on(system.disk(), probe, path)) {
         captures->insert(known.begin(), known.end());
         for (const auto& [field, text] : probe.gives) {
-          if (const std::optional<std::string> value = rules::fill_from(request.rules, text, *captures)) {
+          if (const std::optional<std::string> value = rules::fill_from(system.rules, text, *captures)) {
             known.emplace(field, *value);
           }
         }
@@ -108,4 +107,4 @@ Fields read_fields(const Request& request, const python::Interpreter* python, co
   return known;
 }
 
-}  // namespace symdoctor::query
+}  // namespace symdoctor::inventory

@@ -1,0 +1,29 @@
+#pragma once
+
+// A check finds what needs no fault of the loader's. Each has a file in checks/ and a line here.
+
+#include <vector>
+
+#include "context.h"
+
+namespace symdoctor::diagnosis {
+
+// The context is that of the program's start.
+using Check = std::vector<Problem>(const LoadContext& context);
+
+// FAILURE: it bears on the verdict, so each fix is held against it. HAZARD: it only warns.
+#define SYMDOCTOR_CHECKS(FAILURE, HAZARD) \
+  FAILURE(first_line)                     \
+  FAILURE(failed_import)                  \
+  FAILURE(component_conflict)             \
+  FAILURE(beyond_the_model)               \
+  HAZARD(loader_warning)                  \
+  HAZARD(duplicate_runtime)               \
+  HAZARD(fragile_path)                    \
+  HAZARD(running_process)
+
+#define SYMDOCTOR_DECLARE(id) Check id;
+SYMDOCTOR_CHECKS(SYMDOCTOR_DECLARE, SYMDOCTOR_DECLARE)
+#undef SYMDOCTOR_DECLARE
+
+}  // namespace symdoctor::diagnosis
