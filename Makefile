@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 PYTHON = "$$(cat .deps/ready)"
 export PATH := $(CURDIR)/.deps/env/bin:$(PATH)
 
-.PHONY: all program demo test bench install stage dist wheel clean
+.PHONY: all program demo test quick bench install stage dist wheel clean
 
 all: program
 
@@ -24,7 +24,19 @@ demo: program
 
 test: build/build.ninja
 	cmake --build build -j $(JOBS)
-	ctest --test-dir build --output-on-failure
+	ctest --test-dir build --output-on-failure --exclude-regex program
+	SYMDOCTOR=$(CURDIR)/build/bin/symdoctor $(PYTHON) -B -m pytest -q -n auto -rs
+
+build-dev/build.ninja: .deps/ready
+	cmake --preset dev -DPython3_EXECUTABLE=$(PYTHON) $(CMAKE_FLAGS)
+
+# make quick ROOM=scan: an unoptimised build, and the tests that are named for that room.
+UNIT = $(if $(wildcard tests/$(ROOM)/*.cpp),test_$(ROOM))
+FILES = $(wildcard tests/program/test_$(ROOM)*.py)
+quick: build-dev/build.ninja
+	cmake --build build-dev -j $(JOBS) --target programs $(UNIT)
+	$(if $(UNIT),build-dev/tests/$(UNIT))
+	$(if $(FILES),SYMDOCTOR=$(CURDIR)/build-dev/bin/symdoctor $(PYTHON) -B -m pytest -q -n auto $(FILES))
 
 bench: program
 	bench/prepare.sh

@@ -11,12 +11,14 @@ dependencies:
   - liblief =0.17
   - ninja
   - nlohmann_json >=3.11
+  - python =3.11
   - tomlplusplus >=3.3
+  - utfcpp
   - zlib
   # For the tests and the packages.
+  - ccache
   - jsonschema
   - patchelf
   - pip
   - pytest
   - pytest-xdist
-  - python =3.11

@@ -2,10 +2,12 @@ set(ZLIB_USE_STATIC_LIBS ${SYMDOCTOR_STATIC})
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8/checked.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 # Before glibc 2.34 threads are a library of their own, which libstdc++ reaches by weak references. Those pull nothing
 # out of an archive, so a static program would crash at its first thread. As an option it comes before the plain

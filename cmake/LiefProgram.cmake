@@ -5,7 +5,6 @@ target_link_libraries(symdoctor_lief PUBLIC LIEF::LIEF)
 
 add_executable(symdoctor-lief ${PROJECT_SOURCE_DIR}/src/lief/main.cpp)
 target_link_libraries(symdoctor-lief PRIVATE symdoctor_lief)
-target_compile_definitions(symdoctor-lief PRIVATE $<$<BOOL:${SYMDOCTOR_FUZZ}>:SYMDOCTOR_SANITIZED>)
 # LIEF may need a newer libstdc++ than the compiler's. It gets its own at run time.
 target_link_options(symdoctor-lief PRIVATE -Wl,--gc-sections,--disable-new-dtags,--allow-shlib-undefined)
 set_target_properties(symdoctor-lief PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin

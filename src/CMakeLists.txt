@@ -1,6 +1,7 @@
 # Each room uses only rooms above it. docs/architecture.md says what each is for.
 symdoctor_room(base)
 target_link_libraries(symdoctor_base PUBLIC fmt_headers tl::expected Threads::Threads)
+target_include_directories(symdoctor_base SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 symdoctor_room(names USES base LIBRARIES supc++ rt)
 symdoctor_room(model USES names)
 symdoctor_room(files USES base LIBRARIES ZLIB::ZLIB)

@@ -1,5 +1,4 @@
 find_package(Catch2 REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})

@@ -1,5 +1,17 @@
+import os
+import re
+
 import pytest
 from builder import Scenario
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every tool, so there a test that lacks one fails."""
+    report = (yield).get_result()
+    lacks_a_tool = report.skipped and re.search("not installed|not built|cannot link", str(report.longrepr))
+    if lacks_a_tool and os.environ.get("SYMDOCTOR_REQUIRE_TOOLS"):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
 
 
 @pytest.fixture(scope="session")

@@ -43,7 +43,7 @@ def main() -> int:
         asking = [options.symdoctor, "diagnose", module, "--python", options.python, "--json"]
         report = json.loads(subprocess.run(asking, capture_output=True, timeout=TIMEOUT_S).stdout)
         findings = report.get("findings", [])
-        agrees = (report.get("verdict") == "loads") == (real.returncode == 0)
+        agrees = report.get("verdict") in (("fails", "fails-later") if real.returncode else ("loads",))
         agreed += agrees
         with_notes += any(finding["severity"] != "error" for finding in findings)
         if findings or not agrees:

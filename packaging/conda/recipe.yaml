@@ -35,6 +35,7 @@ requirements:
     - liblief 0.17.*
     - nlohmann_json >=3.11
     - tomlplusplus >=3.3
+    - utfcpp
     - zlib
   # It carries its libraries, so installing it changes nothing in the environment that it is to diagnose.
   ignore_run_exports:

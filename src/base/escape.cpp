@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <bit>
+#include "symdoctor/base/utf8.h"
 
 namespace symdoctor {
 namespace {
@@ -11,28 +10,13 @@ namespace {
 bool is_harmless(char32_t c) {
   const auto within = [c](char32_t first, char32_t last) { return c >= first && c <= last; };
   return !(c < 0x20 || within(0x7F, 0x9F) || within(0x2028, 0x202E) || within(0x2066, 0x2069) ||
-           within(0xD800, 0xDFFF) || within(0xFFFE, 0xFFFF) || c > 0x10FFFF);
+           within(0xFFFE, 0xFFFF));
 }
 
 // The length of the printable character that `bytes` starts with, or 0.
 std::size_t printable_length(std::string_view bytes) {
-  const auto lead = static_cast<unsigned char>(bytes.front());
-  if (lead < 0x80) {
-    return is_harmless(lead) ? 1 : 0;
-  }
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length < 2 || length > 4 || length > bytes.size()) {
-    return 0;
-  }
-  char32_t character = lead & (0x7FU >> length);
-  for (const char byte : bytes.substr(1, length - 1)) {
-    if ((byte & 0xC0) != 0x80) {
-      return 0;
-    }
-    character = character << 6 | (byte & 0x3F);
-  }
-  constexpr std::array<char32_t, 5> k_least_of_length = {0, 0, 0x80, 0x800, 0x10000};
-  return character >= k_least_of_length.at(length) && is_harmless(character) ? length : 0;
+  const std::optional<Character> first = first_character(bytes);
+  return first && is_harmless(first->code) ? first->length : 0;
 }
 
 }  // namespace

@@ -78,6 +78,11 @@ bool meets(std::string_view version, std::string_view clause) {
   if (sign == "~=") {
     return order >= 0 && has_prefix(version, parts_of(bound.substr(0, bound.rfind('.'))));
   }
+  // PEP 440: a bound with a local label, such as +cu124, is met only by that label.
+  const auto label = [](std::string_view text) { return lower(text.substr(std::min(text.find('+'), text.size()))); };
+  if (!label(bound).empty() && !bound.ends_with('*') && label(bound) != label(version)) {
+    return sign == "!=";
+  }
   const bool equal = bound.ends_with('*') || sign == "=" ? has_prefix(version, parts_of(bound)) : order == 0;
   return equal != (sign == "!=");
 }

@@ -21,6 +21,11 @@ OwnedFile LoadContext::owned(const std::string& path) const {
   return {real, system.records.owner(real)};
 }
 
+Bytes LoadContext::bytes(ObjectId id) const {
+  const files::Outcome<const loader::ParsedFile*> image = disk().image(path(id));
+  return image ? (*image)->contents.bytes : Bytes();
+}
+
 std::optional<Package> LoadContext::installed(std::string_view name) const {
   if (!plan.python) {
     return std::nullopt;

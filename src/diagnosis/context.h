@@ -32,6 +32,7 @@ struct LoadContext {
   [[nodiscard]] std::string path(ObjectId id) const { return loader::real_path(map, id); }
   [[nodiscard]] std::string name(ObjectId id) const { return loader::usual_name(map, id); }
   [[nodiscard]] std::optional<Package> package(ObjectId id) const { return owned(path(id)).package; }
+  [[nodiscard]] Bytes bytes(ObjectId id) const;  // Empty for a stub.
   // Any path, resolved, with its owner.
   [[nodiscard]] OwnedFile owned(const std::string& path) const;
   // A package of the target's environment.

@@ -188,8 +188,11 @@ std::vector<Finding> damaged_records(const packages::Records& records) {
 void apply_policy(const SeverityPolicy& policy, Report& report) {
   std::vector<Finding> kept;
   for (Finding& finding : report.findings) {
-    if (const std::optional<Severity> severity = policy(finding)) {
-      finding.severity = *severity;
+    if (const std::optional<Grade> grade = policy(finding)) {
+      finding.severity = grade->severity;
+      finding.confidence = grade->doubt.empty() ? finding.confidence : Confidence::possible;
+      finding.explanation += grade->doubt.empty() ? "" : " " + grade->doubt;
+      append(finding.evidence, grade->seen);
       kept.push_back(std::move(finding));
     }
   }
@@ -206,7 +209,7 @@ struct Diagnoser::State {
 };
 
 Diagnoser::Diagnoser(const System& system, Detail detail)
-    : m_state(new State{system, std::move(detail), LibraryIndex(system.disk())}) {}
+    : m_state(new State{system, std::move(detail), LibraryIndex(system)}) {}
 
 Diagnoser::~Diagnoser() = default;
 

@@ -66,7 +66,7 @@ std::vector<const LibraryIndex::Paths*> LibraryIndex::listings(const loader::Lin
   found.push_back(&listing("elsewhere", [&] {
     std::vector<std::string> folders = inventory::configured_folders(files);
     std::erase_if(folders, [&map](const std::string& folder) { return is_in(map.runtime.default_folders, folder); });
-    append(folders, inventory::toolkit_folders(m_disk, map.launch->environment));
+    append(folders, inventory::toolkit_folders(m_system));
     return inventory::libraries_in(m_disk, folders);
   }));
   return found;

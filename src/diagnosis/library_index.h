@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "symdoctor/system/system.h"
 #include "symdoctor/target/target.h"
 
 namespace symdoctor::diagnosis {
@@ -14,7 +15,7 @@ namespace symdoctor::diagnosis {
 // Safe to use from any thread.
 class LibraryIndex {
  public:
-  explicit LibraryIndex(const loader::Disk& disk) : m_disk(disk) {}
+  explicit LibraryIndex(const System& system) : m_system(system), m_disk(system.disk()) {}
 
   // The paths whose base name starts with `prefix`. The nearest to `needer` come first: its own surroundings, the
   // environment, the loader's places, then the toolkits.
@@ -28,6 +29,7 @@ class LibraryIndex {
   [[nodiscard]] std::vector<const Paths*> listings(const loader::LinkMap& map, const python::Interpreter* python,
                                                    loader::ObjectId needer) const;
 
+  const System& m_system;
   const loader::Disk& m_disk;
   mutable std::mutex m_mutex;
   mutable std::map<std::string, Paths> m_listings;

@@ -111,14 +111,4 @@ Evidence requirement_row(const UnmetRequirement& unmet) {
                       constraint.empty() ? "" : " ", constraint, unmet.installed ? unmet.installed->version : "none")};
 }
 
-std::optional<process::LiefResult<process::Inspection>> inspect(const LoadContext& context, ObjectId id,
-                                                                const std::vector<std::string>& names) {
-  constexpr std::size_t k_largest = std::size_t{64} << 20;
-  const files::Outcome<const loader::ParsedFile*> image = context.disk().image(context.path(id));
-  if (!image || (*image)->contents.bytes.size() > k_largest) {
-    return std::nullopt;
-  }
-  return process::Lief().inspect((*image)->contents.bytes, names);
-}
-
 }  // namespace symdoctor::diagnosis

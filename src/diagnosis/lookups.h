@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "context.h"
-#include "symdoctor/process/lief.h"
 
 namespace symdoctor::diagnosis {
 
@@ -56,9 +55,5 @@ struct UnmetRequirement {
 [[nodiscard]] std::optional<UnmetRequirement> unmet_requirement_among(const LoadContext& context, ObjectId needer,
                                                                       const std::vector<ObjectId>& providers);
 [[nodiscard]] Evidence requirement_row(const UnmetRequirement& unmet);
-
-// Nothing for a file that is too large to be worth the wait.
-[[nodiscard]] std::optional<process::LiefResult<process::Inspection>> inspect(const LoadContext& context, ObjectId id,
-                                                                              const std::vector<std::string>& names);
 
 }  // namespace symdoctor::diagnosis

@@ -4,6 +4,7 @@
 
 #include "symdoctor/base/text.h"
 #include "symdoctor/names/demangle.h"
+#include "symdoctor/names/parts.h"
 
 namespace symdoctor::diagnosis {
 namespace {
@@ -14,16 +15,6 @@ std::size_t distinct_misses(const Faults& faults) {
     names.insert(fault->miss.kind == MissKind::symbol ? fault->miss.symbol : fault->miss.version);
   }
   return names.size();
-}
-
-// A title has no room for parameters; the rows below it have the whole name.
-std::string short_name(const std::string& symbol) {
-  constexpr std::size_t k_longest = 60;
-  std::string name = names::readable(symbol);
-  if (name.size() <= k_longest || name == symbol) {
-    return name;
-  }
-  return name.substr(0, std::min(name.find('(', 1), k_longest)) + (name.find('(', 1) <= k_longest ? "(...)" : "...");
 }
 
 }  // namespace
@@ -49,7 +40,8 @@ std::string what_is_missed(const Faults& faults) {
   if (first.kind == MissKind::version) {
     return fmt::format("version `{}`{}", first.version, others == 0 ? "" : fmt::format(" and {} more", others));
   }
-  return fmt::format("`{}`{}", short_name(first.symbol), others == 0 ? "" : " and " + count_of(others, "more symbol"));
+  return fmt::format("`{}`{}", names::short_name(first.symbol),
+                     others == 0 ? "" : " and " + count_of(others, "more symbol"));
 }
 
 std::string known_as(const LoadContext& context, ObjectId id) {

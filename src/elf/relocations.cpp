@@ -95,14 +95,18 @@ std::optional<Use> use_of(std::uint16_t machine, std::uint32_t type) {
 
 }  // namespace
 
-std::vector<Reference> Relocations::references() const {
-  std::vector<Reference> found;
-  std::vector<std::uint8_t> uses_seen;
+std::size_t Relocations::count() const {
   std::size_t entries = 0;
   for (const Table& table : tables) {
     entries += table.bytes.size() / table.entry_size;
   }
-  found.reserve(std::min(entries, most_symbols));
+  return entries;
+}
+
+std::vector<Reference> Relocations::references() const {
+  std::vector<Reference> found;
+  std::vector<std::uint8_t> uses_seen;
+  found.reserve(std::min(count(), most_symbols));
   for (const Table& table : tables) {
     for (std::size_t at = 0; at + table.entry_size <= table.bytes.size(); at += table.entry_size) {
       const std::uint64_t info = is_64_bit ? *read_at<Elf64_Xword>(table.bytes, at + offsetof(Elf64_Rel, r_info))

@@ -30,13 +30,14 @@ Explanation explain_text(const rules::RuleSet& rules, const paste::Paste& paste)
   const std::vector<ErrorGroup> groups = group_errors(rules, paste.errors);
   Explanation explanation = quoting(paste, groups, {});
   for (const ErrorGroup& group : groups) {
-    explanation.report.findings.push_back(group.finding);
+    explanation.report.findings.push_back(finding_of(group));
   }
   return explanation;
 }
 
 Finding explain_miss(const rules::RuleSet& rules, const Miss& miss) {
-  Finding finding = group_errors(rules, {{.miss = miss}}).front().finding;
+  const std::vector<paste::PastedError> errors = {{.miss = miss}};
+  Finding finding = finding_of(group_errors(rules, errors).front());
   finding.evidence.back() = {"read from", "the loader's message", ""};
   std::erase_if(finding.fixes, [](const Fix& fix) { return fix.id == k_check_there; });
   return finding;
@@ -60,14 +61,14 @@ Result<Explanation> explain(const System& system, const target::Target& asked, c
       const auto policy = [&group](const Finding& finding) {
         const Severity severity =
             reproduces(finding, group) ? std::min(finding.severity, group.finding.severity) : finding.severity;
-        return severity == Severity::note ? std::nullopt : std::optional(severity);
+        return severity == Severity::note ? std::nullopt : std::optional(diagnosis::Grade{severity});
       };
       diagnosis::apply_policy(policy, *one);
       diagnosis::merge(report, *one);
       append(proven, one->findings);
       append(reproduced, group.errors);
     } else {
-      report.findings.push_back(group.finding);
+      report.findings.push_back(finding_of(group));
     }
   }
   std::stable_sort(report.findings.begin(), report.findings.end(),

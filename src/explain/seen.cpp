@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 
-#include "general.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -131,9 +130,8 @@ std::vector<Trial> trials_for(const System& given, const target::Target& asked, 
 }
 
 void tell(ErrorGroup& group, Evidence row) {
-  std::vector<Evidence>& rows = group.finding.evidence;
-  rows.back().subject = replace_all(rows.back().subject, k_unseen, "not reproduced here");
-  rows.push_back(std::move(row));
+  group.outcome = "not reproduced here";
+  group.tried.push_back(std::move(row));
 }
 
 void tell_of_other_outcome(ErrorGroup& group, const Trial& trial, const TargetReport& target) {
@@ -152,11 +150,7 @@ void tell_of_other_outcome(ErrorGroup& group, const Trial& trial, const TargetRe
           "unless it has been repaired since, the process that failed differs from this one: in LD_LIBRARY_PATH or "
           "LD_PRELOAD (a terminal, an IDE and a batch job each set their own), in its interpreter, or in what it had "
           "loaded before"});
-    std::vector<Fix>& fixes = group.finding.fixes;
-    std::erase_if(fixes, [](const Fix& fix) { return fix.id == k_check_there; });
-    fixes.push_back(watch_it(group));
-    fixes.back().summary =
-        "watch the command where it fails; for a process that still runs, give `diagnose` its `--pid`";
+    group.loads_here = true;
   }
 }
 
@@ -176,8 +170,7 @@ void look_inside(const System& system, ErrorGroup& group) {
   Finding& finding = group.finding;
   const std::string real = system.disk().real_path(*path);
   finding.culprit = {real, system.records.owner(real)};
-  finding.evidence.back().subject =
-      replace_all(finding.evidence.back().subject, k_unseen, "the file here lacks it too");
+  group.outcome = "the file here lacks it too";
   const names::NearMisses near({miss.symbol});
   for (const elf::Symbol& symbol : elf::exported_symbols(*file)) {
     const std::vector<names::NearMiss> found = near.against(symbol.name);
@@ -187,7 +180,7 @@ void look_inside(const System& system, ErrorGroup& group) {
       finding.title = fmt::format("`{}` exports `{}` only under a C++ name", base_name(*path), miss.symbol);
       finding.explanation =
           "The program asks for the plain name, and a C++ compiler mangles it unless it is told otherwise.";
-      finding.evidence.push_back({"offered", std::string(symbol.name), names::readable(symbol.name)});
+      group.tried.push_back({"offered", std::string(symbol.name), names::readable(symbol.name)});
       finding.fixes = {
           advice("extern-c", "declare the function `extern \"C\"`, and rebuild the library", "", FixKind::rebuild)};
       return;

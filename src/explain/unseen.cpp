@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
-#include "general.h"
+#include <array>
 #include "grouping.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/model/explanation.h"
+#include "symdoctor/names/parts.h"
 #include "symdoctor/rules/advice.h"
 
 namespace symdoctor::explain {
@@ -35,12 +36,30 @@ std::string known_spelling(const rules::RuleSet& rules, const std::string& symbo
   return symbol;
 }
 
-std::optional<rules::Advice> advice_for(const rules::RuleSet& rules, const PastedError& error, const PathHints& hints,
-                                        bool tries_spellings) {
-  if (error.kind == MessageKind::other_system) {
-    return std::nullopt;
-  }
-  rules::Facts facts{.miss = error.miss, .package = hints.package, .python = hints.python, .machine = hints.machine};
+Environment paste_facts(const PastedError& error, const PathHints& hints) {
+  constexpr std::array k_kinds = {"load", "lookup", "preload", "exec", "link", "hearsay", "hint", "other-system"};
+  const Miss& miss = error.miss;
+  const auto flag = [](bool value) { return value ? "true" : "false"; };
+  const std::string prefix = lower(names::prefix_of(miss.symbol));
+  const std::string owner = lower(base_name(miss.object)) + " " + (hints.package ? lower(hints.package->name) : "");
+  return {{"kind", k_kinds.at(static_cast<std::size_t>(error.kind))},
+          {"symbol", miss.symbol + (error.is_cut_short ? "*" : "")},
+          {"release-namespace", names::release_namespace_of(miss.symbol)},
+          {"own-name", flag(prefix.size() >= 3 && contains(owner, prefix))},
+          {"is-program", flag(!error.program.empty() && error.program == miss.object)},
+          {"musl", flag(error.is_musl)},
+          {"alpine", flag(is_in(hints.managers, Manager::apk))},
+          {"conda", flag(hints.is_conda)},
+          {"library-conda", paste::conda_prefix_in(paste::folded_path(miss.library))}};
+}
+
+rules::Facts facts_for(const rules::RuleSet& rules, const PastedError& error, const PathHints& hints,
+                       bool tries_spellings) {
+  rules::Facts facts{.miss = error.miss,
+                     .package = hints.package,
+                     .python = hints.python,
+                     .machine = hints.machine,
+                     .paste = paste_facts(error, hints)};
   if (error.miss.kind == MissKind::symbol) {
     facts.provider = error.miss.library;
     facts.miss.symbol = tries_spellings ? known_spelling(rules, error.miss.symbol) : error.miss.symbol;
@@ -54,24 +73,37 @@ std::optional<rules::Advice> advice_for(const rules::RuleSet& rules, const Paste
   for (const Manager manager : hints.managers) {
     facts.installers.push_back({.manager = manager});
   }
-  return rules::advise(rules, facts);
+  return facts;
 }
 
-Finding finding_for(const std::optional<rules::Advice>& advice, const PastedError& error, const PathHints& hints) {
+Finding finding_for(const rules::Advice& advice, const PastedError& error, const PathHints& hints) {
   const Miss& miss = error.miss;
-  Finding finding = advice ? rules::finding_of(*advice) : general_answer(error, hints);
-  if (advice && error.kind == MessageKind::link) {
+  Finding finding = rules::finding_of(advice);
+  if (advice.rule != general_rule(advice.cause) && error.kind == MessageKind::link) {
     finding.explanation += " The message is the linker's, so this is a build error.";
   }
   if (error.severity == MessageSeverity::warning) {
     finding.severity = std::max(finding.severity, Severity::warning);
   }
-  if (advice && advice->blames_object) {
+  if (advice.blames_object) {
     finding.culprit = {miss.object, hints.package};
   } else if (miss.kind != MissKind::library) {
     finding.culprit.path = miss.library;
   }
   return finding;
+}
+
+// The command that shows what a program really loads.
+Fix watch_it(const ErrorGroup& group) {
+  const PastedError& error = *group.errors.front();
+  const std::vector<std::string>& files = error.traceback.files;
+  const bool has_script = !files.empty() && is_whole_path(files.front()) && !contains(files.front(), "/lib/python") &&
+                          !files.front().ends_with("__init__.py");
+  const std::string command = has_script                     ? shell_command({"python", files.front()})
+                              : is_whole_path(error.program) ? shell_word(error.program)
+                                                             : "COMMAND";
+  return advice(std::string(k_check_there), "to be sure, watch the failing command where it fails",
+                "symdoctor run -- " + command);
 }
 
 Fix check_there(const ErrorGroup& group) {
@@ -116,9 +148,16 @@ std::string describe(const PathHints& hints) {
   return join(facts, ", ");
 }
 
-void complete(ErrorGroup& group) {
+}  // namespace
+
+bool is_whole_path(std::string_view path) {
+  return !path.empty() && !path.starts_with('-') && !contains(path, "...") &&
+         path.find_first_of("<*") == std::string_view::npos;
+}
+
+Finding finding_of(const ErrorGroup& group) {
   const PastedError& first = *group.errors.front();
-  Finding& finding = group.finding;
+  Finding finding = group.finding;
   std::size_t count = 0;
   for (const PastedError* error : group.errors) {
     const Miss& miss = error->miss;
@@ -145,30 +184,17 @@ void complete(ErrorGroup& group) {
   }
   finding.evidence.push_back(
       {"read from",
-       fmt::format("line {}{}; {}", first.line, count > 1 ? fmt::format(" and {} more", count - 1) : "", k_unseen),
+       fmt::format("line {}{}; {}", first.line, count > 1 ? fmt::format(" and {} more", count - 1) : "", group.outcome),
        remarks});
-  if (first.kind != MessageKind::other_system && first.kind != MessageKind::link) {
+  append(finding.evidence, group.tried);
+  if (group.loads_here) {
+    finding.fixes.push_back(watch_it(group));
+    finding.fixes.back().summary =
+        "watch the command where it fails; for a process that still runs, give `diagnose` its `--pid`";
+  } else if (first.kind != MessageKind::other_system && first.kind != MessageKind::link) {
     finding.fixes.push_back(check_there(group));
   }
-}
-
-}  // namespace
-
-bool is_whole_path(std::string_view path) {
-  return !path.empty() && !path.starts_with('-') && !contains(path, "...") &&
-         path.find_first_of("<*") == std::string_view::npos;
-}
-
-Fix watch_it(const ErrorGroup& group) {
-  const PastedError& error = *group.errors.front();
-  const std::vector<std::string>& files = error.traceback.files;
-  const bool has_script = !files.empty() && is_whole_path(files.front()) && !contains(files.front(), "/lib/python") &&
-                          !files.front().ends_with("__init__.py");
-  const std::string command = has_script                     ? shell_command({"python", files.front()})
-                              : is_whole_path(error.program) ? shell_word(error.program)
-                                                             : "COMMAND";
-  return advice(std::string(k_check_there), "to be sure, watch the failing command where it fails",
-                "symdoctor run -- " + command);
+  return finding;
 }
 
 std::vector<ErrorGroup> group_errors(const rules::RuleSet& rules, const std::vector<PastedError>& errors) {
@@ -177,7 +203,8 @@ std::vector<ErrorGroup> group_errors(const rules::RuleSet& rules, const std::vec
   std::vector<ErrorGroup> groups;
   for (const PastedError* error : by_severity(errors)) {
     PathHints hints = paste::path_hints_of(*error);
-    const std::optional<rules::Advice> advice = advice_for(rules, *error, hints, errors.size() <= k_most_respelled);
+    const rules::Facts facts = facts_for(rules, *error, hints, errors.size() <= k_most_respelled);
+    const auto advice = error->kind == MessageKind::other_system ? std::nullopt : rules::advise(rules, facts);
     if (!advice && error->kind == MessageKind::hint) {
       continue;
     }
@@ -189,10 +216,9 @@ std::vector<ErrorGroup> group_errors(const rules::RuleSet& rules, const std::vec
     }
     ErrorGroup& group = same != nullptr ? *same : groups.emplace_back();
     group.errors.insert(group.errors.begin(), error);
-    group.finding = finding_for(advice, *error, hints);
+    group.finding = finding_for(advice ? *advice : rules::fall_back(rules, facts), *error, hints);
     group.hints = std::move(hints);
   }
-  std::for_each(groups.begin(), groups.end(), complete);
   std::stable_sort(groups.begin(), groups.end(),
                    [](const ErrorGroup& a, const ErrorGroup& b) { return a.finding.severity < b.finding.severity; });
   return groups;

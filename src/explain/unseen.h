@@ -8,14 +8,15 @@
 
 namespace symdoctor::explain {
 
-// The end of a group's last row of evidence.
-constexpr std::string_view k_unseen = "the machine was not seen";
-
 // The errors of one cause, and what the text alone says of it.
 struct ErrorGroup {
   std::vector<const paste::PastedError*> errors;  // The one that speaks for them first.
   paste::PathHints hints;
-  Finding finding;
+  Finding finding;  // As the rules word it.
+  // What came of looking at this machine.
+  std::string_view outcome = "the machine was not seen";
+  std::vector<Evidence> tried;
+  bool loads_here = false;
 };
 
 // The most likely root cause first. A hint that no rule takes up belongs to none of them.
@@ -25,7 +26,7 @@ struct ErrorGroup {
 // Whether a name from the text can be handed to a command: people write `...` and `<path>` for what they leave out.
 [[nodiscard]] bool is_whole_path(std::string_view path);
 
-// The command that shows what a program really loads.
-[[nodiscard]] Fix watch_it(const ErrorGroup& group);
+// For a group that this machine does not reproduce.
+[[nodiscard]] Finding finding_of(const ErrorGroup& group);
 
 }  // namespace symdoctor::explain

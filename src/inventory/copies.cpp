@@ -52,7 +52,7 @@ class Finder {
  public:
   Finder(const System& system, const Interpreter* python) : m_system(system), m_python(python) {
     const loader::Disk& disk = system.disk();
-    const std::vector<std::string> toolkits = toolkit_folders(disk, system.launch.environment);
+    const std::vector<std::string> toolkits = toolkit_folders(system);
     add_found(m_libraries, libraries_in(disk, folders_in(system, "LD_LIBRARY_PATH")), "LD_LIBRARY_PATH");
     if (python != nullptr) {
       add_found(m_libraries, libraries_of(disk, *python), "environment");

@@ -9,6 +9,7 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/loader/search.h"
+#include "symdoctor/rules/tables.h"
 
 namespace symdoctor::inventory {
 namespace {
@@ -130,20 +131,20 @@ std::vector<std::string> configured_folders(const files::FileSystem& files) {
   return folders;
 }
 
-std::vector<std::string> toolkit_folders(const loader::Disk& disk, const Environment& environment) {
+std::vector<std::string> toolkit_folders(const System& system) {
+  const loader::Disk& disk = system.disk();
   std::vector<std::string> homes;
-  for (const auto& [name, value] : environment) {
+  for (const auto& [name, value] : system.launch.environment) {
     if (names_a_home(name) && value.starts_with('/') && !contains(value, ":")) {
       homes.push_back(value);
     }
   }
-  homes.emplace_back("/usr/local");
-  for (const char* pattern : {"/usr/local/*", "/usr/local/*/extras/*", "/opt/*", "/opt/*/*/*/latest"}) {
+  for (const std::string& pattern : rules::patterns_of(system.rules, "toolkit-places")) {
     append(homes, disk.files().find("/", pattern));
   }
   std::vector<std::string> folders;
   for (const std::string& home : homes) {
-    for (const char* name : {"lib64", "lib", "lib/intel64"}) {
+    for (const std::string& name : rules::patterns_of(system.rules, "toolkit-libraries")) {
       if (const std::string folder = join_path(home, name); disk.is_folder(folder)) {
         add_once(folders, disk.real_path(folder));
       }

@@ -3,7 +3,6 @@
 // Reads SIZE bytes of an ELF file from stdin, then words that each end in a NUL, and answers on stdout.
 //
 //   verb     words                                             answer
-//   inspect  symbol names                                      pairs of words: a key, then a value
 //   edit     pairs: set-runpath, set-rpath, add-needed or      the new file
 //            clear-execstack, then a value
 //   stub     an ELF machine's number and a soname, then        the library
@@ -68,9 +67,6 @@ Result<void> serve(std::string_view verb, std::uint64_t size) {
     return failure("the input ends before the file does");
   }
   const Words words = read_words();
-  if (verb == "inspect") {
-    return inspect(std::move(file), words);
-  }
   if (verb == "edit") {
     return edit(std::move(file), words);
   }

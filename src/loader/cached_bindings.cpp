@@ -14,7 +14,7 @@ namespace symdoctor::loader {
 namespace {
 
 // Fewer bytes of relocations than this are read sooner than a thread starts.
-constexpr std::size_t k_relocations_worth_threads = 1U << 16;
+constexpr std::size_t k_relocations_worth_threads = 2700;
 
 struct Pending {
   std::size_t want = 0;
@@ -35,11 +35,12 @@ bool is_self_supplied(const Runtime& runtime, const elf::File& file, const elf::
 // Relocations name symbols in no order, and to read a large table in its own order is several times faster.
 std::vector<bool> self_supplied(const Runtime& runtime, const elf::File& file,
                                 const std::vector<elf::Reference>& references) {
-  std::vector<bool> marks;
+  std::uint32_t largest = 0;
   for (const elf::Reference& reference : references) {
-    if (reference.symbol_index >= marks.size()) {
-      marks.resize(2 * std::size_t{reference.symbol_index} + 1);
-    }
+    largest = std::max(largest, reference.symbol_index);
+  }
+  std::vector<bool> marks(std::size_t{largest} + 1);
+  for (const elf::Reference& reference : references) {
     marks[reference.symbol_index] = true;
   }
   for (std::size_t index = 0; index < marks.size(); ++index) {
@@ -111,14 +112,6 @@ CachedBindings find_supply(const LinkMap& map, const Object& object, const Looku
   return supply;
 }
 
-std::size_t relocation_bytes(const elf::File& file) {
-  std::size_t bytes = 0;
-  for (const elf::Relocations::Table& table : file.relocations.tables) {
-    bytes += table.bytes.size();
-  }
-  return bytes;
-}
-
 }  // namespace
 
 std::vector<elf::Reference> references_of(const Runtime& runtime, const elf::File& file) {
@@ -144,11 +137,11 @@ std::vector<const CachedBindings*> supplies_of(const LinkMap& map, std::span<con
   std::vector<std::pair<std::size_t, std::size_t>> unknown;  // The size of the job, and where it belongs.
   std::size_t total = 0;
   for (std::size_t at = 0; at < objects.size(); ++at) {
-    const std::size_t bytes = relocation_bytes(*file_at(at));
-    supplies[at] = bytes == 0 ? &k_nothing : known.find(key_at(at));
+    const std::size_t count = file_at(at)->relocations.count();
+    supplies[at] = count == 0 ? &k_nothing : known.find(key_at(at));
     if (supplies[at] == nullptr) {
-      unknown.emplace_back(bytes, at);
-      total += bytes;
+      unknown.emplace_back(count, at);
+      total += count;
     }
   }
   std::sort(unknown.rbegin(), unknown.rend());

@@ -8,6 +8,7 @@
 #include "folders.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/base/utf8.h"
 
 namespace symdoctor::paste {
 namespace {
@@ -51,17 +52,6 @@ std::optional<unsigned> hex_at(std::string_view text, std::size_t at, std::size_
   return at + digits <= text.size() ? number_in(text.substr(at, digits), 16) : std::nullopt;
 }
 
-std::string utf8(unsigned code) {
-  const auto tail = [&](unsigned shift) { return static_cast<char>(0x80U | ((code >> shift) & 0x3fU)); };
-  if (code < 0x80) {
-    return {static_cast<char>(code)};
-  }
-  if (code < 0x800) {
-    return {static_cast<char>(0xc0U | (code >> 6U)), tail(0)};
-  }
-  return code < 0x10000 ? std::string{static_cast<char>(0xe0U | (code >> 12U)), tail(6), tail(0)} : " ";
-}
-
 // A run of backslashes counts as one, because a message is often escaped twice.
 Swap backslash_escape(std::string_view text) {
   const std::size_t at = text.find_first_not_of('\\');
@@ -70,7 +60,7 @@ Swap backslash_escape(std::string_view text) {
   }
   const char letter = text[at];
   if (const auto code = letter == 'u' ? hex_at(text, at + 1, 4) : std::nullopt) {
-    return {at + 5, utf8(*code)};
+    return {at + 5, utf8_of(*code)};
   }
   if (const auto byte = letter == 'x' ? hex_at(text, at + 1, 2) : std::nullopt) {
     return {at + 3, {static_cast<char>(*byte)}};
@@ -133,7 +123,7 @@ Swap html_entity(std::string_view text) {
   const std::string_view name = text.substr(1, end - 1);
   if (name.starts_with('#')) {
     const auto code = name.starts_with("#x") ? number_in(name.substr(2), 16) : number_in(name.substr(1), 10);
-    return code ? Swap{end + 1, utf8(*code)} : Swap{};
+    return code ? Swap{end + 1, utf8_of(*code)} : Swap{};
   }
   const auto* named = first_where(k_named, [&](const auto& pair) { return pair.first == name; });
   return named != nullptr ? Swap{end + 1, std::string(named->second)} : Swap{};
@@ -159,6 +149,11 @@ std::optional<std::string> ascii_for(unsigned code) {
       return "-";
     case 0x2026:
       return "...";
+    case 0xa0:
+      return " ";
+    case 0xab:
+    case 0xb4:
+    case 0xbb:
     case 0x2032:
       return "'";
     case 0x241b:  // How some pages show ESC.
@@ -169,16 +164,9 @@ std::optional<std::string> ascii_for(unsigned code) {
 }
 
 Swap typography(std::string_view text) {
-  const auto byte = [&](std::size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0U; };
-  if (byte(0) == 0xc2) {
-    const bool is_quote = byte(1) == 0xab || byte(1) == 0xb4 || byte(1) == 0xbb;
-    return byte(1) == 0xa0 ? Swap{2, " "} : is_quote ? Swap{2, "'"} : Swap{};
-  }
-  if ((byte(1) & 0xc0U) != 0x80 || (byte(2) & 0xc0U) != 0x80) {
-    return {};
-  }
-  const auto ascii = ascii_for(((byte(0) & 0xfU) << 12U) | ((byte(1) & 0x3fU) << 6U) | (byte(2) & 0x3fU));
-  return ascii ? Swap{3, *ascii} : Swap{};
+  const std::optional<Character> first = first_character(text);
+  const std::optional<std::string> ascii = first ? ascii_for(first->code) : std::nullopt;
+  return ascii ? Swap{first->length, *ascii} : Swap{};
 }
 
 // In a folder's name, a full-width bracket or a curly quote is what the user typed.

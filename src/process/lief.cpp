@@ -43,13 +43,10 @@ LiefResult<std::string> ask(const std::string& program, const std::string& verb,
     }
     request.append(word).append(k_terminator);
   }
-  // Generous for a busy machine. A diagnosis does not wait as long as a repair.
-  const auto for_each_megabyte = std::chrono::milliseconds(verb == "inspect" ? 50 : 1000);
-  Result<Ending> ending =
-      run_captured({.arguments = {program, "--protocol=1", verb, std::to_string(file.size())},
-                    .input = {file, request},
-                    .time_limit = std::chrono::seconds(10) + for_each_megabyte * (file.size() / k_megabyte),
-                    .output_limit = 2 * file.size() + 64 * k_megabyte});
+  Result<Ending> ending = run_captured({.arguments = {program, "--protocol=1", verb, std::to_string(file.size())},
+                                        .input = {file, request},
+                                        .time_limit = std::chrono::seconds(10 + file.size() / k_megabyte),
+                                        .output_limit = 2 * file.size() + 64 * k_megabyte});
   if (!ending) {
     return lief_failure(ending.error().message);
   }
@@ -87,31 +84,6 @@ Lief::Lief(std::string program) : m_program(std::move(program)) {}
 
 bool Lief::is_present() const {
   return can_run(m_program);
-}
-
-LiefResult<Inspection> Lief::inspect(Bytes file, const std::vector<std::string>& names) const {
-  const LiefResult<std::string> answer = ask(m_program, "inspect", file, names);
-  if (!answer) {
-    return pass_on(answer);
-  }
-  Inspection inspection;
-  const std::vector<std::string_view> words = split(*answer, k_terminator);
-  for (std::size_t i = 0; i + 1 < words.size(); i += 2) {
-    const std::string_view key = words[i];
-    const std::string value(words[i + 1]);
-    if (key == "symtab") {
-      inspection.has_symbol_table = true;
-    } else if (key == "compiler") {
-      inspection.compilers.push_back(value);
-    } else if (key == "build-id") {
-      inspection.build_id = value;
-    } else if (key == "exported") {
-      inspection.symbols[value] = Exposure::exported;
-    } else if (key == "hidden" || key == "local") {
-      inspection.symbols.emplace(value, key == "hidden" ? Exposure::hidden : Exposure::local);
-    }
-  }
-  return inspection;
 }
 
 LiefResult<std::string> Lief::edit(Bytes file, const std::vector<Patch>& patches) const {

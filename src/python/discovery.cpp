@@ -170,15 +170,18 @@ std::optional<Interpreter> active_interpreter(const loader::Launch& launch) {
   return std::nullopt;
 }
 
+bool is_environment(const files::FileSystem& files, std::string_view folder) {
+  return files.is_file(join_path(folder, "pyvenv.cfg")) || files.is_folder(join_path(folder, "conda-meta"));
+}
+
 std::optional<std::string> interpreter_around(const files::FileSystem& files, const std::string& path) {
   std::string_view version_folder;  // "python3.11", once the walk up has passed it.
   for (std::string_view folder = dir_name(path); folder.size() > 1; folder = dir_name(folder)) {
     if (base_name(dir_name(folder)).starts_with("lib") && is_interpreter_name(base_name(folder))) {
       version_folder = base_name(folder);
     }
-    const bool is_environment =
-        files.is_file(join_path(folder, "pyvenv.cfg")) || files.is_folder(join_path(folder, "conda-meta"));
-    if (is_environment) {
+    const bool is_prefix = is_environment(files, folder);
+    if (is_prefix) {
       for (const char* name : {"bin/python", "bin/python3"}) {
         if (files.is_file(join_path(folder, name))) {
           return join_path(folder, name);
@@ -188,10 +191,10 @@ std::optional<std::string> interpreter_around(const files::FileSystem& files, co
     // A user site has no standard library beside it, whatever its bin holds. /usr/local's may be that of /usr.
     std::string program = fmt::format("{}/bin/{}", folder, version_folder);
     if (!version_folder.empty() && files.is_file(program) &&
-        (is_environment || !files.find(std::string(folder), fmt::format("lib*/{}*/os.py", version_folder)).empty())) {
+        (is_prefix || !files.find(std::string(folder), fmt::format("lib*/{}*/os.py", version_folder)).empty())) {
       return program;
     }
-    if (is_environment) {
+    if (is_prefix) {
       break;
     }
   }

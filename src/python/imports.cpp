@@ -15,6 +15,7 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/rules/tables.h"
 
 namespace symdoctor::python {
 namespace {
@@ -48,7 +49,7 @@ struct Visit {
 
 class Walker {
  public:
-  Walker(const Interpreter& python, const rules::Loading& rules, std::string first_folder, std::string import,
+  Walker(const Interpreter& python, const rules::RuleSet& rules, std::string first_folder, std::string import,
          std::string reason)
       : m_python(python),
         m_rules(rules),
@@ -87,8 +88,9 @@ class Walker {
   }
 
   bool run_module(const Module& module, Context context) {
-    const rules::ImportRule* rule = first_where(
-        m_rules.imports, [&](const rules::ImportRule& candidate) { return is_in(candidate.modules, module.name); });
+    const rules::ImportRule* rule = first_where(m_rules.loading().imports, [&](const rules::ImportRule& candidate) {
+      return is_in(candidate.modules, module.name);
+    });
     context.module = &module;
     context.has_rule = rule != nullptr;
     run_steps(rule, false, context);
@@ -287,7 +289,8 @@ class Walker {
   }
 
   void open_by_ctypes(const Statement& statement, const Context& context) {
-    if (context.has_rule || is_standard(*context.module)) {
+    if (context.has_rule || is_standard(*context.module) ||
+        (!statement.function.empty() && !rules::is_listed(m_rules, "opening-functions", statement.function))) {
       return;
     }
     Open open;
@@ -309,7 +312,7 @@ class Walker {
   }
 
   const Interpreter& m_python;
-  const rules::Loading& m_rules;
+  const rules::RuleSet& m_rules;
   std::string m_first_folder;
   std::string m_import;
   std::string m_reason;
@@ -334,7 +337,7 @@ std::shared_ptr<const Plan> plan_import(const Interpreter& python, const rules::
                                         const std::string& module, const std::string& first_folder) {
   return python.sources->plans.get(module + ":" + first_folder, [&] {
     read_ahead(python, module, first_folder);
-    Walker walker(python, rules.loading(), first_folder, module, "import " + module);
+    Walker walker(python, rules, first_folder, module, "import " + module);
     walker.import(module, {}, {});
     return std::make_shared<const Plan>(walker.take_plan());
   });
@@ -342,7 +345,7 @@ std::shared_ptr<const Plan> plan_import(const Interpreter& python, const rules::
 
 Plan plan_script(const Interpreter& python, const rules::RuleSet& rules, const std::string& script) {
   const std::string folder(dir_name(python.sources->files().real_path_or_same(script)));
-  Walker walker(python, rules.loading(), folder, "", std::string(base_name(script)));
+  Walker walker(python, rules, folder, "", std::string(base_name(script)));
   walker.run_module(Module{"__main__", Module::Kind::source, script, {}}, {});
   return walker.take_plan();
 }

@@ -35,6 +35,7 @@ struct Statement {
   Kind kind = Kind::import;
   std::string name;
   std::vector<std::string> members;
+  std::string function;  // Of an open that is not ctypes': the rules say whether it opens anything.
   bool is_global = false;
   bool is_lazy = false;
   Block body;

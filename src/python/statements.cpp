@@ -104,8 +104,8 @@ std::optional<std::string> library_named(Tokens tokens, const NamedLibraries& va
 std::optional<Statement> read_call(Tokens tokens, const EvalContext& scope, const NamedLibraries& variables) {
   const Token& function = tokens[0];
   const bool imports = function.is("import_module") || function.is("__import__");
-  const bool opens = function.is("CDLL") || function.is("PyDLL") || function.is("LoadLibrary") ||
-                     function.is("load_library") || function.is("load_op_library");
+  const bool opens =
+      function.is("CDLL") || function.is("PyDLL") || function.is("LoadLibrary") || function.text.starts_with("load_");
   if (!imports && !opens && !function.is("setdlopenflags")) {
     return std::nullopt;
   }
@@ -130,6 +130,7 @@ std::optional<Statement> read_call(Tokens tokens, const EvalContext& scope, cons
     return std::nullopt;
   }
   statement.kind = whole ? Statement::Kind::open : Statement::Kind::open_own;
+  statement.function = function.text.starts_with("load_") ? function.text : "";
   statement.name = whole.value_or(*library);
   return statement;
 }

@@ -49,7 +49,7 @@ Result<std::vector<std::string>> paths_to_search(const System& system, const Pyt
       add_once(folders, system.disk().real_path(last));
     }
   }
-  for (const std::string& folder : inventory::toolkit_folders(system.disk(), system.launch.environment)) {
+  for (const std::string& folder : inventory::toolkit_folders(system)) {
     add_once(folders, folder);
   }
   append(paths, inventory::libraries_in(system.disk(), folders));
@@ -258,8 +258,9 @@ Result<void> search_this_machine(const System& system, const target::Target& ask
     }
   }
   const auto policy = [&answer](const Finding& finding) {
-    return finding.severity != Severity::note && is_about(finding, answer) ? std::optional(finding.severity)
-                                                                           : std::nullopt;
+    return finding.severity != Severity::note && is_about(finding, answer)
+               ? std::optional(diagnosis::Grade{finding.severity})
+               : std::nullopt;
   };
   answer.report = diagnosis::diagnose(system, suspects, {.policy = policy});
   answer.report.launch = diagnosis::summarize_launch(system, python->get());

@@ -12,10 +12,6 @@ bool is_conda(const files::FileSystem& files, const std::string& folder) {
   return files.is_folder(join_path(folder, "conda-meta"));
 }
 
-bool is_environment(const files::FileSystem& files, const std::string& folder) {
-  return is_conda(files, folder) || files.is_file(join_path(folder, "pyvenv.cfg"));
-}
-
 bool has_journal(const files::FileSystem& files, const std::string& prefix) {
   return files.is_folder(join_path(journal::home_in(prefix), "journal"));
 }
@@ -39,7 +35,7 @@ Result<std::string> named_prefix(const System& system, const std::string& option
   const std::string given = join_path(system.launch.cwd, option);
   for (const std::string& folder : {given, std::string(dir_name(dir_name(given)))}) {
     const bool may_be = folder == given || base_name(dir_name(given)) == "bin";
-    if (may_be && (is_environment(system.files(), folder) || has_journal(system.files(), folder))) {
+    if (may_be && (python::is_environment(system.files(), folder) || has_journal(system.files(), folder))) {
       return folder;
     }
   }
@@ -49,7 +45,7 @@ Result<std::string> named_prefix(const System& system, const std::string& option
 std::string activated_prefix(const System& system) {
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     std::string prefix(value_of(system.launch.environment, variable));
-    if (prefix.starts_with('/') && is_environment(system.files(), prefix)) {
+    if (prefix.starts_with('/') && python::is_environment(system.files(), prefix)) {
       return prefix;
     }
   }
@@ -65,7 +61,7 @@ Result<std::string> prefix_for(const System& system, const target::LaunchPlan& t
   if (target.python) {
     // The first Python on PATH is not the place to record a repair of some unrelated library.
     std::string prefix = files.real_path_or_same(target.python->prefix);
-    if (is_environment(files, prefix) || !target.module.empty() || is_under(path, prefix)) {
+    if (python::is_environment(files, prefix) || !target.module.empty() || is_under(path, prefix)) {
       return prefix;
     }
   }
@@ -83,7 +79,7 @@ bool is_closed(const JournalLocation& location) {
 
 std::string environment_around(const files::FileSystem& files, const std::string& path) {
   for (std::string folder(dir_name(path)); folder.size() > 1; folder = dir_name(folder)) {
-    if (is_environment(files, folder)) {
+    if (python::is_environment(files, folder)) {
       return folder;
     }
   }

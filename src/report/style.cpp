@@ -35,10 +35,6 @@ std::string with_short_paths(const Style& style, std::string_view prose) {
 
 }  // namespace
 
-std::size_t columns_of(std::string_view text) {
-  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
-}
-
 std::string paint(const Style& style, Ink ink, std::string_view text) {
   // The terminal's own colours, which its theme keeps readable on a light and on a dark ground.
   constexpr std::array k_codes = {"", "1", "2", "1;31", "1;33", "1;36", "32", "1;32", "1;4;31"};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include <stdexcept>
 #include "fixes.h"
 #include "scope.h"
 #include "symdoctor/base/lists.h"
@@ -59,6 +60,21 @@ Cause cause_to_give(const Rule& rule, const Facts& facts) {
   return open == nullptr ? Cause::unexplained : *open;
 }
 
+Advice advice_of(RuleEvaluator& scope, Cause cause) {
+  const Rule& rule = scope.rule();
+  return {.rule = rule.id,
+          .cause = cause,
+          .severity = rule.severity,
+          .confidence = rule.confidence,
+          .blames_object = rule.blames_object,
+          .title = scope.first_of(rule.title).value_or(rule.summary),
+          .explanation = join(scope.all_of(rule.explanation), " "),
+          .fixes = spell_fixes(scope),
+          .avoid = scope.all_of(rule.avoid),
+          .references = rule.references,
+          .stubs = rule.stubs};
+}
+
 }  // namespace
 
 std::optional<Advice> advise(const RuleSet& rules, const Facts& facts) {
@@ -66,21 +82,19 @@ std::optional<Advice> advise(const RuleSet& rules, const Facts& facts) {
   std::optional<RuleEvaluator> scope = best_match(rules.knowledge(), sheet, [](const Rule& rule, const Facts& known) {
     return known.components.empty() ? !is_proven(known) || is_in(rule.causes, *known.cause) : judges_components(rule);
   });
-  if (!scope) {
-    return std::nullopt;
+  return scope ? std::optional(advice_of(*scope, cause_to_give(scope->rule(), facts))) : std::nullopt;
+}
+
+Advice fall_back(const RuleSet& rules, const Facts& facts) {
+  FactSheet sheet(facts);
+  for (const Definitions* source : rules.knowledge().under("fallback")) {
+    for (const Rule& rule : source->fallbacks) {
+      if (RuleEvaluator scope(rules.knowledge(), sheet, rule); scope.enter(rule.matches.front())) {
+        return advice_of(scope, rule.causes.front());
+      }
+    }
   }
-  const Rule& rule = scope->rule();
-  return Advice{.rule = rule.id,
-                .cause = cause_to_give(rule, facts),
-                .severity = rule.severity,
-                .confidence = rule.confidence,
-                .blames_object = rule.blames_object,
-                .title = scope->first_of(rule.title).value_or(rule.summary),
-                .explanation = join(scope->all_of(rule.explanation), " "),
-                .fixes = spell_fixes(*scope),
-                .avoid = scope->all_of(rule.avoid),
-                .references = rule.references,
-                .stubs = rule.stubs};
+  throw std::logic_error("each kind of miss has a built-in fallback");
 }
 
 Finding finding_of(const Advice& advice) {

@@ -110,6 +110,7 @@ struct Mention {
 
 struct Definitions {
   std::vector<Rule> rules;
+  std::vector<Rule> fallbacks;  // For a pasted error that no rule knows. Their id is `general/CAUSE`.
   Named<std::vector<Row>> tables;
   Named<Phrases> values;
   Named<FixPlan> fixes;

@@ -9,6 +9,7 @@
 #include "symdoctor/base/version.h"
 #include "symdoctor/names/demangle.h"
 #include "symdoctor/names/near_miss.h"
+#include "symdoctor/names/parts.h"
 
 namespace symdoctor::rules {
 namespace {
@@ -28,42 +29,6 @@ const Text& provider_path(const Facts& facts) {
   return facts.provider.empty() && facts.miss.kind == MissKind::version ? facts.miss.library : facts.provider;
 }
 
-// A name without its parameters, short enough for a title.
-Text short_name(std::string_view symbol) {
-  constexpr std::size_t k_longest = 80;
-  Text name = names::readable(symbol);
-  name.resize(std::min(name.size(), name.find('(', 1)));
-  if (name.size() > k_longest) {
-    name.resize(std::min(k_longest, name.find('<', 1)));
-    name += "...";
-  }
-  return name;
-}
-
-// The outermost namespace or class: "c10" of c10::Error::what(), and of its vtable. A mangled name is read directly,
-// since pasted ones are often cut short and then do not demangle.
-Text scope_of(std::string_view symbol) {
-  if (!symbol.starts_with("_Z")) {
-    const std::string_view head = symbol.substr(0, symbol.find_first_of("(<"));
-    const std::string_view name = head.substr(head.find_last_of(" *&") + 1);
-    return contains(name, "::") ? Text(name.substr(0, name.find("::"))) : Text();
-  }
-  // What comes before `N`, which opens a nested name, marks a vtable, a thunk, a guard or a local name.
-  const std::size_t mark = symbol.find_first_not_of("TVISHWCGRZhvn_0123456789", 2);
-  const bool is_plain = symbol.size() > 2 && is_digit(symbol[2]);
-  if (is_plain || mark == std::string_view::npos || symbol[mark] != 'N') {
-    return symbol.starts_with("_ZSt") || symbol.substr(std::min<std::size_t>(4, symbol.size())).starts_with("St")
-               ? "std"
-               : "";
-  }
-  symbol.remove_prefix(std::min(symbol.find_first_not_of("rVKRO", mark + 1), symbol.size()));
-  if (symbol.starts_with('S')) {
-    return "std";
-  }
-  const std::size_t digits = std::min(symbol.find_first_not_of("0123456789"), symbol.size());
-  return Text(symbol.substr(digits, to_number(symbol.substr(0, digits)).value_or(0)));
-}
-
 Text abi_of(std::string_view symbol) {
   const std::optional<names::StringAbi> abi = names::string_abi_of(symbol);
   return !abi ? "" : *abi == names::StringAbi::old ? "old" : "cxx11";
@@ -78,8 +43,9 @@ constexpr auto k_plain_facts = std::to_array<PlainFact>({
     {"kind", [](const Facts& f) { return Text(name_of(f.miss.kind)); }},
     {"symbol", [](const Facts& f) { return f.miss.symbol; }},
     {"symbol-demangled", [](const Facts& f) { return names::demangle(f.miss.symbol).value_or(f.miss.symbol); }},
-    {"symbol-name", [](const Facts& f) { return short_name(f.miss.symbol); }},
-    {"symbol-scope", [](const Facts& f) { return scope_of(f.miss.symbol); }},
+    {"symbol-name", [](const Facts& f) { return names::short_name(f.miss.symbol); }},
+    {"symbol-scope", [](const Facts& f) { return names::scope_of(f.miss.symbol); }},
+    {"symbol-prefix", [](const Facts& f) { return names::prefix_of(f.miss.symbol); }},
     {"symbol-abi", [](const Facts& f) { return abi_of(f.miss.symbol); }},
     {"version", [](const Facts& f) { return f.miss.version; }},
     {"library", [](const Facts& f) { return Text(base_name(f.miss.library)); }},
@@ -131,6 +97,7 @@ struct PackageQuestion {
 };
 
 constexpr std::string_view k_unmet = "unmet.";
+constexpr std::string_view k_paste = "paste.";
 constexpr std::string_view k_exists = "exists.";
 
 std::optional<PackageQuestion> package_question(std::string_view name) {
@@ -185,6 +152,9 @@ Text work_out(std::string_view name, const Facts& facts) {
   if (const PlainFact* fact = plain_fact(name)) {
     return fact->of(facts);
   }
+  if (name.starts_with(k_paste)) {
+    return Text(value_of(facts.paste, name.substr(k_paste.size())));
+  }
   if (name.starts_with(k_exists)) {
     return facts.exists ? flag(facts.exists(Text(name.substr(k_exists.size())))) : Text();
   }
@@ -196,7 +166,7 @@ Text work_out(std::string_view name, const Facts& facts) {
 
 bool is_fact(std::string_view name) {
   return plain_fact(name) != nullptr || is_about_components(name) || name.starts_with("exists./") ||
-         package_question(name).has_value();
+         name.starts_with(k_paste) || package_question(name).has_value();
 }
 
 std::vector<std::string> fact_names() {

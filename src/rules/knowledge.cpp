@@ -4,39 +4,21 @@
 #include <set>
 #include <stdexcept>
 
-#include "builtin.h"
 #include "sections.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "syntax.h"
 
 namespace symdoctor::rules {
 namespace {
 
-// Judges a match by its first line alone, `fact = "pattern"` or `fact = ["pattern", ...]`, with no TOML parser. Any
-// other shape may match.
-bool may_match(std::string_view opening, FactSheet& sheet) {
-  const std::size_t equals = opening.find(" = ");
-  const std::string_view name = opening.substr(0, equals);
-  if (equals == std::string_view::npos || !is_fact(name)) {
-    return true;
-  }
-  const std::string& value = sheet.get(name);
-  std::string_view rest = opening.substr(equals + 3);
-  const bool is_list = rest.starts_with('[');
-  rest.remove_prefix(is_list ? 1 : 0);
-  do {
-    rest.remove_prefix(std::min(rest.find_first_not_of(", \n"), rest.size()));
-    if (rest.starts_with(']')) {
-      return false;
-    }
-    const std::size_t close = rest.find('"', 1);
-    const std::string_view pattern = rest.substr(1, close - 1);
-    if (!rest.starts_with('"') || contains(pattern, "\\") || fit(pattern, value)) {
-      return true;
-    }
-    rest.remove_prefix(close + 1);
-  } while (is_list);
-  return false;
+// Judges a match by its first test alone.
+bool may_match(const TomlNode& match, FactSheet& sheet) {
+  const TomlNode& test = match.children().front();
+  const std::span<const TomlNode> patterns = test.items();
+  return !is_fact(test.key) || std::any_of(patterns.begin(), patterns.end(), [&](const TomlNode& pattern) {
+    return pattern.type != TomlNode::Type::text || fit(pattern.text, sheet.get(test.key));
+  });
 }
 
 std::vector<const Rule*> first_of_each_id(const std::vector<const Definitions*>& sources) {
@@ -56,7 +38,7 @@ template <typename T>
 std::vector<const T*> all_named(const Knowledge& knowledge, Named<T> Definitions::* member, std::string_view section,
                                 std::string_view name) {
   std::vector<const T*> found;
-  for (const Definitions* source : knowledge.under(fmt::format("{}.{}", section, name))) {
+  for (const Definitions* source : knowledge.under(section, name)) {
     if (const auto entry = (source->*member).find(name); entry != (source->*member).end()) {
       found.push_back(&entry->second);
     }
@@ -73,54 +55,36 @@ const T* first_or_null(const std::vector<const T*>& list) {
 
 Knowledge::Knowledge(std::vector<Definitions> user_files) : m_user_files(std::move(user_files)) {
   std::reverse(m_user_files.begin(), m_user_files.end());
-  for (const BuiltinFile& file : builtin_files()) {
-    if (!file.is_about_loading()) {
-      cut(file.path, file.text);
-    }
-  }
-}
-
-// In a built-in file only headers start a line with `[`. A block runs on through the headers that extend its own.
-void Knowledge::cut(std::string_view path, std::string_view text) {
-  Block* block = nullptr;
-  for (std::size_t at = text.find("\n["); at != std::string_view::npos; at = text.find("\n[", at + 1)) {
-    const std::size_t end = text.find('\n', at + 1);
-    const std::string_view header = trim(text.substr(at + 1, end - at - 1), "[]");
-    if (block == nullptr || !header.starts_with(block->header) ||
-        !header.substr(block->header.size()).starts_with('.')) {
-      if (block != nullptr) {
-        block->text.remove_suffix(text.size() - at);
+  const std::vector<std::string_view> sections = definition_keys();
+  for (const TomlNode& file : builtin_files()) {
+    for (const TomlNode& section : file.children()) {
+      for (const TomlNode& item : is_in(sections, section.key) ? section.children() : std::span<const TomlNode>()) {
+        Block& block = m_blocks.emplace_back();
+        block.section = &section;
+        block.item = &item;
       }
-      block = &m_blocks.emplace_back();
-      block->path = path;
-      block->header = header;
-      block->text = text.substr(at);
-    } else if (header == "rule.match") {
-      block->openings.push_back(text.substr(end + 1));
     }
   }
 }
 
-const Definitions& Knowledge::Block::parsed() const {
-  std::call_once(is_parsed, [this] {
-    const Result<void> read = read_toml(path, fmt::format("format = 1{}", text),
-                                        [this](const TomlTable& top) { read_definitions(top, definitions); });
-    if (!read) {
-      throw std::logic_error(read.error().message);
-    }
+const Definitions& Knowledge::Block::read() const {
+  std::call_once(is_read, [this] {
+    const TomlNode alone{.type = section->type, .key = section->key, .first_child = item, .child_count = 1};
+    read_builtin({.key = item->key, .first_child = &alone, .child_count = 1},
+                 [this](const TomlTable& top) { read_definitions(top, definitions); });
   });
   return definitions;
 }
 
-std::vector<const Definitions*> Knowledge::under(std::string_view header) const {
+std::vector<const Definitions*> Knowledge::under(std::string_view section, std::string_view name) const {
   std::vector<const Definitions*> sources;
   sources.reserve(m_user_files.size() + 1);
   for (const Definitions& file : m_user_files) {
     sources.push_back(&file);
   }
   for (const Block& block : m_blocks) {
-    if (block.header == header) {
-      sources.push_back(&block.parsed());
+    if (block.item->key == name && block.section->key == section) {
+      sources.push_back(&block.read());
     }
   }
   return sources;
@@ -130,23 +94,23 @@ std::vector<const Rule*> Knowledge::rules() const {
   return first_of_each_id(under("rule"));
 }
 
-std::vector<const Rule*> Knowledge::rules_opening(const std::function<bool(std::string_view)>& is_wanted) const {
+std::vector<const Rule*> Knowledge::rules_where(const std::function<bool(const TomlNode&)>& is_wanted) const {
   std::vector<const Definitions*> sources = under("");
   for (const Block& block : m_blocks) {
-    if (std::any_of(block.openings.begin(), block.openings.end(), is_wanted)) {
-      sources.push_back(&block.parsed());
+    const auto matches = block.section->key == "rule" ? block.item->child("match")->items() : std::span<TomlNode>();
+    if (std::any_of(matches.begin(), matches.end(), is_wanted)) {
+      sources.push_back(&block.read());
     }
   }
   return first_of_each_id(sources);
 }
 
-std::vector<const Rule*> Knowledge::rules_mentioning(std::string_view word) const {
-  return rules_opening(
-      [word](std::string_view opening) { return contains(opening.substr(0, opening.find("\n[")), word); });
+std::vector<const Rule*> Knowledge::rules_testing(std::string_view fact) const {
+  return rules_where([fact](const TomlNode& match) { return match.child(fact) != nullptr; });
 }
 
 std::vector<const Rule*> Knowledge::rules_near(FactSheet& sheet) const {
-  return rules_opening([&sheet](std::string_view opening) { return may_match(opening, sheet); });
+  return rules_where([&sheet](const TomlNode& match) { return may_match(match, sheet); });
 }
 
 const Phrases* Knowledge::value(std::string_view name) const {

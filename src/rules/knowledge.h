@@ -1,7 +1,6 @@
 #pragma once
 
-// Parsing all the built-in rules would take several times as long as a whole diagnosis. So their files are only cut
-// into blocks at their top-level headers, and a block is parsed when it is first needed.
+// Reading all the built-in rules would take longer than a whole diagnosis, so each is read when it is first needed.
 
 #include <deque>
 #include <functional>
@@ -11,6 +10,7 @@
 
 #include "definitions.h"
 #include "facts.h"
+#include "toml_node.h"
 
 namespace symdoctor::rules {
 
@@ -18,12 +18,13 @@ struct Knowledge {
  public:
   explicit Knowledge(std::vector<Definitions> user_files);
 
-  // The user's files, the last one first, then the built-in blocks under this header: "rule", "table.sonames".
-  [[nodiscard]] std::vector<const Definitions*> under(std::string_view header) const;
+  // The user's files, the last one first, then the built-in blocks of a section, such as "table", with this name.
+  [[nodiscard]] std::vector<const Definitions*> under(std::string_view section, std::string_view name = {}) const;
+
   // Of several with one id, only the first along under().
   [[nodiscard]] std::vector<const Rule*> rules() const;
-  // The same, less the built-in ones that do not have this word in a match.
-  [[nodiscard]] std::vector<const Rule*> rules_mentioning(std::string_view word) const;
+  // The same, less the built-in ones that do not test this fact.
+  [[nodiscard]] std::vector<const Rule*> rules_testing(std::string_view fact) const;
   // The same, less most of those that cannot match.
   [[nodiscard]] std::vector<const Rule*> rules_near(FactSheet& sheet) const;
 
@@ -33,20 +34,18 @@ struct Knowledge {
   [[nodiscard]] std::vector<const std::vector<Row>*> tables(std::string_view name) const;
 
  private:
+  // One rule, table, value, fix or component.
   struct Block {
-    std::string_view path;
-    std::string_view header;
-    std::string_view text;
-    std::vector<std::string_view> openings;  // Of a rule: the text from the first key of each match on.
-    mutable std::once_flag is_parsed;
+    const TomlNode* section = nullptr;
+    const TomlNode* item = nullptr;
+    mutable std::once_flag is_read;
     mutable Definitions definitions;
 
-    [[nodiscard]] const Definitions& parsed() const;
+    [[nodiscard]] const Definitions& read() const;
   };
 
-  void cut(std::string_view path, std::string_view text);
-  // The user's rules, and the built-in ones with such an opening.
-  [[nodiscard]] std::vector<const Rule*> rules_opening(const std::function<bool(std::string_view)>& is_wanted) const;
+  // The user's rules, and the built-in ones with such a match.
+  [[nodiscard]] std::vector<const Rule*> rules_where(const std::function<bool(const TomlNode&)>& is_wanted) const;
 
   std::vector<Definitions> m_user_files;
   std::deque<Block> m_blocks;

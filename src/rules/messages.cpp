@@ -13,7 +13,7 @@ std::vector<std::string> message_patterns(const RuleSet& rules) {
            (test.expression == "kind" && is_in(test.patterns, name_of(MissKind::other)));
   };
   std::vector<std::string> patterns;
-  for (const Rule* rule : rules.knowledge().rules_mentioning("message = ")) {
+  for (const Rule* rule : rules.knowledge().rules_testing("message")) {
     for (const Guard& match : rule->matches) {
       const Condition& tests = match.when.front();
       const Test* message = first_where(tests, [](const Test& test) { return test.expression == "message"; });

@@ -5,6 +5,7 @@
 #include "reader.h"
 #include "sections.h"
 #include "symdoctor/base/lists.h"
+#include "symdoctor/base/text.h"
 #include "syntax.h"
 
 namespace symdoctor::rules {
@@ -52,12 +53,6 @@ void check_value_name(const TomlTable& table, const std::string& name) {
 }
 
 void read_heading(const TomlTable& table, Rule& rule) {
-  rule.id = table.text("id");
-  const std::size_t slash = rule.id.find('/');
-  if (slash == std::string::npos || !is_plain_name(rule.id.substr(0, slash)) ||
-      !is_plain_name(rule.id.substr(slash + 1))) {
-    table.fail("id", "an id is `area/name`, in lower-case letters, digits and `-`");
-  }
   rule.summary = table.text("summary");
   rule.line = table.line();
   rule.priority = table.number("priority").value_or(0);
@@ -88,7 +83,7 @@ std::vector<std::string> captures_of(const Rule& rule) {
 Rule read_rule(const TomlTable& table, std::vector<Mention>& outside) {
   table.allow_only({"id", "summary", "priority", "causes", "provider", "blame", "severity", "confidence", "title",
                     "explanation", "avoid", "references", "stubs", "value", "match", "fix", "example"});
-  table.require({"id", "summary", "causes", "explanation", "match"});
+  table.require({"causes", "explanation", "match"});
   std::vector<Mention> mentions;
   const RuleParser reader(mentions);
   Rule rule;
@@ -123,10 +118,24 @@ Rule read_rule(const TomlTable& table, std::vector<Mention>& outside) {
 void read_rules(const TomlTable& file, Definitions& into) {
   for (const TomlTable& table : file.tables("rule")) {
     Rule rule = read_rule(table, into.mentions);
+    table.require({"id", "summary"});
+    rule.id = table.text("id");
+    if (const auto parts = split(rule.id, "/");
+        parts.size() != 2 || !is_plain_name(parts[0]) || !is_plain_name(parts[1])) {
+      table.fail("id", "an id is `area/name`, in lower-case letters, digits and `-`");
+    }
     if (const Rule* same = first_where(into.rules, [&](const Rule& other) { return other.id == rule.id; })) {
       table.fail("id", fmt::format("the rule on line {} has this id too", same->line));
     }
     into.rules.push_back(std::move(rule));
+  }
+}
+
+void read_fallbacks(const TomlTable& file, Definitions& into) {
+  for (const TomlTable& table : file.tables("fallback")) {
+    Rule& rule = into.fallbacks.emplace_back(read_rule(table, into.mentions));
+    table.require({"title"});
+    rule.id = general_rule(rule.causes.empty() ? Cause::unexplained : rule.causes.front());
   }
 }
 
@@ -190,6 +199,7 @@ struct Section {
 
 constexpr auto k_sections = std::to_array<Section>({
     {"rule", read_rules},
+    {"fallback", read_fallbacks},
     {"table", read_tables},
     {"value", read_values},
     {"fix", read_fixes},

@@ -4,7 +4,6 @@
 #include <mutex>
 #include <stdexcept>
 
-#include "builtin.h"
 #include "knowledge.h"
 #include "sections.h"
 #include "symdoctor/base/lists.h"
@@ -87,14 +86,8 @@ const Knowledge& RuleSet::knowledge() const {
 
 const Loading& RuleSet::loading() const {
   std::call_once(m_parts->has_builtin_loading, [this] {
-    for (const BuiltinFile& file : builtin_files()) {
-      if (file.is_about_loading()) {
-        const Result<void> read =
-            read_toml(file.path, file.text, [this](const TomlTable& top) { read_loading(top, m_parts->loading); });
-        if (!read) {
-          throw std::logic_error(read.error().message);
-        }
-      }
+    for (const TomlNode& file : builtin_files()) {
+      read_builtin(file, [this](const TomlTable& top) { read_loading(top, m_parts->loading); });
     }
   });
   return m_parts->loading;

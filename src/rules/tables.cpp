@@ -20,12 +20,22 @@ std::optional<std::string> driver_of(const RuleSet& rules, std::string_view libr
   return look_up(rules.knowledge(), "drivers", "", library);
 }
 
-bool names_a_build_folder(const RuleSet& rules, std::string_view name) {
-  return look_up(rules.knowledge(), "build-folders", "", name).has_value();
-}
-
 std::optional<std::string> toolkit_home_of(const RuleSet& rules, std::string_view folder) {
   return look_up(rules.knowledge(), "toolkit-homes", "", folder);
+}
+
+std::vector<std::string> patterns_of(const RuleSet& rules, std::string_view table) {
+  std::vector<std::string> patterns;
+  for (const std::vector<Row>* rows : rules.knowledge().tables(table)) {
+    for (const Row& row : *rows) {
+      patterns.push_back(row.pattern);
+    }
+  }
+  return patterns;
+}
+
+bool is_listed(const RuleSet& rules, std::string_view table, std::string_view key) {
+  return look_up(rules.knowledge(), table, "", key).has_value();
 }
 
 std::optional<std::string> manylinux_ceiling(const RuleSet& rules, std::string_view glibc, std::string_view machine,

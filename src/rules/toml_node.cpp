@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 
 namespace symdoctor::rules {
@@ -16,8 +17,9 @@ namespace {
 // toml++ bounds the nesting of values, but not of dotted keys, and it recurses on both. A key lies on one line.
 constexpr std::size_t k_most_dots_on_a_line = 200;
 
-TomlNode plain(const toml::node& node) {
-  TomlNode result{.type = TomlNode::Type::other, .line = std::max<std::size_t>(node.source().begin.line, 1)};
+TomlNode plain(const toml::node& node, TomlStore& store) {
+  std::vector<TomlNode> children;
+  TomlNode result{.type = TomlNode::Type::other, .line = std::max<std::uint32_t>(node.source().begin.line, 1)};
   if (const toml::table* table = node.as_table()) {
     std::vector<std::pair<const toml::key*, const toml::node*>> entries;
     for (const auto& [key, value] : *table) {
@@ -26,19 +28,17 @@ TomlNode plain(const toml::node& node) {
     std::sort(entries.begin(), entries.end(),
               [](const auto& a, const auto& b) { return a.first->source().begin < b.first->source().begin; });
     result.type = TomlNode::Type::table;
-    result.children.reserve(entries.size());
     for (const auto& [key, value] : entries) {
-      result.children.emplace_back(plain(*value)).key = key->str();
+      children.emplace_back(plain(*value, store)).key = store.texts.emplace_back(key->str());
     }
   } else if (const toml::array* list = node.as_array()) {
     result.type = TomlNode::Type::list;
-    result.children.reserve(list->size());
     for (const toml::node& item : *list) {
-      result.children.push_back(plain(item));
+      children.push_back(plain(item, store));
     }
   } else if (const auto* text = node.as_string()) {
     result.type = TomlNode::Type::text;
-    result.text = text->get();
+    result.text = store.texts.emplace_back(text->get());
   } else if (const auto* number = node.as_integer()) {
     result.type = TomlNode::Type::number;
     result.number = number->get();
@@ -46,12 +46,19 @@ TomlNode plain(const toml::node& node) {
     result.type = TomlNode::Type::flag;
     result.number = flag->get() ? 1 : 0;
   }
+  result.child_count = children.size();
+  result.first_child = children.empty() ? nullptr : store.lists.emplace_back(std::move(children)).data();
   return result;
 }
 
 }  // namespace
 
-tl::expected<TomlNode, TomlFault> parse_toml(std::string_view text) {
+const TomlNode* TomlNode::child(std::string_view name) const {
+  const std::span<const TomlNode> all = children();
+  return first_where(all, [name](const TomlNode& node) { return node.key == name; });
+}
+
+tl::expected<TomlNode, TomlFault> parse_toml(std::string_view text, TomlStore& store) {
   std::size_t number = 0;
   for (const std::string_view line : split(text, "\n")) {
     ++number;
@@ -65,7 +72,7 @@ tl::expected<TomlNode, TomlFault> parse_toml(std::string_view text) {
     return tl::unexpected(TomlFault{std::max<std::size_t>(parsed.error().source().begin.line, 1),
                                     lower(words.substr(0, 1)) + std::string(words.substr(1))});
   }
-  return plain(parsed.table());
+  return plain(parsed.table(), store);
 }
 
 }  // namespace symdoctor::rules

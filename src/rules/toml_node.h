@@ -1,8 +1,10 @@
 #pragma once
 
-// A parsed TOML document as plain values, so that toml++ is compiled in one file.
+// A TOML document as plain values. toml++ is compiled in one file, and the built-in rules are constants of this type.
 
 #include <cstdint>
+#include <deque>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tl/expected.hpp>
@@ -14,11 +16,24 @@ struct TomlNode {
   enum class Type { table, list, text, number, flag, other };
 
   Type type = Type::table;
-  std::size_t line = 1;
-  std::string key;
-  std::string text;
-  std::int64_t number = 0;         // For a flag, 0 or 1.
-  std::vector<TomlNode> children;  // In the order of the file.
+  std::uint32_t line = 1;
+  std::string_view key;
+  std::string_view text;
+  std::int64_t number = 0;  // For a flag, 0 or 1.
+  const TomlNode* first_child = nullptr;
+  std::size_t child_count = 0;
+
+  // In the order of the file.
+  [[nodiscard]] std::span<const TomlNode> children() const { return {first_child, child_count}; }
+  [[nodiscard]] const TomlNode* child(std::string_view name) const;
+  // The children of a list; anything else stands for a list of one.
+  [[nodiscard]] std::span<const TomlNode> items() const { return type == Type::list ? children() : std::span(this, 1); }
+};
+
+// What the nodes of a parsed document point into.
+struct TomlStore {
+  std::deque<std::string> texts;
+  std::deque<std::vector<TomlNode>> lists;
 };
 
 struct TomlFault {
@@ -26,6 +41,9 @@ struct TomlFault {
   std::string reason;  // Empty while nothing is wrong.
 };
 
-[[nodiscard]] tl::expected<TomlNode, TomlFault> parse_toml(std::string_view text);
+[[nodiscard]] tl::expected<TomlNode, TomlFault> parse_toml(std::string_view text, TomlStore& store);
+
+// Each has its path below src/rules/builtin as its key. cmake/index_rules.py writes the definition.
+[[nodiscard]] std::span<const TomlNode> builtin_files();
 
 }  // namespace symdoctor::rules

@@ -55,6 +55,9 @@ class TomlTable {
   TomlFault* m_fault;
 };
 
+// The tests read every built-in file as a user's, so a fault here is a bug.
+void read_builtin(const TomlNode& top, const std::function<void(const TomlTable&)>& read);
+
 // Parses the text, checks its `format`, and hands the top level to `read`. An error reads "FILE:LINE: reason".
 [[nodiscard]] Result<void> read_toml(std::string_view path, std::string_view text,
                                      const std::function<void(const TomlTable&)>& read);

@@ -92,19 +92,26 @@ Finding from_the_trace(const System& system, const Failure& failure) {
   return finding;
 }
 
-void qualify(Finding& finding, const Failure& failure, bool is_output_seen) {
+// `failure` is null for what the trace cannot show.
+diagnosis::Grade grade_of(const Finding& finding, const TracedProcess& process, const Failure* failure,
+                          bool is_output_seen) {
+  diagnosis::Grade grade{finding.severity};
   // What is nowhere on the machine cannot be the wrong release. A program that goes on without it was only probing.
-  const bool is_absent = failure.miss.kind == MissKind::library &&
+  const bool is_absent = failure != nullptr && failure->miss.kind == MissKind::library &&
                          (finding.cause == Cause::not_installed || finding.cause == Cause::other_soname);
-  if (failure.on_failure != OnFailure::fatal) {
-    finding.severity = is_absent ? Severity::note : finding.severity;
-    finding.evidence.push_back({"swallowed", failure.miss.message, "the command went on without it"});
-  } else if (failure.may_be_a_probe || (is_absent && !is_output_seen)) {
-    finding.confidence = Confidence::possible;
-    finding.explanation +=
-        " This was the last thing that the program tried to load before it failed. If its own message is about "
+  if (failure != nullptr && failure->on_failure != OnFailure::fatal) {
+    grade.severity = is_absent ? Severity::note : finding.severity;
+    grade.seen.push_back({"swallowed", failure->miss.message, "the command went on without it"});
+  } else if (failure != nullptr && (failure->may_be_a_probe || (is_absent && !is_output_seen))) {
+    grade.doubt =
+        "This was the last thing that the program tried to load before it failed. If its own message is about "
         "something else, it was only looking for an optional library.";
   }
+  if (!process.is_the_command) {
+    grade.seen.push_back(
+        {"process", process.program, process.is_forked ? "a forked worker" : "started by the command"});
+  }
+  return grade;
 }
 
 // The model's errors for which the loader itself would have ended the process.
@@ -150,7 +157,10 @@ Report diagnose_process(const System& given, const TracedProcess& process, const
   for (const Failure& failure : failures) {
     const loader::Load* load = loads[process.opens[failure.open].name];
     if (const std::string difference = disagreement(load, failure); !difference.empty()) {
-      qualify(disputed.findings.emplace_back(from_the_trace(system, failure)), failure, ending.printed.has_value());
+      Report one{.findings = {from_the_trace(system, failure)}};
+      diagnosis::apply_policy(
+          [&](const Finding& it) { return grade_of(it, process, &failure, ending.printed.has_value()); }, one);
+      append(disputed.findings, one.findings);
       add_once(disputed.assumptions, "the trace is believed where the model disagrees: " + difference);
       continue;
     }
@@ -175,23 +185,18 @@ Report diagnose_process(const System& given, const TracedProcess& process, const
 
   bool has_stopped =
       first_where(failures, [](const Failure& one) { return one.on_failure == OnFailure::fatal; }) != nullptr;
-  std::erase_if(report.findings, [&](Finding& finding) {
+  const auto policy = [&](const Finding& finding) -> std::optional<diagnosis::Grade> {
     const auto* pair = first_where(happened, [&](const auto& one) { return has_miss(finding, one.first); });
     const bool is_suspected = first_where(suspected, [&](const Miss& one) { return has_miss(finding, one); });
-    if (pair != nullptr && !is_suspected) {
-      qualify(finding, *pair->second, ending.printed.has_value());
-    }
     has_stopped = has_stopped || (is_suspected && !ending.ending.succeeded());
-    return pair == nullptr && !is_suspected;
-  });
+    if (pair == nullptr && !is_suspected) {
+      return std::nullopt;
+    }
+    return grade_of(finding, process, is_suspected ? nullptr : pair->second, ending.printed.has_value());
+  };
+  diagnosis::apply_policy(policy, report);
   append(report.findings, disputed.findings);
   append(report.assumptions, disputed.assumptions);
-  for (Finding& finding : report.findings) {
-    if (!process.is_the_command) {
-      finding.evidence.push_back(
-          {"process", process.program, process.is_forked ? "a forked worker" : "started by the command"});
-    }
-  }
 
   // The verdict goes by what happened, and not by what the model expects.
   TargetReport& target = report.targets.front();

@@ -34,7 +34,7 @@ struct ScanPlanner {
     const loader::Disk& disk = system.disk();
     ScanRoot scan_root{.root = disk.real_path(python->prefix), .python = python};
     // The prefix of a system's Python holds the whole system.
-    const bool has_own_prefix = is_environment(system.files(), scan_root.root);
+    const bool has_own_prefix = has_own_python(system.files(), scan_root.root);
     std::vector<std::string> folders = {has_own_prefix ? scan_root.root : disk.real_path(python->stdlib)};
     if (is_in(explored, folders.front())) {
       return {};
@@ -99,7 +99,7 @@ struct ScanPlanner {
     if (has(real)) {
       return {};
     }
-    if (system.disk().is_folder(real) && is_environment(system.files(), real)) {
+    if (system.disk().is_folder(real) && has_own_python(system.files(), real)) {
       add_environments({real});
     } else if (system.disk().is_folder(real)) {
       real == "/" ? add_image() : add_folder(real, true);

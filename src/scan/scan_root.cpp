@@ -41,17 +41,18 @@ bool may_be_code(const ScanRoot& scan_root, std::string_view folder, const Entry
 
 bool is_inner_environment(const files::FileSystem& files, const ScanRoot& scan_root, const std::string& folder,
                           const std::vector<Entry>& entries) {
-  return folder != scan_root.root && lists(entries, "bin") && is_environment(files, folder);
+  return folder != scan_root.root && lists(entries, "bin") && has_own_python(files, folder);
 }
 
 }  // namespace
 
-bool is_environment(const files::FileSystem& files, const std::string& folder) {
+bool has_own_python(const files::FileSystem& files, const std::string& folder) {
   if (folder == "/" || folder == "/usr" || folder == "/usr/local") {
     return false;
   }
-  return files.is_file(folder + "/pyvenv.cfg") ||
-         (!files.find(folder, "bin/python*").empty() && !files.find(folder, "lib*/python*/os.py").empty());
+  return !files.find(folder, "lib*/python*").empty() &&
+         (python::is_environment(files, folder) ||
+          (!files.find(folder, "bin/python*").empty() && !files.find(folder, "lib*/python*/os.py").empty()));
 }
 
 bool is_excluded(const System& system, const ScanOptions& options, const std::string& root, const std::string& path) {

@@ -24,7 +24,7 @@ struct ScanRoot {
 };
 
 // Whether the folder is a virtual environment, a conda prefix or a Python installation of its own.
-[[nodiscard]] bool is_environment(const files::FileSystem& files, const std::string& folder);
+[[nodiscard]] bool has_own_python(const files::FileSystem& files, const std::string& folder);
 
 [[nodiscard]] bool is_excluded(const System& system, const ScanOptions& options, const std::string& root,
                                const std::string& path);

@@ -99,11 +99,14 @@ class Sweeper {
       : m_system(system),
         m_asked(asked),
         m_options(options),
-        m_diagnoser(system,
-                    {.is_survey = true,
-                     .threads = options.threads,
-                     .on_examined = [&options] { options.on_progress(1, 0); },
-                     .policy = [&system](const Finding& finding) { return severity_in_scan(system, finding); }}) {}
+        m_diagnoser(system, {.is_survey = true,
+                             .threads = options.threads,
+                             .on_examined = [&options] { options.on_progress(1, 0); },
+                             .policy =
+                                 [&system](const Finding& finding) {
+                                   const std::optional<Severity> severity = severity_in_scan(system, finding);
+                                   return severity ? std::optional(diagnosis::Grade{*severity}) : std::nullopt;
+                                 }}) {}
 
   void sweep(const ScanRoot& scan_root) {
     m_scan_root = &scan_root;

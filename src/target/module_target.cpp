@@ -1,13 +1,13 @@
 // An import loads few of its package's files. The rest are tried after it, one by one, with little at stake.
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "launch_builder.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/rules/tables.h"
 
 namespace symdoctor::target {
 namespace {
@@ -29,22 +29,6 @@ std::vector<std::string> siblings_of(const System& system, const python::Interpr
     return !other || other->name != owner->name;
   });
   return files;
-}
-
-// Files whose names differ only in their digits are builds for several releases of CUDA or FFmpeg. The package picks
-// one.
-void drop_variants(std::vector<std::string>& files) {
-  constexpr std::size_t k_least_variants = 3;
-  const auto family = [](const std::string& path) {
-    std::string stem(library_stem(base_name(path)));
-    std::erase_if(stem, is_digit);
-    return join_path(dir_name(path), stem);
-  };
-  std::map<std::string, std::set<std::string_view>> variants;
-  for (const std::string& path : files) {
-    variants[family(path)].insert(base_name(path).substr(0, base_name(path).find('.')));
-  }
-  std::erase_if(files, [&](const std::string& path) { return variants[family(path)].size() >= k_least_variants; });
 }
 
 // Extension modules, and the libraries that Python code is likely to open. One that another file needs comes in through
@@ -72,7 +56,9 @@ std::vector<std::string> other_files(const System& system, const python::Interpr
     return needed.contains(library_stem(base_name(path))) ||
            (dir_name(path) != folder && dir_name(path) != folder + "/lib");
   });
-  drop_variants(files);
+  std::erase_if(files, [&](const std::string& path) {
+    return rules::is_listed(system.rules, "alternative-builds", base_name(path));
+  });
   return files;
 }
 

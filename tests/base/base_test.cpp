@@ -14,6 +14,7 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/base/utf8.h"
 #include "symdoctor/base/version.h"
 
 namespace symdoctor {
@@ -175,6 +176,19 @@ TEST_CASE("a parallel loop does each piece once, and hands on an exception") {
   parallel_for(calls.size(), [&](std::size_t i) { ++calls[i]; }, 4);
   CHECK(std::all_of(calls.begin(), calls.end(), [](const std::atomic<int>& count) { return count == 1; }));
   CHECK_THROWS_AS(parallel_for(9, [](std::size_t) { throw std::range_error(""); }, 4), std::range_error);
+}
+
+TEST_CASE("a bound's local label must be met, and a version's may be ignored") {
+  CHECK_FALSE(satisfies("2.5.1+cpu", "==2.5.1+cu124"));
+  CHECK_FALSE(satisfies("2.5.1", "==2.5.1+cu124"));
+  CHECK(satisfies("2.5.1+cu124", "==2.5.1+cu124"));
+  CHECK(satisfies("2.5.1+cpu", "!=2.5.1+cu124"));
+  CHECK(satisfies("2.5.1+cpu", "==2.5.1"));
+}
+
+TEST_CASE("a Chinese character takes two columns") {
+  CHECK(columns_of("") == 0);
+  CHECK(columns_of("a\xc3\xa9\xe6\xa8\xa1\xe5\x9e\x8b") == 6);
 }
 
 }  // namespace

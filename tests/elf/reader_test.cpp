@@ -7,6 +7,7 @@
 #include "support/catch.h"
 #include "support/scratch.h"
 #include "symdoctor/elf/file.h"
+#include "symdoctor/elf/sections.h"
 
 using namespace symdoctor;
 
@@ -84,4 +85,22 @@ TEST_CASE("damaged tables end in an answer, never in a crash or a loop") {
   }
   CHECK(refused > 0);
   CHECK(refused < 6000);
+}
+
+TEST_CASE("the sections show what the loader does not see") {
+  testing::Scratch scratch;
+  const char* source = R"(
+    __attribute__((visibility("hidden"))) int concealed(void) { return 1; }
+    __attribute__((used)) static int own(void) { return 2; }
+    int elsewhere(void);
+    int offered(void) { return elsewhere(); })";
+  scratch.library("full.so", source);
+  const std::string full = scratch.read("full.so");
+  const std::map<std::string_view, bool> expected = {{"concealed", false}, {"offered", true}, {"own", false}};
+  CHECK(elf::defined_in_symtab(full, {"own", "concealed", "offered", "elsewhere", "none"}) == expected);
+  CHECK(elf::section_named(full, ".comment").find("GCC") != Bytes::npos);
+  CHECK(elf::section_named(full.substr(0, full.size() - 1), ".comment").empty());
+
+  scratch.library("stripped.so", source, "-s");
+  CHECK(elf::defined_in_symtab(scratch.read("stripped.so"), {"own"}).empty());
 }

@@ -1,5 +1,6 @@
 #include "fuzz.h"
 #include "symdoctor/elf/file.h"
+#include "symdoctor/elf/sections.h"
 
 namespace symdoctor::fuzzing {
 namespace {
@@ -24,6 +25,10 @@ void read_symbols(Bytes input, const elf::File& file, const std::vector<elf::Sym
 
 void fuzz(Bytes input) {
   require(!elf::identify(input).empty(), "every file is called something");
+  require_within(input, elf::section_named(input, ".comment"));
+  for (const auto& [name, is_global] : elf::defined_in_symtab(input, {"", "main"})) {
+    require_within(input, name);
+  }
   const tl::expected<elf::File, elf::Defect> file = elf::parse(input);
   if (!file) {
     require(is_printable(file.error().detail), "a defect is told in our own words");

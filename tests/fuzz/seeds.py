@@ -156,7 +156,7 @@ def rules(s):
 
 
 def python(s):
-    yield from (text for text in strings_in("program/test_imports.py") if "import" in text)
+    yield from (text for text in strings_in("program/test_python.py") if "import" in text)
     yield from re.findall(r'R"\((.*?)\)"', (PROJECT / "tests/python/python_test.cpp").read_text(), re.DOTALL)
     for text in re.findall(r'"((?:[^"\\\n]|\\.){12,})"', (PROJECT / "tests/python/python_test.cpp").read_text()):
         yield text.replace("\\n", "\n")

@@ -31,35 +31,11 @@ std::int64_t call(const std::string& library, const std::string& function) {
 
 }  // namespace
 
-TEST_CASE("an inspection sees what the loader does not") {
-  testing::Scratch scratch;
-  const char* source = R"(
-    __attribute__((visibility("hidden"))) int concealed(void) { return 1; }
-    __attribute__((used)) static int own(void) { return 2; }
-    int elsewhere(void);
-    int offered(void) { return elsewhere(); })";
-  scratch.library("full.so", source, "-Wl,--build-id=0x0123abcd");
-  const Inspection full =
-      built_lief().inspect(scratch.read("full.so"), {"concealed", "own", "offered", "elsewhere", "none"}).value();
-  CHECK(full.has_symbol_table);
-  CHECK(full.symbols.size() == 3);
-  CHECK(full.symbols.at("concealed") != Exposure::exported);
-  CHECK(full.symbols.at("own") == Exposure::local);
-  CHECK(full.symbols.at("offered") == Exposure::exported);
-  CHECK(full.build_id == "0123abcd");
-  CHECK(contains(join(full.compilers, " "), "GCC"));
-
-  scratch.library("stripped.so", source, "-s");
-  const Inspection stripped = built_lief().inspect(scratch.read("stripped.so"), {"own"}).value();
-  CHECK_FALSE(stripped.has_symbol_table);
-  CHECK(stripped.symbols.empty());
-}
-
 TEST_CASE("a damaged file is an answer or an error, and never our crash") {
   testing::Scratch scratch;
   scratch.library("x.so", "int f(void) { return 1; }");
   const std::string whole = scratch.read("x.so");
-  CHECK(contains(built_lief().inspect("not ELF", {}).error().message, "cannot read it"));
+  CHECK(contains(built_lief().edit("not ELF", {}).error().message, "cannot read it"));
 
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same damage on each run.
   for (int round = 0; round < 20; ++round) {
@@ -67,8 +43,8 @@ TEST_CASE("a damaged file is an answer or an error, and never our crash") {
     for (int hit = 0; hit < 20; ++hit) {
       damaged[hit % 2 == 0 ? 16 + random() % 600 : damaged.size() - 1 - random() % 1500] = static_cast<char>(random());
     }
-    const auto inspection = built_lief().inspect(damaged, {"f"});
-    CHECK((inspection || inspection.error().message.starts_with("symdoctor-lief ")));
+    const auto edited = built_lief().edit(damaged, {{.kind = Patch::Kind::add_needed, .value = "a.so"}});
+    CHECK((edited || edited.error().message.starts_with("symdoctor-lief ")));
   }
 }
 

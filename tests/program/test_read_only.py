@@ -6,6 +6,7 @@ import pytest
 import scenes
 from program import symdoctor
 from tracing import TRACED, strace
+from venvs import shared
 
 HARMLESS = {
     *"access faccessat faccessat2 fstat fstatfs getcwd getdents64 getxattr lstat newfstatat stat statfs statx".split(),
@@ -34,8 +35,8 @@ def is_harmless(name, arguments):
     return name in HARMLESS and "MAP_SHARED" not in arguments
 
 
-def harmful_calls(tmp_path, words):
-    variables = scenes.ijit(tmp_path.resolve() / "case")
+def harmful_calls(tmp_path, words, scene=scenes.ijit):
+    variables = scene(tmp_path.resolve() / "case")
     log = tmp_path / "calls"
     tracer = strace("-fy", "-o", log, "-e", "trace=%file,%desc,%network,%process,%ipc")
     done = symdoctor(*words, env=variables | TRACED, cwd=tmp_path, under=tracer)
@@ -48,6 +49,17 @@ def harmful_calls(tmp_path, words):
 @pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
 def test_it_only_reads(tmp_path, words):
     assert harmful_calls(tmp_path, words) == []
+
+
+def hidden_symbol(folder):
+    library = shared(folder / "liba.so", source='__attribute__((visibility("hidden"))) void f(void) {}')
+    shared(folder / "plugin.so", calls=["f"], needs=[library], runpath="$ORIGIN")
+    assert "does not export" in symdoctor("diagnose", folder / "plugin.so").stdout
+    return {}
+
+
+def test_it_only_reads_sections_too(tmp_path):
+    assert harmful_calls(tmp_path, ["diagnose", "case/plugin.so"], hidden_symbol) == []
 
 
 @pytest.mark.parametrize(

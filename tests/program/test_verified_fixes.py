@@ -10,11 +10,13 @@ import subprocess
 
 import pytest
 import random_graphs
+from builder import Scenario
 from oracle import command_line
 from patients import snapshot
 from program import HAS_LIEF, ask, launch_options
 
 GRAPHS = int(os.environ.get("SYMDOCTOR_GRAPHS", "10"))
+BATCH = 10  # Many graphs are healthy, or have no cure.
 SEED = os.environ.get("SYMDOCTOR_SEED", "1")
 
 
@@ -29,8 +31,8 @@ def check_loads(scenario, after):
     assert done.returncode == 0, (after, done.stderr)
 
 
-@pytest.mark.parametrize("index", range(GRAPHS))
-def test_random_graph(s, tmp_path, record_property, index):
+def check_graph(s, tmp_path, index):
+    """Returns how many fixes were verified."""
     scenario, _ = random_graphs.observed(s.directory, s.cache, f"{SEED}/{index}")
     # Inside a conda environment, a change to a variable can be made to last too.
     (tmp_path / "conda-meta").mkdir()
@@ -62,8 +64,17 @@ def test_random_graph(s, tmp_path, record_property, index):
         check_loads(scenario, one["command"])
         shutil.rmtree(s.directory)
         saved.rename(s.directory)
-    record_property("verified_fixes", len(verified))
-    record_property("plans_of_several_repairs", int(chain))
+    return len(verified)
+
+
+@pytest.mark.parametrize("first", range(0, GRAPHS, BATCH))
+def test_random_graphs(tmp_path, build_cache, first):
+    verified = 0
+    for index in range(first, first + BATCH):
+        home = tmp_path.resolve() / str(index)
+        (home / "case").mkdir(parents=True)
+        verified += check_graph(Scenario(home / "case", build_cache), home, index)
+    assert verified > 0
 
 
 @pytest.mark.parametrize(("uses", "is_offered"), [("", True), ("early", False)])

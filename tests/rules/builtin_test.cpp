@@ -1,6 +1,6 @@
 #include <set>
 
-#include "../../src/rules/builtin.h"
+#include <fstream>
 #include "../../src/rules/knowledge.h"
 #include "support/catch.h"
 #include "symdoctor/base/lists.h"
@@ -16,8 +16,9 @@ namespace {
 const RuleSet& checked_in_full() {
   static const Result<RuleSet> rules = [] {
     std::vector<RuleFile> files;
-    for (const BuiltinFile& file : builtin_files()) {
-      files.push_back({std::string(file.path), std::string(file.text)});
+    for (const TomlNode& file : builtin_files()) {
+      std::ifstream stream(fmt::format("{}/src/rules/builtin/{}", SYMDOCTOR_SOURCE_DIR, file.key));
+      files.push_back({std::string(file.key), {std::istreambuf_iterator<char>(stream), {}}});
     }
     return RuleSet::with(files);
   }();
@@ -44,7 +45,7 @@ TEST_CASE("every example of a built-in rule holds, against all the rules") {
   }
 }
 
-TEST_CASE("parsing blocks on demand gives the same answers as parsing everything") {
+TEST_CASE("the index that the build makes gives the same answers as the files") {
   const RuleSet on_demand;
   for (const Rule* rule : checked_in_full().knowledge().rules()) {
     for (const Example& example : rule->examples) {

@@ -11,8 +11,15 @@ namespace symdoctor::diagnosis {
 
 inline constexpr std::string_view k_past_a_limit = "general/past-a-limit";
 
-// The severity that a command gives to a finding; nothing to leave it out.
-using SeverityPolicy = std::function<std::optional<Severity>(const Finding&)>;
+// How a command weighs a finding, by what only it has seen.
+struct Grade {
+  Severity severity = Severity::error;
+  std::string doubt;  // A sentence that makes the finding only `possible`.
+  std::vector<Evidence> seen;
+};
+
+// Nothing leaves the finding out.
+using SeverityPolicy = std::function<std::optional<Grade>(const Finding&)>;
 
 // What costs time and is not always shown.
 struct Detail {

@@ -94,6 +94,7 @@ struct Relocations {
   std::size_t most_symbols = 0;  // As many as fit between the symbol table's start and its segment's end.
   std::vector<Table> tables;     // In the loader's order, without the leading relative entries.
 
+  [[nodiscard]] std::size_t count() const;
   // Each pair of symbol and use once, in the order in which the loader meets them.
   [[nodiscard]] std::vector<Reference> references() const;
 };

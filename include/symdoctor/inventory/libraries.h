@@ -9,6 +9,7 @@
 #include "symdoctor/loader/link_map.h"
 #include "symdoctor/model/environment.h"
 #include "symdoctor/python/interpreter.h"
+#include "symdoctor/system/system.h"
 
 namespace symdoctor::inventory {
 
@@ -32,7 +33,7 @@ namespace symdoctor::inventory {
 
 // Where toolkits are put: the `lib` folders below /usr/local and /opt, and below the homes that variables such as
 // CUDA_HOME name.
-[[nodiscard]] std::vector<std::string> toolkit_folders(const loader::Disk& disk, const Environment& environment);
+[[nodiscard]] std::vector<std::string> toolkit_folders(const System& system);
 
 // Whether the path is that of a file to link against and never to load: a stub, or part of a compiler's sysroot.
 [[nodiscard]] bool is_for_linking_only(std::string_view path);

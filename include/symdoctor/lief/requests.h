@@ -14,7 +14,6 @@ using FileBytes = std::vector<std::uint8_t>;
 using Words = std::vector<std::string>;
 
 // Each writes its answer to stdout.
-[[nodiscard]] Result<void> inspect(FileBytes file, const Words& names);
 [[nodiscard]] Result<void> edit(FileBytes file, const Words& words);
 [[nodiscard]] Result<void> stub(const Words& words);
 

@@ -22,21 +22,6 @@ struct LiefError {
 template <typename T>
 using LiefResult = tl::expected<T, LiefError>;
 
-// How .symtab defines a name.
-enum class Exposure {
-  exported,
-  hidden,  // Global, with hidden or internal visibility.
-  local,   // `static`, left out by a version script, or hidden: most linkers turn a hidden symbol into a local one.
-};
-
-// What the sections of a file hold, and the loader never reads.
-struct Inspection {
-  bool has_symbol_table = false;            // False for a stripped file, in which absence proves nothing.
-  std::map<std::string, Exposure> symbols;  // Those of the names asked for that .symtab defines.
-  std::vector<std::string> compilers;       // The strings of .comment: "GCC: (Debian 12.2.0-14) 12.2.0".
-  std::string build_id;                     // In hexadecimal; empty when there is none.
-};
-
 class Lief {
  public:
   // The symdoctor-lief beside this program's executable. PATH is never searched.
@@ -45,8 +30,6 @@ class Lief {
 
   [[nodiscard]] bool is_present() const;
 
-  // Costs one process and one copy of the file, so ask for all names at once.
-  [[nodiscard]] LiefResult<Inspection> inspect(Bytes file, const std::vector<std::string>& names) const;
   // The file after the patches, which are of the kinds that change an ELF file.
   [[nodiscard]] LiefResult<std::string> edit(Bytes file, const std::vector<Patch>& patches) const;
   // A library for this ELF machine whose functions only return their value. It needs no other library.

@@ -54,6 +54,9 @@ struct Interpreter {
 // What the lines of one .pth file open.
 [[nodiscard]] std::vector<StartOpen> start_opens_in(const files::FileSystem& files, const std::string& pth);
 
+// A venv or a conda environment, with or without a Python in it.
+[[nodiscard]] bool is_environment(const files::FileSystem& files, std::string_view folder);
+
 // The executable of the environment that a file lies in. A system's /usr counts only within its Python folders.
 [[nodiscard]] std::optional<std::string> interpreter_around(const files::FileSystem& files, const std::string& path);
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 #include "symdoctor/base/shell.h"
+#include "symdoctor/base/utf8.h"
 
 namespace symdoctor::report {
 
@@ -30,8 +31,6 @@ struct Style {
 };
 
 enum class Ink { plain, strong, faint, error, warning, hint, command, best, mark };
-
-[[nodiscard]] std::size_t columns_of(std::string_view text);
 
 // `text` must be escaped already.
 [[nodiscard]] std::string paint(const Style& style, Ink ink, std::string_view text);

@@ -34,6 +34,7 @@ struct Facts {
   // For `env`, which has no miss: the component that is judged, and the others. See add_component_facts().
   std::map<std::string, std::string, std::less<>> components;
 
+  Environment paste;  // What else a pasted text shows, by the names of its facts less `paste.`.
   // A package of the environment, by name. May be unset.
   std::function<std::optional<Package>(std::string_view name)> installed;
   // Whether an absolute path exists. May be unset.
@@ -62,6 +63,9 @@ struct Advice {
 
 // The most specific rule that fits.
 [[nodiscard]] std::optional<Advice> advise(const RuleSet& rules, const Facts& facts);
+
+// For a pasted error that no rule fits: the explanations that remain, and what tells them apart.
+[[nodiscard]] Advice fall_back(const RuleSet& rules, const Facts& facts);
 
 // With no evidence, objects or culprit yet.
 [[nodiscard]] Finding finding_of(const Advice& advice);

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <vector>
 #include "symdoctor/rules/rule_set.h"
 
 namespace symdoctor::rules {
@@ -22,11 +23,12 @@ namespace symdoctor::rules {
 // The driver that installs this library, on the machines that have its device: "NVIDIA's driver".
 [[nodiscard]] std::optional<std::string> driver_of(const RuleSet& rules, std::string_view library);
 
-// Whether a folder of this name is, as a rule, one that something is built in.
-[[nodiscard]] bool names_a_build_folder(const RuleSet& rules, std::string_view name);
-
 // The toolkit that a real folder of libraries belongs to, where that is not simply its parent.
 [[nodiscard]] std::optional<std::string> toolkit_home_of(const RuleSet& rules, std::string_view folder);
+
+// For a table that is a list: its patterns, and whether one fits.
+[[nodiscard]] std::vector<std::string> patterns_of(const RuleSet& rules, std::string_view table);
+[[nodiscard]] bool is_listed(const RuleSet& rules, std::string_view table, std::string_view key);
 
 // The highest number of a series of symbol versions ("GLIBCXX") that manylinux allows at this glibc ("2.17").
 [[nodiscard]] std::optional<std::string> manylinux_ceiling(const RuleSet& rules, std::string_view glibc,

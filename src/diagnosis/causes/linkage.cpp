@@ -6,6 +6,7 @@
 #include "fixes/fixes.h"
 #include "lookups.h"
 #include "symdoctor/base/lists.h"
+#include "symdoctor/elf/sections.h"
 #include "symdoctor/names/demangle.h"
 #include "wording.h"
 
@@ -54,14 +55,6 @@ std::optional<Problem> by_twin(const LoadContext& context, const FaultGroup& gro
   return problem;
 }
 
-// .symtab's strings lie past all that is loaded. Looking there first spares starting a process for each suspect.
-bool may_have_in_sections(const LoadContext& context, ObjectId id, const std::string& symbol) {
-  constexpr std::size_t k_longest_tail = std::size_t{64} << 20;
-  const files::Outcome<const loader::ParsedFile*> image = context.disk().image(context.path(id));
-  const Bytes tail = image ? (*image)->contents.bytes.substr(context.object(id).file->loaded_size) : Bytes();
-  return tail.size() <= k_longest_tail && find_bytes(tail, symbol + '\0') != Bytes::npos;
-}
-
 Problem unexported(const LoadContext& context, ObjectId holder, Faults faults, std::string remark) {
   const bool is_program = holder == 0;
   Problem problem{
@@ -87,31 +80,18 @@ std::optional<Problem> by_symbol_table(const LoadContext& context, const FaultGr
   if (!group.expected && group.needer != 0) {
     holders.push_back(0);
   }
+  std::vector<std::string_view> symbols;
+  for (const Fault* fault : group.faults) {
+    symbols.emplace_back(fault->miss.symbol);
+  }
   for (const ObjectId holder : holders) {
-    if (!may_have_in_sections(context, holder, group.first().miss.symbol) ||
-        elf::exports(*context.object(holder).file, group.first().miss.symbol)) {
-      continue;
-    }
-    std::vector<std::string> symbols(group.faults.size());
-    std::transform(group.faults.begin(), group.faults.end(), symbols.begin(),
-                   [](const Fault* fault) { return fault->miss.symbol; });
-    const auto inspection = inspect(context, holder, symbols);
-    const std::vector<elf::Symbol> imports = elf::imported_symbols(*context.object(holder).file);
-    const bool imports_it =
-        first_where(imports, [&](const elf::Symbol& symbol) { return symbol.name == symbols.front(); }) != nullptr;
-    if (inspection && !*inspection && !imports_it) {
-      Problem guess = unexported(
-          context, holder, {group.faults.front()},
-          "the name occurs in the part that the loader does not read; to be sure takes symdoctor-lief, which " +
-              (inspection->error().is_absent ? "is not installed" : "failed: " + inspection->error().message));
-      guess.confidence = Confidence::possible;
-      guess.faults = group.faults;
-      return guess;
-    }
-    Faults faults = inspection && *inspection ? group.faults : Faults();
-    std::erase_if(faults, [&](const Fault* fault) { return !(*inspection)->symbols.contains(fault->miss.symbol); });
+    const std::map<std::string_view, bool> defined = elf::defined_in_symtab(context.bytes(holder), symbols);
+    Faults faults = group.faults;
+    std::erase_if(faults, [&](const Fault* fault) {
+      return !defined.contains(fault->miss.symbol) || elf::exports(*context.object(holder).file, fault->miss.symbol);
+    });
     if (!faults.empty()) {
-      const bool is_exportable = (*inspection)->symbols.at(faults.front()->miss.symbol) == process::Exposure::exported;
+      const bool is_exportable = defined.at(faults.front()->miss.symbol);
       return unexported(context, holder, std::move(faults),
                         is_exportable ? "in .symtab, and not in .dynsym" : "hidden or local in .symtab");
     }

@@ -4,6 +4,8 @@
 #include "causes.h"
 #include "fixes/fixes.h"
 #include "lookups.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/elf/sections.h"
 #include "wording.h"
 
 namespace symdoctor::diagnosis {
@@ -11,13 +13,8 @@ namespace {
 
 // The compilers matter because one before GCC 5 has no new string to switch to.
 std::string built_with(const LoadContext& context, ObjectId id) {
-  const auto inspection = inspect(context, id, {});
-  if (!inspection || !*inspection || (*inspection)->compilers.empty()) {
-    return "";
-  }
-  const std::string& build_id = (*inspection)->build_id;
-  return fmt::format("built by {}{}", (*inspection)->compilers.back(),
-                     build_id.empty() ? "" : ", build id " + build_id.substr(0, 12));
+  const auto compilers = fields(elf::section_named(context.bytes(id), ".comment"), std::string_view("\0", 1));
+  return compilers.empty() ? "" : fmt::format("built by {:.200}", compilers.back());
 }
 
 }  // namespace

@@ -6,40 +6,22 @@
 #include "fixes/fixes.h"
 #include "lookups.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/names/parts.h"
 #include "wording.h"
 
 namespace symdoctor::diagnosis {
 namespace {
 
-// The start that a library's names share: `sqlite3_`, `cublas`, or a C++ name's first scope.
-std::string_view family_prefix(std::string_view symbol) {
-  constexpr std::size_t k_shortest = 3;
-  if (symbol.starts_with("_Z")) {
-    const std::size_t digits = std::min(symbol.find_first_not_of("_ZNKTVIS"), symbol.size());
-    const std::size_t name = std::min(symbol.find_first_not_of("0123456789", digits), symbol.size());
-    const std::uint64_t length = to_number(symbol.substr(digits, name - digits)).value_or(0);
-    return length == 0 ? "" : symbol.substr(digits, name - digits + std::min<std::uint64_t>(length, symbol.size()));
-  }
-  std::size_t end = std::min(symbol.find_first_not_of('_'), symbol.size());
-  const auto starts_word = [symbol](std::size_t at) {
-    return symbol[at] >= 'A' && symbol[at] <= 'Z' && symbol[at - 1] >= 'a';
-  };
-  for (end += 1; end < symbol.size() && symbol[end - 1] != '_' && !starts_word(end);) {
-    ++end;
-  }
-  return end >= k_shortest && end < symbol.size() ? symbol.substr(0, end) : "";
-}
-
 // Weak names are inline functions and templates, which every user of a header has.
 std::ptrdiff_t kin_in(const elf::File& file, std::string_view prefix) {
   const std::vector<elf::Symbol> exports = elf::exported_symbols(file);
   return std::count_if(exports.begin(), exports.end(), [prefix](const elf::Symbol& symbol) {
-    return !symbol.is_weak() && family_prefix(symbol.name) == prefix;
+    return !symbol.is_weak() && names::prefix_of(symbol.name) == prefix;
   });
 }
 
 std::optional<Problem> by_kin(const LoadContext& context, const FaultGroup& group) {
-  const std::string_view prefix = family_prefix(group.first().miss.symbol);
+  const std::string prefix = names::prefix_of(group.first().miss.symbol);
   std::optional<ObjectId> closest;
   std::ptrdiff_t most = 0;
   for (const ObjectId id : prefix.empty() ? std::vector<ObjectId>() : context.direct_needs(group.needer)) {
@@ -52,7 +34,7 @@ std::optional<Problem> by_kin(const LoadContext& context, const FaultGroup& grou
     return std::nullopt;
   }
   Faults faults = group.faults;
-  std::erase_if(faults, [prefix](const Fault* fault) { return family_prefix(fault->miss.symbol) != prefix; });
+  std::erase_if(faults, [&prefix](const Fault* fault) { return names::prefix_of(fault->miss.symbol) != prefix; });
   Problem problem = lacking(context, faults, *closest);
   problem.confidence = Confidence::likely;
   problem.evidence.back().detail +=

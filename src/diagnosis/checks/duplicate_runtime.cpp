@@ -5,6 +5,7 @@
 
 #include "checks.h"
 #include "fixes/fixes.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/rules/tables.h"
@@ -38,7 +39,10 @@ Problem duplicate(const LoadContext& context, const std::string& runtime, const 
     const ObjectId user = is_needed ? object.requester.value_or(id) : id;
     names.push_back(context.name(id));
     problem.evidence.push_back(loaded_row(context, id, is_needed ? "for " + context.name(user) : ""));
-    problem.objects.push_back(context.owned(context.path(user)));
+    if (first_where(problem.objects, [&](const OwnedFile& file) { return file.path == context.path(user); }) ==
+        nullptr) {
+      problem.objects.push_back(context.owned(context.path(user)));
+    }
   }
   problem.title = fmt::format("one process loads {} copies of {}: `{}`", copies.size(), runtime, join(names, "`, `"));
   return problem;

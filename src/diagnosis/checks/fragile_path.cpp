@@ -72,7 +72,7 @@ bool leads_into_a_build(const LoadContext& context, ObjectId id, std::string_vie
       continue;
     }
     const files::FileSystem& files = context.system.files();
-    if (rules::names_a_build_folder(context.system.rules, part) || files.is_file(folder + "/CMakeCache.txt") ||
+    if (rules::is_listed(context.system.rules, "build-folders", part) || files.is_file(folder + "/CMakeCache.txt") ||
         files.is_file(folder + "/build.ninja")) {
       return true;
     }

@@ -33,9 +33,10 @@ Report diagnose_imports(const System& system, const target::Target& asked, const
     }
   }
   // What a diagnosis merely warns of does not stop an import, and its notes are about files that no import needs.
-  const auto policy = [](const Finding& finding) -> std::optional<Severity> {
-    return finding.severity == Severity::note ? std::nullopt
-                                              : std::optional(finding.is_error() ? Severity::error : Severity::note);
+  const auto policy = [](const Finding& finding) {
+    return finding.severity == Severity::note
+               ? std::nullopt
+               : std::optional(diagnosis::Grade{finding.is_error() ? Severity::error : Severity::note});
   };
   return targets.empty() ? Report() : diagnosis::diagnose(system, targets, {.objects = true, .policy = policy});
 }

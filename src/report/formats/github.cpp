@@ -7,6 +7,7 @@
 #include "ci_parts.h"
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/base/utf8.h"
 #include "symdoctor/report/text.h"
 
 namespace symdoctor::report {
@@ -18,7 +19,7 @@ constexpr std::size_t k_longest_message = 4096;
 
 std::string encoded(std::string_view escaped_text) {
   std::size_t end = std::min(escaped_text.size(), k_longest_message);
-  while (end < escaped_text.size() && (escaped_text[end] & 0xC0) == 0x80) {
+  while (end < escaped_text.size() && !first_character(escaped_text.substr(end))) {
     --end;  // Not within a character.
   }
   return replace_all(replace_all(escaped_text.substr(0, end), "%", "%25"), "\n", "%0A");

@@ -8,7 +8,7 @@ import sys
 import pytest
 from builder import ABIS, Unavailable, poke
 from oracle import command_line
-from program import HAS_LIEF, ask, diagnose
+from program import ask, diagnose
 from venvs import Venv, extension, shared, write
 
 A = {"liba.so.1": "a_new"}
@@ -252,7 +252,7 @@ def test_string_abi(s, theirs, function):
     build(1 - theirs)
     finding = fault(s, "string-abi", "plugin.so")
     assert f"-D_GLIBCXX_USE_CXX11_ABI={theirs}" in finding["fixes"][0]["summary"]
-    assert any("built by GCC" in line for line in finding["evidence"]) == HAS_LIEF
+    assert any("built by GCC" in line for line in finding["evidence"])
     build(theirs)
     check_rebuilt(s)
 
@@ -324,17 +324,9 @@ def test_hidden_symbol(s):
     s.library("lib/liba.so.1", "hidden:a_new")
     s.program(needs=A, runpath=LIB)
     finding = fault(s, "linkage", "lib/liba.so.1")
-    assert finding["confidence"] == ("proven" if HAS_LIEF else "possible")
+    assert finding["confidence"] == "proven"
     s.library("lib/liba.so.1", "a_new")
     check_rebuilt(s)
-
-
-def test_without_lief_it_says_so(s, tmp_path):
-    s.library("lib/liba.so.1", "hidden:a_new")
-    s.program(needs=A, runpath=LIB)
-    alone = shutil.copy(os.environ["SYMDOCTOR"], tmp_path)
-    done = subprocess.run([alone, "diagnose", s.target], capture_output=True, text=True)
-    assert "symdoctor-lief, which is not installed" in " ".join(done.stdout.split())
 
 
 def test_host_that_does_not_export(s):

@@ -113,7 +113,7 @@ def test_a_file_that_is_cut_off_fails_later_even_if_the_import_never_reaches_it(
 def test_builds_among_which_a_package_picks_one_are_left_out(env, parts):
     write(env.site / "pkg/__init__.py")
     for release in (118, 121, 124):
-        shutil.copy(parts / "libbad.so", env.site / f"pkg/libkernels_cuda{release}.so")
+        shutil.copy(parts / "libbad.so", env.site / f"pkg/libbitsandbytes_cuda{release}.so")
     assert diagnose("pkg", "--python", env.python)["findings"] == []
 
 

@@ -54,7 +54,7 @@ def test_sarif_fits_the_standards_schema(hostile, broken):
     """OASIS's schema may not be copied into this project. Put it beside the checkout, or name it."""
     path = os.environ.get("SARIF_SCHEMA", PROJECT.parent / "sarif-schema-2.1.0.json")
     if not os.path.exists(path):
-        pytest.skip("set SARIF_SCHEMA to a copy of sarif-schema-2.1.0.json")
+        pytest.skip("SARIF is not validated: set SARIF_SCHEMA to a copy of sarif-schema-2.1.0.json")
     with open(path) as file:
         validator = jsonschema.Draft4Validator(json.load(file), format_checker=jsonschema.FormatChecker())
     for command in COMMANDS:
