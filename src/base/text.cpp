@@ -58,6 +58,15 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return joined;
 }
 
+std::string listed(std::vector<std::string> items) {
+  if (items.size() < 2) {
+    return join(items, "");
+  }
+  const std::string last = std::move(items.back());
+  items.pop_back();
+  return join(items, ", ") + " and " + last;
+}
+
 std::string_view trim(std::string_view text, std::string_view characters) {
   const std::size_t first = text.find_first_not_of(characters);
   if (first == std::string_view::npos) {

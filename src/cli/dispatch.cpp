@@ -2,6 +2,7 @@
 #include <exception>
 #include <filesystem>
 
+#include <unistd.h>
 #include "accidents.h"
 #include "commands.h"
 #include "help.h"
@@ -108,7 +109,7 @@ int run(int argc, char** argv) {
   catch_accidents();
   std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
   if (words.empty()) {
-    words = {"--help"};
+    words = {isatty(STDOUT_FILENO) != 0 ? "scan" : "--help"};
   } else if (words.size() == 2 && words.front() == "help") {
     words = {words.back(), "--help"};
   } else if (!words.front().starts_with('-') && words.front().find_first_of("/.") != std::string::npos &&

@@ -95,7 +95,7 @@ Command explain_command() {
           .options = combined(
               {{{.name = "TEXT", .help = "the error; without it, or with `-`, the standard input", .repeats = true},
                 {.name = "--file", .value = "FILE", .help = "read a log of any size", .letter = "-f", .repeats = true},
-                {.name = "--text-only", .help = "look at nothing on this machine: the error comes from another"}},
+                {.name = "--text-only", .help = "do not read this machine: the error is from another one"}},
                launch_options(),
                output_options(),
                {fail_on_option()}}),

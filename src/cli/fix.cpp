@@ -176,17 +176,17 @@ Result<int> fix(const Arguments& arguments) {
 Command fix_command() {
   const std::vector<Option> own{
       {.name = "TARGET", .help = "a file, a library's name, a Python module or distribution, or a program on PATH"},
-      {.name = "--apply", .help = "carry out the plan, asking first"},
+      {.name = "--apply", .help = "apply the plan, after asking"},
       {.name = "--yes", .help = "do not ask; required without a terminal", .letter = "-y"},
-      {.name = "--choose", .value = "FIX", .help = "take the fix with this id, and not the best one"},
+      {.name = "--choose", .value = "FIX", .help = "use the fix with this id"},
       {.name = "--shell", .help = "print only the commands that fix this shell, for eval"},
       {.name = "--check", .help = "then really load the target, in a child process"},
       {.name = "--list", .help = "show the repairs that were applied"},
-      {.name = "--undo", .help = "take repairs back, the newest first"},
+      {.name = "--undo", .help = "undo repairs, the newest first"},
       {.name = "--id", .value = "ID", .help = "undo only this one"},
-      {.name = "--keep-changed", .help = "undo even so when a file has changed since, and leave that file"}};
+      {.name = "--keep-changed", .help = "undo even if a file has changed since; that file is kept"}};
   return {.name = "fix",
-          .summary = "Show the plan for a repair; carry it out, or take it back.",
+          .summary = "Plan a repair, apply it, or undo it.",
           .examples = {"symdoctor fix torch", "symdoctor fix torch --apply --check",
                        "eval \"$(symdoctor fix torch --shell)\"", "symdoctor fix --undo"},
           .options = combined({own, launch_options(), output_options(), {fail_on_option()}}),

@@ -57,7 +57,9 @@ std::string overview(const std::vector<Command>& commands) {
   for (const Command& command : commands) {
     out += entry(command.name, command.summary, 12);
   }
-  return out + "\n`symdoctor COMMAND --help` has examples and options; --version, the version.\n";
+  return out +
+         "\n`symdoctor` alone checks the active environment.\n`symdoctor COMMAND --help` has examples and options, and "
+         "--version the version.\n";
 }
 
 std::string help_of(const Command& command) {

@@ -115,11 +115,11 @@ std::vector<Option> output_options(const std::vector<std::string>& more_formats)
   std::vector<std::string> formats = {"text", "json"};
   append(formats, more_formats);
   std::vector<Option> options = {
-      {.name = "--format", .value = "FORMAT", .help = "the form of the report", .choices = std::move(formats)},
+      {.name = "--format", .value = "FORMAT", .help = "the output format", .choices = std::move(formats)},
       {.name = "--json", .help = "short for --format json"},
       {.name = "--output", .value = "FILE", .help = "write the report to a file", .letter = "-o"},
       {.name = "--color", .value = "WHEN", .help = "use colour", .choices = {"auto", "always", "never"}},
-      {.name = "--verbose", .help = "open folded lists and notes", .letter = "-v"},
+      {.name = "--verbose", .help = "show all evidence, fixes and notes", .letter = "-v"},
       {.name = "--quiet", .help = "headlines only, and nothing when all is well", .letter = "-q"},
   };
   for (Option& option : options) {
@@ -131,7 +131,7 @@ std::vector<Option> output_options(const std::vector<std::string>& more_formats)
 Option fail_on_option() {
   return {.name = "--fail-on",
           .value = "LEVEL",
-          .help = "the least finding that gives status 1",
+          .help = "the lowest severity that gives status 1",
           .choices = {"error", "warning", "never"},
           .group = "Output"};
 }

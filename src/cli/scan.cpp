@@ -68,7 +68,7 @@ Command scan_command() {
                  .help = "an environment, a directory, a file or a wheel; by default the active environment",
                  .repeats = true},
                 {.name = "--exclude", .value = "GLOB", .help = "leave these files or folders out", .repeats = true},
-                {.name = "--threads", .value = "N", .help = "judge this many files at once", .letter = "-j"}},
+                {.name = "--threads", .value = "N", .help = "check this many files at once", .letter = "-j"}},
                launch_options(),
                gate_options()}),
           .run = scan};

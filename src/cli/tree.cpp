@@ -33,12 +33,12 @@ Result<int> tree(const Arguments& arguments) {
 
 Command tree_command() {
   return {.name = "tree",
-          .summary = "Which file does each need resolve to, and by which rule?",
+          .summary = "Which file is loaded for each library, and why?",
           .examples = {"symdoctor tree ./app", "symdoctor tree libtorch_cpu.so -v", "symdoctor tree ./app --unused"},
           .options = combined({{{.name = "TARGET",
-                                 .help = "as for `diagnose`; with -v the copies that lost are shown too",
+                                 .help = "as for `diagnose`; -v also shows the copies that are not used",
                                  .is_required = true},
-                                {.name = "--unused", .help = "mark the needs from which nothing binds"}},
+                                {.name = "--unused", .help = "mark the libraries from which no symbol is used"}},
                                launch_options(),
                                output_options(),
                                {fail_on_option()}}),

@@ -40,7 +40,7 @@ Command why_command() {
                           .repeats = true,
                           .is_required = true},
                          {.name = "--in", .value = "DIR", .help = "search below this directory too", .repeats = true},
-                         {.name = "--text-only", .help = "use the rules alone, and look at nothing on this machine"}},
+                         {.name = "--text-only", .help = "use only the rules, and do not read this machine"}},
                         launch_options(),
                         output_options()}),
           .run = why};

@@ -191,8 +191,10 @@ void apply_policy(const SeverityPolicy& policy, Report& report) {
     if (const std::optional<Grade> grade = policy(finding)) {
       finding.severity = grade->severity;
       finding.confidence = grade->doubt.empty() ? finding.confidence : Confidence::possible;
-      finding.explanation += grade->doubt.empty() ? "" : " " + grade->doubt;
-      append(finding.evidence, grade->seen);
+      finding.explanation.insert(0, grade->doubt.empty() ? "" : grade->doubt + " ");
+      for (const Evidence& row : grade->seen) {
+        finding.evidence.emplace_back(row).is_key = true;
+      }
       kept.push_back(std::move(finding));
     }
   }

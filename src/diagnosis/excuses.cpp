@@ -28,7 +28,7 @@ std::optional<Problem> past_a_limit(const LoadContext& context, const Fault& fau
 
 Problem host_needed(const LoadContext& context, const Faults& faults) {
   const auto& [host, program, libraries] = *context.plan.absent_host;
-  Problem problem{.title = fmt::format("`{}` is a plug-in for {}, and cannot be judged without it",
+  Problem problem{.title = fmt::format("`{}` is a plug-in for {}, and cannot be checked without it",
                                        base_name(context.plan.path), host),
                   .explanation =
                       "A plug-in takes symbols and libraries from the program that opens it, so what it misses alone "

@@ -70,8 +70,8 @@ std::vector<Fix> tried(const ProblemGroup& group, std::vector<Fix> candidates) {
     return std::pair(!a.hides.empty(), a.status) < std::pair(!b.hides.empty(), b.status);
   });
   for (Fix& fix : fixes) {
-    fix.summary += fix.status == FixStatus::likely ? "; that cures this fault, and another remains" : "";
-    fix.summary += fix.hides.empty() ? "" : fmt::format("; that hides `{}` from whatever needs it", fix.hides);
+    fix.summary += fix.status == FixStatus::likely ? "; another error will remain" : "";
+    fix.summary += fix.hides.empty() ? "" : fmt::format("; this hides `{}` from other programs", fix.hides);
   }
   return fixes;
 }
@@ -199,6 +199,22 @@ void widen(T& all, const T& one) {
           [](const Miss& miss) { return std::tie(miss.object, miss.symbol, miss.version, miss.library); });
 }
 
+// People think in packages, so a title that names none starts with the one that has the trouble.
+std::string with_package(const Finding& finding) {
+  const std::optional<Package>& needer =
+      finding.objects.empty() ? finding.culprit.package : finding.objects.front().package;
+  const std::string title = normal_package_name(finding.title);
+  for (const std::optional<Package>& package : {needer, finding.culprit.package}) {
+    const std::string name = package ? normal_package_name(package->name) : "";
+    if (package && (title.starts_with(name + " ") || contains(title, " " + name + " ") ||
+                    contains(title, "`" + name + "`") || title.ends_with(" " + name))) {
+      return finding.title;
+    }
+  }
+  return needer && !needer->place.empty() ? fmt::format("{}: {}", name_and_version(*needer), finding.title)
+                                          : finding.title;
+}
+
 }  // namespace
 
 void merge(Report& all, const Report& one) {
@@ -230,12 +246,9 @@ ProblemGroup group_of(const LoadContext& context, Problem problem) {
     group.merge_key = fmt::format("check {} {}", own.title, own.culprit.path);
     return group;
   }
-  // A package's optional parts, each without its own back end, are one remark.
-  const std::optional<Package> owner =
-      own.severity == Severity::note ? context.owned(context.load.open.name).package : std::nullopt;
-  own.advice = owner ? std::nullopt : ask_rules(context, own, false);
+  own.advice = ask_rules(context, own, false);
   own.breaks = own.severity == Severity::error ? broken_by(context) : std::vector<std::string>();
-  group.merge_key = owner ? "optional " + key_of(*owner) : merge_key_of(context, own, own.advice);
+  group.merge_key = merge_key_of(context, own, own.advice);
   return group;
 }
 
@@ -267,6 +280,19 @@ std::vector<ProblemGroup> merge_groups(std::vector<ProblemGroup> groups) {
       }
     }
   }
+  // What else does not load in a package that is broken follows from that, as a rule.
+  std::set<std::string> broken;
+  std::erase_if(merged, [&broken](const ProblemGroup& group) {
+    bool follows = group.problem.severity == Severity::note && !group.problem.faults.empty();
+    for (const Occurrence& occurrence : group.occurrences) {
+      const std::optional<Package> owner = occurrence.context.owned(occurrence.context.load.open.name).package;
+      if (owner && group.problem.severity == Severity::error) {
+        broken.insert(key_of(*owner));
+      }
+      follows = follows && owner && broken.contains(key_of(*owner));
+    }
+    return follows;
+  });
   return merged;
 }
 
@@ -279,7 +305,7 @@ Finding conclude(const ProblemGroup& group) {
   const bool has_verified_fix =
       !trials.empty() && trials.front().status == FixStatus::verified && trials.front().hides.empty();
   const bool is_optional = problem.severity == Severity::note && !problem.faults.empty();
-  const bool asks_again = is_optional || (has_verified_fix && !problem.faults.empty());
+  const bool asks_again = has_verified_fix && !problem.faults.empty();
   const std::optional<rules::Advice> advice =
       asks_again ? ask_rules(context, problem, has_verified_fix) : problem.advice;
 
@@ -308,6 +334,7 @@ Finding conclude(const ProblemGroup& group) {
     finding.title = fmt::format("optional `{}`{} not load: {}", base_name(context.load.open.name),
                                 others == 0 ? " does" : fmt::format(" and {} more do", others), finding.title);
   }
+  finding.title = with_package(finding);
   return finding;
 }
 

@@ -49,6 +49,11 @@ std::string known_as(const LoadContext& context, ObjectId id) {
   return fmt::format("`{}`", package ? package->name : context.name(id));
 }
 
+std::string titled(const LoadContext& context, ObjectId id) {
+  const std::optional<Package> package = context.package(id);
+  return package && !package->place.empty() ? name_and_version(*package) : "`" + context.name(id) + "`";
+}
+
 Evidence file_row(const LoadContext& context, std::string label, const std::string& path,
                   std::vector<std::string> remarks) {
   const OwnedFile file = context.owned(path);

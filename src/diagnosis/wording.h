@@ -17,6 +17,9 @@ namespace symdoctor::diagnosis {
 // "`torchvision`" for a file with an owner, else its own name.
 [[nodiscard]] std::string known_as(const LoadContext& context, ObjectId id);
 
+// The same for a title: "torchvision 0.20.1".
+[[nodiscard]] std::string titled(const LoadContext& context, ObjectId id);
+
 // A file, and below it the given remarks and its package. Empty remarks are left out.
 [[nodiscard]] Evidence file_row(const LoadContext& context, std::string label, const std::string& path,
                                 std::vector<std::string> remarks = {});

@@ -131,6 +131,7 @@ std::vector<Trial> trials_for(const System& given, const target::Target& asked, 
 
 void tell(ErrorGroup& group, Evidence row) {
   group.outcome = "not reproduced here";
+  row.is_key = true;
   group.tried.push_back(std::move(row));
 }
 

@@ -11,6 +11,10 @@ std::string spec_of(const Requirement& requirement) {
   return requirement.name + (is_bare ? "=" : "") + requirement.constraint;
 }
 
+std::string name_and_version(const Package& package) {
+  return package.name + (package.version.empty() ? "" : " ") + package.version;
+}
+
 std::string describe(const Package& package) {
   return fmt::format("{}{}{}, {}", package.name, package.version.empty() ? "" : " ", package.version,
                      name_of(package.manager));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "markdown_parts.h"
 #include "symdoctor/base/escape.h"
@@ -75,24 +74,23 @@ std::vector<Setting> settings_of(const EnvReport& env) {
 }
 
 std::string outcome_of(const EnvReport& env) {
-  const std::vector<Finding>& findings = env.report.findings;
-  const bool has_conflict = !findings.empty() && findings.front().severity != Severity::note;
-  return has_conflict ? tally(findings) : findings.empty() ? "no conflicts" : "no conflicts, " + tally(findings);
+  std::vector<Finding> findings = env.report.findings;
+  std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+  return fmt::format("{} in {}; no code was run",
+                     has_error(findings) ? tally(findings)
+                     : findings.empty()  ? "no errors"
+                                         : "no errors, but " + tally(findings),
+                     count_of(env.file_count, "native file"));
 }
 
-using Folds = std::map<std::string, std::vector<std::string>>;
-
-// A toolkit beside the environment would fill the screen with rows of which there is nothing to say.
-Folds folds_of(const EnvReport& env) {
-  constexpr std::size_t k_fewest = 4;
-  Folds folds;
+std::vector<Row> rows_shown(const EnvReport& env, const Style& style) {
+  std::vector<Row> rows;
   for (const Component& component : env.components) {
-    if (component.is_aside) {
-      folds[component.folder].push_back(escaped(component.name + " " + row_of(env, component).version));
+    if (!component.is_aside || style.is_verbose()) {
+      rows.push_back(row_of(env, component));
     }
   }
-  std::erase_if(folds, [](const Folds::value_type& fold) { return fold.second.size() < k_fewest; });
-  return folds;
+  return rows;
 }
 
 using Cells = std::array<std::string, 5>;
@@ -124,13 +122,9 @@ std::string stacked(const Cells& cells, const Widths& widths, const Style& style
   return out;
 }
 
-std::string table_of(const EnvReport& env, const Folds& folds, const Style& style) {
+std::string table_of(const EnvReport& env, const Style& style) {
   std::vector<Cells> lines = {{"COMPONENT", "VERSION", "PLACE", "PACKAGE", ""}};
-  for (const Component& component : env.components) {
-    if (component.is_aside && folds.contains(component.folder)) {
-      continue;
-    }
-    const Row row = row_of(env, component);
+  for (const Row& row : rows_shown(env, style)) {
     lines.push_back(
         {escaped(row.name), escaped(row.version), shown(style, row.place), escaped(row.package), escaped(row.details)});
   }
@@ -160,34 +154,26 @@ std::string render_env_text(const EnvReport& env, const Style& style) {
   if (style.verbosity == Verbosity::quiet) {
     return render_findings(findings, style);
   }
-  const Folds folds = style.is_verbose() ? Folds() : folds_of(env);
-  std::string out = table_of(env, folds, style) + "\n";
-  for (const auto& [folder, names] : folds) {
-    out += fmt::format("also in {}:\n  {}\n\n", shown(style, folder),
-                       join(lines_of_items(names, style.width - 2), "\n  "));
-  }
+  std::string out = render_verdict(has_error(findings) ? Verdict::fails : Verdict::loads, outcome_of(env), style) +
+                    "\n" + render_causes(env.report, style) + table_of(env, style) + "\n";
   const std::vector<Setting> settings = settings_of(env);
   for (const auto& [name, value, remark] : settings) {
     out += fmt::format("{} = {}{}\n", escaped(name), contains(value, ":") ? escaped(value) : shown(style, value),
                        remark.empty() ? "" : paint(style, Ink::faint, " (" + escaped(remark) + ")"));
   }
-  out += (settings.empty() ? "" : "\n") + render_findings(findings, style);
-  const Severity worst = findings.empty() ? Severity::note : findings.front().severity;
-  if (worst == Severity::error || style.is_verbose()) {
-    out += render_assumptions(env.report.assumptions, style) + render_footnotes(findings, style);
-  }
-  const std::string word = worst == Severity::error     ? paint(style, Ink::error, "broken:")
-                           : worst == Severity::warning ? paint(style, Ink::warning, "suspect:")
-                                                        : paint(style, Ink::command, "ok:");
-  return out + word + " " + outcome_of(env) + "\n";
+  const std::size_t hidden = env.components.size() - rows_shown(env, style).size();
+  return out +
+         render_closing(env.report, style,
+                        std::vector<std::string>(hidden > 0 ? 1 : 0,
+                                                 count_of(hidden, "more library", "more libraries") + " not shown"));
 }
 
 std::string render_env_markdown(const EnvReport& env, const Style& style) {
   std::string out = fmt::format("## symdoctor env: {}\n\n", outcome_of(env));
+  out += render_markdown_findings(env.report.findings, style);
   out += markdown_row({"Component", "Version", "Place", "Package", "Details"}) +
          markdown_row(std::vector<std::string>(5, "---"));
-  for (const Component& component : env.components) {
-    const Row row = row_of(env, component);
+  for (const Row& row : rows_shown(env, style)) {
     out += markdown_row({markdown_prose(style, row.name), markdown_prose(style, row.version),
                          markdown_code(style, row.place), markdown_prose(style, row.package),
                          markdown_prose(style, row.details)});
@@ -197,7 +183,7 @@ std::string render_env_markdown(const EnvReport& env, const Style& style) {
     out += fmt::format("- {} = {}{}\n", markdown_code(style, name), markdown_code(style, value),
                        remark.empty() ? "" : " (" + markdown_prose(style, remark) + ")");
   }
-  return out + "\n" + render_markdown_findings(env.report.findings, style);
+  return out;
 }
 
 }  // namespace symdoctor::report

@@ -12,8 +12,6 @@
 namespace symdoctor::report {
 namespace {
 
-constexpr std::size_t k_findings_shown = 5;
-
 std::string nothing_found(const Explanation& explanation, const Style& style) {
   if (explanation.is_blank) {
     return "no loader error: the input is empty\n" +
@@ -28,21 +26,10 @@ std::string nothing_found(const Explanation& explanation, const Style& style) {
          remark(style, "help", "if the program hides the loader's message, watch it: `symdoctor run -- COMMAND`");
 }
 
-// The command that would settle the matter is always shown, however many fixes come before it.
-std::string finding_text(Finding finding, const Style& style) {
-  std::string check;
-  if (!finding.fixes.empty() && finding.fixes.back().id == k_check_there) {
-    check = remark(style, "next", finding.fixes.back().summary) +
-            fmt::format("          {}\n", paint(style, Ink::command, finding.fixes.back().command));
-    finding.fixes.pop_back();
-  }
-  return render_finding(finding, style) + check + "\n";
-}
-
 std::string_view source_of(const std::vector<QuotedError>& errors) {
   const auto is_reproduced = [](const QuotedError& error) { return error.is_reproduced; };
   if (std::none_of(errors.begin(), errors.end(), is_reproduced)) {
-    return "from the text alone";
+    return "this answer is from the text alone";
   }
   return std::all_of(errors.begin(), errors.end(), is_reproduced) ? "reproduced from the files on this machine"
                                                                   : "in part reproduced from the files on this machine";
@@ -70,26 +57,12 @@ std::string render_text(const Explanation& explanation, const Style& style) {
   if (explanation.errors.empty()) {
     return nothing_found(explanation, style);
   }
-  const Style aimed = with_fix_target(style, report);
-  std::string out;
-  std::vector<Finding> folded;
-  for (std::size_t index = 0; index < report.findings.size(); ++index) {
-    if (style.is_verbose() || index < k_findings_shown) {
-      out += finding_text(report.findings[index], aimed);
-    } else {
-      folded.push_back(report.findings[index]);
-    }
-  }
-  if (!folded.empty()) {
-    out += paint(style, Ink::faint, fmt::format("({} not shown; -v opens all)", tally(folded))) + "\n";
-  }
+  std::vector<std::string> remarks = {std::string(source_of(explanation.errors))};
   if (explanation.left_out > 0) {
-    const std::string more = count_of(explanation.left_out, "more message");
-    out += paint(style, Ink::faint, fmt::format("({} left out, past the limit of different errors)", more)) + "\n";
+    remarks.push_back(count_of(explanation.left_out, "more message") + " left out, past the limit");
   }
-  return out + render_assumptions(report.assumptions, style) + render_footnotes(report.findings, aimed) +
-         render_verdicts(report.targets, style) +
-         fmt::format("{}, {}\n", tally(report.findings), source_of(explanation.errors));
+  const Style aimed = with_fix_target(style, report);
+  return render_causes(report, aimed) + render_closing(report, aimed, remarks);
 }
 
 std::string render_json(const Explanation& explanation) {

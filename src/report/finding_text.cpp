@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "brief.h"
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/shell.h"
@@ -16,39 +17,6 @@ constexpr std::size_t k_label_width = 11;
 constexpr std::size_t k_row_indent = 2 + k_label_width;
 constexpr std::size_t k_headline_indent = 6;
 constexpr std::size_t k_fixes_shown = 3;
-constexpr std::size_t k_notes_shown = 5;
-
-std::string headline(const Finding& finding, const Style& style) {
-  const Ink ink = finding.severity == Severity::error     ? Ink::error
-                  : finding.severity == Severity::warning ? Ink::warning
-                                                          : Ink::hint;
-  const std::string code = fmt::format("{}[{}]:", name_of(finding.severity), escaped(finding.rule));
-  const std::string doubt =
-      finding.confidence == Confidence::proven ? "" : fmt::format(" ({})", name_of(finding.confidence));
-  return long_line(style, paint(style, ink, code) + " ", code.size() + 1, k_headline_indent, finding.title + doubt,
-                   Ink::strong);
-}
-
-// GitHub's runner obeys `::` after leading blanks.
-std::string unobeyed(std::string line) {
-  const std::size_t start = line.find_first_not_of(' ');
-  return start != std::string::npos && line.compare(start, 2, "::") == 0 ? line.replace(start, 1, "\\x3a") : line;
-}
-
-// Two signatures that differ beyond the terminal's edge lose the parameters before the difference. The cut depends
-// only on what they share, so they stay aligned.
-Evidence with_mark_in_view(Evidence row, const Style& style) {
-  constexpr std::size_t k_room_for_mark = 24;
-  const std::size_t open = row.subject.find('(');
-  const std::size_t comma = row.subject.rfind(", ", row.mark_start - std::min<std::size_t>(row.mark_start, 2));
-  if (!style.is_verbose() && style.overflows(k_row_indent + row.mark_start + k_room_for_mark) &&
-      comma != std::string::npos && open < comma && comma + 2 <= row.mark_start) {
-    constexpr std::string_view k_dots = "...";
-    row.subject.replace(open + 1, comma - open - 1, k_dots);
-    row.mark_start = row.mark_start + k_dots.size() - (comma - open - 1);
-  }
-  return row;
-}
 
 std::string row_text(const Evidence& row, bool is_culprit, const Style& style) {
   const std::string label = fmt::format("  {:<{}} ", escaped(row.label), k_label_width - 1);
@@ -77,9 +45,27 @@ std::string row_text(const Evidence& row, bool is_culprit, const Style& style) {
   return out;
 }
 
+}  // namespace
+
+std::string headline(const Finding& finding, const Style& style) {
+  const Ink ink = finding.severity == Severity::error     ? Ink::error
+                  : finding.severity == Severity::warning ? Ink::warning
+                                                          : Ink::hint;
+  const std::string code = fmt::format("{}[{}]:", name_of(finding.severity), escaped(finding.rule));
+  const std::string doubt =
+      finding.confidence == Confidence::proven ? "" : fmt::format(" ({})", name_of(finding.confidence));
+  return long_line(style, paint(style, ink, code) + " ", code.size() + 1, k_headline_indent, finding.title + doubt,
+                   Ink::strong);
+}
+
+std::string unobeyed(std::string line) {
+  const std::size_t start = line.find_first_not_of(' ');
+  return start != std::string::npos && line.compare(start, 2, "::") == 0 ? line.replace(start, 1, "\\x3a") : line;
+}
+
 // By hand, a stub or a .pth file takes a command with source code in it, which would bury the other fixes.
 std::string command_text(const Fix& fix, Ink ink, const Style& style) {
-  constexpr std::string_view k_indent = "          ";
+  constexpr std::string_view k_indent = "    ";
   const auto holds_code = [](const Patch& patch) {
     return patch.kind == Patch::Kind::stub || patch.kind == Patch::Kind::open_at_start;
   };
@@ -98,12 +84,14 @@ std::string command_text(const Fix& fix, Ink ink, const Style& style) {
   return command.empty() ? "" : fmt::format("{}{}\n", indent, paint(style, ink, command));
 }
 
-}  // namespace
+std::string summary_of(const Fix& fix) {
+  return fix.summary + (fix.status == FixStatus::verified ? " (tested by simulation)" : "");
+}
 
 std::string render_rows(const std::vector<Evidence>& rows, const Style& style, std::string_view culprit) {
   std::string out;
   for (const Evidence& row : rows) {
-    out += row_text(with_mark_in_view(row, style), !culprit.empty() && row.subject == culprit, style);
+    out += row_text(row, !culprit.empty() && row.subject == culprit, style);
   }
   return out;
 }
@@ -113,15 +101,9 @@ std::string render_fixes(const std::vector<Fix>& fixes, const Style& style) {
   std::string out;
   for (std::size_t i = 0; i < count; ++i) {
     const Fix& fix = fixes[i];
-    std::string summary = fix.summary + (fix.status == FixStatus::verified ? " (verified)" : "");
-    summary += style.is_verbose() ? " [" + fix.id + "]" : "";
-    if (i == 0) {
-      // The best fix stands apart, with colour and without.
-      out += remark(style, "help", summary, Ink::strong) + command_text(fix, Ink::best, style);
-      out += fixes.size() > 1 && style.columns != 0 ? "\n" : "";
-    } else {
-      out += remark(style, "  or", summary) + command_text(fix, Ink::plain, style);
-    }
+    const std::string summary = summary_of(fix) + (style.is_verbose() ? " [" + fix.id + "]" : "");
+    out += remark(style, i == 0 ? "help" : "  or", summary, i == 0 ? Ink::strong : Ink::plain) +
+           command_text(fix, i == 0 ? Ink::best : Ink::plain, style);
   }
   if (count < fixes.size()) {
     out +=
@@ -140,7 +122,7 @@ std::string render_finding(const Finding& finding, const Style& style) {
     out += "\n" + render_fixes(finding.fixes, style);
   }
   if (!finding.avoid.empty()) {
-    out += remark(style, "mind", join(finding.avoid, " "));
+    out += remark(style, "avoid", join(finding.avoid, " "));
   }
   for (const std::string& reference : finding.references) {
     out += style.is_verbose() ? remark(style, " see", reference) : "";
@@ -150,20 +132,10 @@ std::string render_finding(const Finding& finding, const Style& style) {
 
 std::string render_findings(const std::vector<Finding>& findings, const Style& style) {
   std::string out;
-  std::size_t notes = 0;
   for (const Finding& finding : findings) {
-    const bool is_note = finding.severity == Severity::note;
-    if (style.verbosity == Verbosity::quiet) {
-      out += is_note ? "" : headline(finding, style);
-    } else if (!is_note || style.is_verbose()) {
-      out += render_finding(finding, style) + "\n";
-    } else if (++notes <= k_notes_shown) {
-      out += headline(finding, style);
-    }
-  }
-  if (notes > 0) {
-    const std::string more = notes > k_notes_shown ? fmt::format("and {} more; ", notes - k_notes_shown) : "";
-    out += paint(style, Ink::faint, fmt::format("({}-v opens notes)", more)) + "\n\n";
+    out += style.is_verbose()                   ? render_finding(finding, style) + "\n"
+           : finding.severity == Severity::note ? ""
+                                                : headline(finding, style);
   }
   return out;
 }

@@ -61,8 +61,7 @@ std::string literal(std::string_view text) {
 
 std::string fix_item(const Fix& fix, std::size_t number, const Style& style) {
   const std::string lead = fmt::format("{}. ", number);
-  std::string out =
-      lead + markdown_prose(style, fix.summary) + (fix.status == FixStatus::verified ? " (verified)\n" : "\n");
+  std::string out = lead + markdown_prose(style, summary_of(fix)) + "\n";
   if (const std::string typed = packages::command_of(fix); !typed.empty()) {
     const std::string command = without_home(style, is_printable(typed) ? typed : escaped(typed));
     out += fmt::format("{0}{1}sh\n{0}{2}\n{0}{1}\n", std::string(lead.size(), ' '), fence_for(command, 3), command);
@@ -83,8 +82,8 @@ std::string section_of(const Finding& finding, const Style& style) {
   if (!finding.explanation.empty()) {
     out += "\n" + markdown_prose(style, finding.explanation) + "\n";
   }
-  for (std::size_t i = 0; i < finding.fixes.size(); ++i) {
-    out += (i == 0 ? "\nFixes, the best first:\n\n" : "") + fix_item(finding.fixes[i], i + 1, style);
+  for (std::size_t i = 0; i < finding.fixes.size() && (i == 0 || style.is_verbose()); ++i) {
+    out += (i == 0 ? "\nTo fix it:\n\n" : "") + fix_item(finding.fixes[i], i + 1, style);
   }
   if (!finding.avoid.empty()) {
     out += "\n" + markdown_prose(style, join(finding.avoid, " ")) + "\n";
@@ -125,7 +124,7 @@ std::string markdown_row(const std::vector<std::string>& cells) {
 std::string render_markdown_findings(const std::vector<Finding>& findings, const Style& style) {
   std::string out;
   for (const Finding& finding : findings) {
-    out += section_of(finding, style);
+    out += finding.severity != Severity::note || style.is_verbose() ? section_of(finding, style) : "";
   }
   return out;
 }

@@ -51,7 +51,7 @@ std::string file_rows(const std::vector<PlannedFile>& files, const Style& style)
 }
 
 std::string title_of(const Fix& fix) {
-  return fmt::format("{} ({}) [{}]", fix.summary, name_of(fix.status), fix.id);
+  return fmt::format("{} [{}]", summary_of(fix), fix.id);
 }
 
 std::string repair_text(const Repair& repair, const Style& style) {
@@ -72,8 +72,11 @@ std::string verdict_line(const TargetReport& target, const Plan& plan, const Sty
   const std::string_view when = is_simulated ? "with the plan, " : plan.pending.empty() ? "" : "after activation, ";
   const std::string name = target.module.empty() ? shown(style, target.path) : "import " + escaped(target.module);
   if (target.verdict == Verdict::loads) {
-    return fmt::format("{} {}`{}` loads{}\n", paint(style, Ink::command, is_simulated ? "verified:" : "ok:"), when,
-                       name, is_simulated ? " (simulated; nothing was run)" : "");
+    return render_verdict(
+        Verdict::loads,
+        fmt::format("{}the libraries of `{}` resolve{}", when, target.module.empty() ? target.path : target.module,
+                    is_simulated ? " (tested by simulation)" : ""),
+        style);
   }
   if (target.verdict == Verdict::unknown) {
     return fmt::format("{} whether `{}` loads cannot be told from here\n", paint(style, Ink::warning, "unknown:"),
@@ -105,12 +108,12 @@ std::string recorded_details(const RecordedRepair& repair, const History& histor
     return file_rows(files, style);
   }
   if (repair.state == RepairState::damaged) {
-    return remark(style, "note", "restore that file, or take the repair back by hand and delete it");
+    return remark(style, "note", "restore that file, or undo the repair by hand and delete it");
   }
   std::string out = fmt::format("  {:<10} {}, on {}\n", "for", escaped(repair.target), escaped(repair.time));
   out += file_rows(repair.files, style);
   if (repair.state == RepairState::incomplete) {
-    out += remark(style, "note", "some of its changes are not in place; --undo takes back the rest");
+    out += remark(style, "note", "some of its changes are not in place; --undo undoes the rest");
   } else if (repair.state == RepairState::changed) {
     out += remark(style, "note", "one of its files has changed since");
   } else if (repair.state == RepairState::stale) {
@@ -160,7 +163,7 @@ std::string render_outcome(const Plan& plan, const Style& style) {
   }
   for (const RecordedRepair& repair : plan.applied) {
     out += recorded_line(repair, style);
-    out += remark(style, "help", "to take it back") + command_line(style, repair.undo_command);
+    out += remark(style, "help", "to undo it") + command_line(style, repair.undo_command);
   }
   if (!plan.pending.empty()) {
     out += statement(style, Ink::warning, "pending", "this shell lacks the repair: activate the environment again, or");
@@ -177,7 +180,7 @@ std::string render_outcome(const Plan& plan, const Style& style) {
     out += check.loads && is_quiet(style) ? "" : check_line(check, style);
   }
   if (plan.applied.empty() && plan.rolled_back.empty() && !is_quiet(style)) {
-    out += plan.repairs.empty() ? "nothing was changed\n" : "nothing was changed; --apply carries out the plan\n";
+    out += plan.repairs.empty() ? "nothing was changed\n" : "nothing was changed; --apply applies the plan\n";
     if (!plan.repairs.empty() && !style.fix_target.empty()) {
       out += "  " + paint(style, Ink::best, fix_command(style) + " --apply") + "\n";
     }

@@ -12,7 +12,7 @@
 namespace symdoctor::report {
 namespace {
 
-std::string closing_line(const Scan& scan, const Style& style) {
+std::string extent_of(const Scan& scan) {
   constexpr std::size_t k_most_named = 3;
   std::vector<std::string> places;
   for (const Scanned& one : scan.scanned) {
@@ -21,24 +21,29 @@ std::string closing_line(const Scan& scan, const Style& style) {
     };
     if (first_where(scan.scanned, is_around) == nullptr) {
       const bool was_named = one.chosen_by.empty() || one.chosen_by == "--python";
-      places.push_back(shown(style, one.path) + (was_named ? "" : " (" + escaped(one.chosen_by) + ")"));
+      places.push_back(one.path + (was_named ? "" : " (" + one.chosen_by + ")"));
     }
   }
   const std::string& root = scan.report.launch.root;
   const std::string where = (places.size() > k_most_named ? count_of(places.size(), "place") : join(places, ", ")) +
-                            (root.empty() ? "" : " in " + escaped(root));
-  const std::vector<Finding>& findings = scan.report.findings;
-  return fmt::format("{} {} in {} of {}\n",
-                     has_error(findings) ? paint(style, Ink::error, "broken:") : paint(style, Ink::command, "ok:"),
-                     findings.empty() ? "no findings" : tally(findings), count_of(scan.file_count, "file"), where);
+                            (root.empty() ? "" : " in " + root);
+  return fmt::format("{} of {}", count_of(scan.file_count, "file"), where);
 }
 
 }  // namespace
 
 std::string render_text(const Scan& scan, const Style& style) {
-  Report without_verdicts = scan.report;
-  without_verdicts.targets.clear();
-  return render_text(without_verdicts, style) + (style.verbosity == Verbosity::quiet ? "" : closing_line(scan, style));
+  const Report& report = scan.report;
+  if (style.verbosity == Verbosity::quiet) {
+    return render_causes(report, style);
+  }
+  if (has_error(report.findings)) {
+    return paragraph(style, "", 0, 2, "checked " + extent_of(scan), Ink::faint) + "\n" + render_causes(report, style) +
+           render_closing(report, style);
+  }
+  return render_causes(report, style) +
+         render_verdict(Verdict::loads, "the native libraries resolve in " + extent_of(scan), style) +
+         render_closing(report, style, {"no code was run"});
 }
 
 std::string render_json(const Scan& scan) {

@@ -87,7 +87,7 @@ std::string paragraph(const Style& style, std::string_view lead, std::size_t lea
 
 std::string long_line(const Style& style, std::string_view lead, std::size_t lead_width, std::size_t indent,
                       std::string_view prose, Ink ink) {
-  const std::string text = escaped(prose);
+  const std::string text = escaped(with_short_paths(style, prose)).substr(1);
   return style.overflows(lead_width + columns_of(text)) ? paragraph(style, lead, lead_width, indent, prose, ink)
                                                         : std::string(lead) + paint(style, ink, text) + "\n";
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "brief.h"
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -13,24 +14,39 @@
 namespace symdoctor::report {
 namespace {
 
-std::string verdict_line(const TargetReport& target, bool has_namesake, const Style& style) {
-  const std::string name = !target.module.empty() ? "import " + escaped(target.module)
-                           : has_namesake         ? shown(style, target.path)
-                                                  : escaped(base_name(target.path));
-  const std::string files = count_of(target.object_count, "file");
-  switch (target.verdict) {
-    case Verdict::loads:
-      return fmt::format("{} `{}` loads ({} checked)\n", paint(style, Ink::command, "ok:"), name, files);
-    case Verdict::unknown:
-      return fmt::format("{} whether `{}` loads cannot be told from here\n", paint(style, Ink::warning, "unknown:"),
-                         name);
-    case Verdict::fails_later:
-      return fmt::format("{} `{}` starts, and fails on use ({} checked)\n", paint(style, Ink::error, "broken:"), name,
-                         files);
-    case Verdict::fails:
-      break;
+std::string name_for(const TargetReport& target, const Report& report) {
+  const auto is_namesake = [&](const TargetReport& other) {
+    return &other != &target && base_name(other.path) == base_name(target.path);
+  };
+  return !target.module.empty()                                ? "import " + target.module
+         : first_where(report.targets, is_namesake) != nullptr ? target.path
+                                                               : std::string(base_name(target.path));
+}
+
+std::string failure_of(const TargetReport& target, const std::string& name) {
+  return fmt::format(target.verdict == Verdict::fails ? fmt::runtime("`{}` fails")
+                     : target.module.empty()          ? fmt::runtime("`{}` starts, but fails later")
+                                                      : fmt::runtime("`{}` works, but a part of it fails later"),
+                     name);
+}
+
+std::string effect_of(const Finding& finding, const Report& report) {
+  constexpr std::size_t k_most_named = 4;
+  if (const TargetReport* only = report.targets.size() == 1 ? &report.targets.front() : nullptr) {
+    const bool is_its_cause = &finding == &report.findings.front() && only->verdict >= Verdict::fails_later;
+    return is_its_cause ? failure_of(*only, name_for(*only, report)) : "";
   }
-  return fmt::format("{} `{}` fails ({} checked)\n", paint(style, Ink::error, "broken:"), name, files);
+  std::vector<std::string> names = finding.breaks;
+  if (names.size() > k_most_named) {
+    names.resize(k_most_named);
+    names.back() = fmt::format("{} more", finding.breaks.size() - k_most_named + 1);
+  }
+  return names.empty() ? "" : "This breaks " + listed(names);
+}
+
+std::size_t count_shown(const std::vector<Finding>& findings) {
+  return static_cast<std::size_t>(std::count_if(findings.begin(), findings.end(),
+                                                [](const Finding& one) { return one.severity != Severity::note; }));
 }
 
 std::string bindings_text(const TargetReport& target, const Style& style) {
@@ -63,36 +79,74 @@ std::string render_assumptions(const std::vector<std::string>& assumptions, cons
   return out;
 }
 
-std::string render_footnotes(const std::vector<Finding>& findings, const Style& style) {
-  const auto is_verified = [](const Finding& finding) {
-    return finding.severity != Severity::note &&
-           std::any_of(finding.fixes.begin(), finding.fixes.end(),
-                       [](const Fix& fix) { return fix.status == FixStatus::verified; });
-  };
-  std::string out;
-  if (std::any_of(findings.begin(), findings.end(), is_verified)) {
-    out += footnote(style, "verified", "it loads after a fix so marked (simulated; nothing was run)");
-    if (!style.fix_target.empty()) {
-      out += paint(style, Ink::faint, "to plan a repair that lasts and can be undone: " + fix_command(style)) + "\n";
-    }
-  }
-  // The rule may be the user's own, which that command would not find.
-  if (!findings.empty() && findings.front().severity == Severity::error &&
-      !findings.front().rule.starts_with("general/") && !contains(style.fix_options, " --rules ")) {
-    out += paint(style, Ink::faint, "background: symdoctor rules show " + shell_word(findings.front().rule)) + "\n";
-  }
-  return out;
+std::string render_verdict(Verdict verdict, std::string_view prose, const Style& style) {
+  const std::string word = verdict == Verdict::loads ? "ok:" : verdict == Verdict::unknown ? "unknown:" : "broken:";
+  const Ink ink = verdict == Verdict::loads ? Ink::command : verdict == Verdict::unknown ? Ink::warning : Ink::error;
+  return long_line(style, paint(style, ink, word) + " ", word.size() + 1, 2, prose);
 }
 
-std::string render_verdicts(const std::vector<TargetReport>& targets, const Style& style) {
-  std::string out;
-  for (const TargetReport& target : targets) {
-    const auto is_namesake = [&](const TargetReport& other) {
-      return &other != &target && base_name(other.path) == base_name(target.path);
-    };
-    out += verdict_line(target, first_where(targets, is_namesake) != nullptr, style);
+std::string render_causes(const Report& report, const Style& style) {
+  constexpr std::size_t k_most_in_brief = 3;
+  constexpr std::size_t k_most_headlines = 10;
+  if (style.verbosity != Verbosity::normal) {
+    return render_findings(report.findings, style) +
+           (style.is_verbose() ? render_assumptions(report.assumptions, style) : "");
   }
-  return out;
+  std::string out;
+  std::size_t count = 0;
+  for (const Finding& finding : report.findings) {
+    if (finding.severity != Severity::note && ++count <= k_most_headlines) {
+      out += count > k_most_in_brief ? headline(finding, style)
+                                     : render_brief(finding, effect_of(finding, report), style) + "\n";
+    }
+  }
+  out += count > k_most_headlines ? fmt::format("and {} more\n", count - k_most_headlines) : "";
+  return out + (count > k_most_in_brief ? "\n" : "");
+}
+
+std::string render_closing(const Report& report, const Style& style, std::vector<std::string> remarks) {
+  const std::vector<Finding>& findings = report.findings;
+  const std::size_t shown = count_shown(findings);
+  std::vector<std::string> hidden(shown > 0 ? 1 : 0, "evidence");
+  const auto count = [&](std::size_t number, std::string_view one, std::string_view many) {
+    hidden.resize(hidden.size() + (number > 0 ? 1 : 0), count_of(number, one, many));
+  };
+  const std::vector<Fix> none;
+  const std::vector<Fix>& fixes = shown > 0 ? findings.front().fixes : none;
+  count(shown == 1 && fixes.size() > 1 ? fixes.size() - 1 : 0, "other fix", "other fixes");
+  count(findings.size() - shown, "note", "notes");
+  count(report.assumptions.size(), "assumption", "assumptions");
+  if (!hidden.empty() && !style.is_verbose()) {
+    remarks.push_back(listed(hidden) + ": -v");
+  }
+  if (first_where(fixes, [](const Fix& fix) { return fix.status == FixStatus::verified; }) != nullptr &&
+      !style.fix_target.empty() && style.is_verbose()) {
+    remarks.push_back("for a repair that lasts and can be undone: " + fix_command(style));
+  }
+  std::string out = remarks.empty() ? "" : paragraph(style, "  ", 2, 2, join(remarks, "; "), Ink::faint);
+  if (shown > 1 && has_error(findings) && !fixes.empty()) {
+    std::vector<Finding> counted(findings.begin(), findings.begin() + static_cast<std::ptrdiff_t>(shown));
+    out += "\n" + render_verdict(Verdict::fails, tally(counted) + ". Fix the first, then check again:", style) +
+           render_help("help", fixes.front(), style);
+  }
+  return style.verbosity == Verbosity::quiet ? "" : out;
+}
+
+std::string render_verdicts(const Report& report, const Style& style) {
+  std::string out;
+  for (const TargetReport& target : report.targets) {
+    const std::string name = name_for(target, report);
+    const std::string files = count_of(target.object_count, "file");
+    out += render_verdict(
+        target.verdict,
+        target.verdict > Verdict::unknown    ? failure_of(target, name)
+        : target.verdict == Verdict::unknown ? fmt::format("symdoctor cannot tell from here whether `{}` loads", name)
+        : target.module.empty()
+            ? fmt::format("the libraries and symbols of `{}` resolve ({}); nothing was run", name, files)
+            : fmt::format("the native libraries of `{}` resolve ({}); no Python code was run", target.module, files),
+        style);
+  }
+  return style.verbosity == Verbosity::quiet ? "" : out;
 }
 
 std::string tally(const std::vector<Finding>& findings) {
@@ -104,7 +158,7 @@ std::string tally(const std::vector<Finding>& findings) {
       counts.push_back(count_of(static_cast<std::size_t>(count), name_of(severity)));
     }
   }
-  return counts.size() == 3 ? fmt::format("{}, {} and {}", counts[0], counts[1], counts[2]) : join(counts, " and ");
+  return listed(counts);
 }
 
 std::string render_text(const Report& report, const Style& style) {
@@ -112,16 +166,10 @@ std::string render_text(const Report& report, const Style& style) {
   for (const TargetReport& target : report.targets) {
     out += target.bindings ? bindings_text(target, style) : "";
   }
-  std::vector<Finding> findings = report.findings;
-  for (Finding& finding : findings) {
-    finding.breaks.resize(report.targets.size() == 1 ? 0 : finding.breaks.size());  // The last line says as much.
-  }
-  out += render_findings(findings, style);
-  if (style.verbosity == Verbosity::quiet) {
-    return out;
-  }
-  return out + render_assumptions(report.assumptions, style) + render_footnotes(report.findings, style) +
-         render_verdicts(report.targets, style);
+  // The finding has said as much.
+  const bool is_told = report.targets.size() == 1 && verdict_of(report) > Verdict::unknown && !style.is_verbose();
+  return out + render_causes(report, style) + (is_told ? "" : render_verdicts(report, style)) +
+         render_closing(report, style);
 }
 
 }  // namespace symdoctor::report

@@ -122,13 +122,11 @@ std::string render_text(const Forest& forest, const Style& style) {
   // The tree is what was asked for; `diagnose` opens the findings.
   Style brief = style;
   brief.verbosity = Verbosity::quiet;
-  Report verdicts = forest.report;
-  verdicts.findings.clear();
   const std::string headlines = render_findings(forest.report.findings, brief);
   const std::string hint =
       headlines.empty() ? ""
                         : paint(style, Ink::faint, "`symdoctor diagnose` has the causes in full, with fixes") + "\n";
-  return out + headlines + hint + render_text(verdicts, style);
+  return out + headlines + hint + render_verdicts(forest.report, style);
 }
 
 }  // namespace symdoctor::report

@@ -63,8 +63,8 @@ Probe read_probe(const TomlTable& table, std::vector<std::string>& fields) {
 
 ComponentPlan read_component(const TomlTable& table) {
   const std::vector<std::string_view> places = {"interpreter", "distribution", "library", "program", "file"};
-  std::vector<std::string_view> keys = {"id",       "name",    "module", "home",   "diagnose",
-                                        "expected", "package", "probe",  "details"};
+  std::vector<std::string_view> keys = {"id",       "name",  "module",  "home",  "diagnose",
+                                        "expected", "minor", "package", "probe", "details"};
   append(keys, places);
   table.allow_only(keys);
   table.require({"id"});
@@ -83,8 +83,8 @@ ComponentPlan read_component(const TomlTable& table) {
                      .files = table.globs("file"),
                      .module = table.text("module"),
                      .homes = table.texts("home"),
-                     .is_diagnosed = table.flag("diagnose").value_or(false),
                      .is_expected = table.flag("expected").value_or(false),
+                     .is_minor = table.flag("minor").value_or(false),
                      .packages = table.globs("package"),
                      .details = table.texts("details")};
   if (!is_plain_name(plan.id)) {

@@ -104,8 +104,8 @@ diagnosis::Grade grade_of(const Finding& finding, const TracedProcess& process, 
     grade.seen.push_back({"swallowed", failure->miss.message, "the command went on without it"});
   } else if (failure != nullptr && (failure->may_be_a_probe || (is_absent && !is_output_seen))) {
     grade.doubt =
-        "This was the last thing that the program tried to load before it failed. If its own message is about "
-        "something else, it was only looking for an optional library.";
+        "If the program's own message is about something else, it was only looking for an optional library: this was "
+        "the last thing that it tried to load.";
   }
   if (!process.is_the_command) {
     grade.seen.push_back(

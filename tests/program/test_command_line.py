@@ -67,7 +67,7 @@ def test_a_usage_error_is_json_when_json_was_asked_for():
 
 def test_a_healthy_program_gets_one_line(s):
     s.program()
-    assert symdoctor(s.target).stdout == "ok: `app` loads (3 files checked)\n"
+    assert symdoctor(s.target).stdout == "ok: the libraries and symbols of `app` resolve (3 files); nothing was run\n"
     assert symdoctor("diagnose", "-q", s.target).stdout == ""
 
 

@@ -286,7 +286,7 @@ def test_provider_too_old(s):
     s.library("lib/liba.so.1", "a_old@@A_1.2 a_mid@@A_1.9")
     s.program(needs={"liba.so.1": "a_new@A_1.10 a_newer@A_1.11"}, runpath=LIB)
     finding = fault(s, "provider-too-old", "lib/liba.so.1")
-    assert "`A_1.11` is needed, and it ends at `A_1.9`" in finding["title"]
+    assert "it has `A_1.9`, and `A_1.11` is needed" in finding["title"]
     s.program(needs={"liba.so.1": "a_mid@A_1.9"}, runpath=LIB)
     check_rebuilt(s)
 

@@ -81,7 +81,7 @@ def test_a_healthy_environment_has_its_rows_and_no_alarm(solver):
     assert solver.imports("numpy")
     result = symdoctor("env", "--python", solver.prefix)
     assert result.returncode == 0
-    assert result.stdout.splitlines()[-1].startswith("ok: no conflicts")
+    assert result.stdout.splitlines()[0].startswith("ok: no errors")
     assert symdoctor("env", "-q", "--python", solver.prefix).stdout == ""
 
     report = survey("--python", solver.prefix)
@@ -165,7 +165,7 @@ def test_a_toolkit_beside_the_environment_is_folded_unless_asked(machine):
     for name in ("cublas", "cufft", "curand", "cusparse"):
         shared(machine / f"opt/cuda/lib64/lib{name}.so.12.1.0")
     arguments = ["env", "--root", machine, "--python", "/opt/py"]
-    assert "also in /opt/cuda/lib64:\n  cuBLAS 12.1.0, cuFFT 12.1.0," in symdoctor(*arguments).stdout
+    assert "/opt/cuda" not in symdoctor(*arguments).stdout
     assert symdoctor(*arguments, "-v").stdout.count("/opt/cuda/lib64") == 4
 
 
@@ -220,7 +220,7 @@ def test_odd_entries_of_the_loaders_variables_are_named(venv, tmp_path):
 def test_markdown_hides_the_home_directory_and_takes_no_markup_from_names(solver, tmp_path):
     solver.record("nvidia-a|b<i>", "1")
     env = {"HOME": tmp_path, "LD_LIBRARY_PATH": f"{old_toolkit(tmp_path / 'cu`da', defines=[])}:{tmp_path}/lib"}
-    table = symdoctor("env", "--python", solver.prefix, "--format", "markdown", env=env).stdout
+    table = symdoctor("env", "--python", solver.prefix, "--format", "markdown", "-v", env=env).stdout
     assert "| nvidia-a\\|b\\<i\\> | 1 |" in table
     assert "| `` ~/cu`da `` |" in table
     diagnosis = symdoctor("diagnose", "numpy", "--python", solver.prefix, "--format", "markdown", env=env).stdout
@@ -234,7 +234,7 @@ def test_markdown_hides_the_home_directory_and_takes_no_markup_from_names(solver
 def test_without_python_the_machine_is_still_listed():
     result = symdoctor("env", env={"PATH": "/nonexistent"})
     assert result.returncode == 0
-    assert result.stdout.splitlines()[1].split() == ["Python", "none"]
+    assert result.stdout.splitlines()[3].split() == ["Python", "none"]
     assert symdoctor("env", "--python", "/nonexistent").returncode == 2
 
 
@@ -250,3 +250,13 @@ def test_a_faulty_component_is_refused_with_its_line(tmp_path, text, complaint):
     result = symdoctor("env", "--rules", write(tmp_path / "bad.toml", f'format = 1\n[[component]]\nid = "x"\n{text}\n'))
     assert result.returncode == 2
     assert f"bad.toml{complaint}" in result.stderr
+
+
+def test_the_verdict_comes_first_and_is_that_of_a_scan(venv, tmp_path):
+    extension(venv.site / "geo/core", needs=[shared(tmp_path / "libgeo.so.1")])
+    write(venv.site / "geo/__init__.py", "from . import core\n")
+    venv.record("geo", "2.1", "geo")
+    venv.record("onnxruntime-gpu", "1.18.1")
+    lines = symdoctor("env", "--python", venv.prefix, "--format", "markdown").stdout.splitlines()
+    assert lines[0].startswith("## symdoctor env: 1 error")
+    assert {"| geo | 2.1 ", "| onnxruntime-gpu | 1.18.1 "} <= {line.partition("| `")[0] for line in lines}

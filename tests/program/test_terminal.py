@@ -8,7 +8,7 @@ import scenes
 import stand_ins
 from program import PLAIN_ENVIRONMENT, SYMDOCTOR, ask, symdoctor
 from terminal import in_terminal, without_colour
-from venvs import SUFFIX, Venv, shared
+from venvs import SUFFIX, Venv, extension, shared, write
 
 
 def seen(*words, env=None, cwd="/", columns=80):
@@ -45,10 +45,38 @@ def test_a_pipe_gets_the_headline_whole_and_a_terminal_every_command(shadowed):
     assert all(fix["command"] in lines for fix in finding["fixes"] if fix["command"])
 
 
-def test_the_best_fix_is_on_the_last_screen(shadowed):
+def test_one_cause_fits_the_screen_and_ends_with_what_to_type(shadowed):
     venv, case = shadowed
     text = seen("diagnose", "torch", env={**case.env, "VIRTUAL_ENV": str(venv.prefix)}, cwd=venv.prefix.parent)
-    assert "          unset LD_LIBRARY_PATH" in text.splitlines()[-20:]
+    assert len(text.splitlines()) <= 16
+    assert text.splitlines()[-3] == "    unset LD_LIBRARY_PATH"
+    assert "nvidia-cusparse-cu12 12.3" in text.splitlines()[0]
+
+
+def test_several_causes_end_with_what_to_do_first(shadowed, tmp_path):
+    venv, case = shadowed
+    other = shared(tmp_path / "other.so", calls=["nowhere"])
+    lines = symdoctor("diagnose", "torch", other, "--python", venv.prefix, env=case.env).stdout.splitlines()
+    assert "broken: 2 errors. Fix the first, then check again:" in lines[-5:]
+    assert lines[-1] == "    unset LD_LIBRARY_PATH"
+
+
+def test_notes_are_counted_and_stay_out_of_annotations(tmp_path):
+    venv = Venv(tmp_path / "venv")
+    write(venv.site / "pkg/__init__.py")
+    for name in ("tbb", "omp"):
+        extension(venv.site / "pkg" / name, needs=[shared(tmp_path / f"libpool_{name}.so")])
+    env = {"VIRTUAL_ENV": str(venv.prefix)}
+    for text in (
+        symdoctor("diagnose", "pkg", env=env).stdout,
+        symdoctor("scan", env=env).stdout,
+        seen(env=env, columns=200),
+    ):
+        verdict, rest = text.splitlines()
+        assert verdict.startswith("ok: the native libraries")
+        assert "2 notes: -v" in rest
+    assert "libpool_tbb.so" in symdoctor("scan", "-v", env=env).stdout
+    assert "::" not in symdoctor("scan", "--format", "github", env=env).stdout
 
 
 def test_the_file_at_fault_is_bold_and_the_others_are_not(shadowed):
@@ -59,9 +87,9 @@ def test_the_file_at_fault_is_bold_and_the_others_are_not(shadowed):
 
 def test_a_command_moves_left_when_that_keeps_it_on_one_line(shadowed):
     venv, case = shadowed
-    words = ["diagnose", "torch", "--python", venv.prefix]
+    words = ["diagnose", "torch", "--python", venv.prefix, "-v"]
     command = ask(*words, env=case.env)["findings"][0]["fixes"][1]["command"]
-    for spare, indent in {1: 10, 2: 2, 9: 9, 11: 10}.items():
+    for spare, indent in {1: 4, 2: 2, 3: 3, 11: 4}.items():
         assert " " * indent + command in seen(*words, env=case.env, columns=len(command) + spare).splitlines()
 
 
@@ -70,30 +98,21 @@ def test_a_stub_is_offered_as_a_command_that_makes_it(tmp_path, command):
     scenes.needs_lief()
     venv, case = built(tmp_path, stand_ins.ijit)
     if command == "diagnose":
-        text = symdoctor("diagnose", "torch", "--python", venv.prefix).stdout
+        text = symdoctor("diagnose", "torch", "--python", venv.prefix, "-v").stdout
     else:
-        text = symdoctor("explain", stdin=venv.run("import torch").stderr).stdout
-    assert "cc -shared" not in text
-    (line,) = re.findall(r"^ +symdoctor (fix .* --apply)$", text, re.M)
+        text = symdoctor("explain", "-v", stdin=venv.run("import torch").stderr).stdout
+    line = text.rpartition("can be undone:")[2].split(maxsplit=1)[1] + " --apply"
     assert not venv.imports("torch")
     assert symdoctor(*shlex.split(line), "--yes").returncode == 0
     assert venv.imports("torch")
 
 
-def test_without_a_target_for_fix_a_log_keeps_the_command_by_hand(tmp_path):
-    venv, _ = built(tmp_path, stand_ins.ijit)
-    assert "cc -shared" in symdoctor("scan", venv.prefix).stdout
-    assert "cc -shared" not in seen("scan", venv.prefix)
-    assert "cc -shared" in seen("scan", venv.prefix, "-v")
-
-
-def test_a_long_path_loses_its_middle_only_on_a_terminal(shadowed):
+def test_a_path_is_short_until_the_evidence_is_asked_for(shadowed):
     venv, case = shadowed
     options = {"env": case.env, "cwd": venv.prefix}
-    whole = f"needed by  ./{case.target.relative_to(venv.prefix)}\n"
-    assert "needed by  ./.../nvidia/cusparse/lib/libcusparse.so.12\n" in seen("diagnose", case.target, **options)
-    assert whole in seen("diagnose", case.target, "-v", **options)
-    assert whole in symdoctor("diagnose", case.target, **options).stdout
+    short = "nvidia/cusparse/lib/libcusparse.so.12"
+    assert f" {short} " in " ".join(seen("diagnose", case.target, **options).split())
+    assert f"needed by  ./{case.target.relative_to(venv.prefix)}\n" in seen("diagnose", case.target, "-v", **options)
 
 
 def test_the_tree_marks_the_file_at_fault(shadowed):
@@ -103,11 +122,11 @@ def test_the_tree_marks_the_file_at_fault(shadowed):
     assert marked == ["libcusparse.so.12 <- fails here", "libnvJitLink.so.12 <- at fault"]
 
 
-def test_the_difference_between_two_long_signatures_is_in_view(tmp_path):
+def test_the_difference_between_two_signatures_is_marked(tmp_path):
     name = "_ZN6solver4stepE" + "PKc" + "Pd" + "Pf" + "Py" + "Px" + "Pm" + "Pt"
     provider = shared(tmp_path / "libsolver.so", defines=[name + "i"])
     user = shared(tmp_path / "user.so", calls=[name + "l"], needs=[provider], runpath="$ORIGIN")
-    lines = seen("diagnose", user, "--color", "never").splitlines()
-    at = lines.index("  needs      solver::step(..., long)")
-    assert lines[at + 1] == " " * lines[at].index("long") + "^^^^"
-    assert lines[at + 2] == "  offered    solver::step(..., int)"
+    lines = seen("diagnose", user, "--color", "never", "-v", columns=200).splitlines()
+    (at,) = [at for at, line in enumerate(lines) if line.startswith("  needs      solver::step(")]
+    assert lines[at + 1] == " " * lines[at].rindex("long") + "^^^^"
+    assert lines[at + 2] == lines[at].replace("needs  ", "offered").removesuffix("long)") + "int)"

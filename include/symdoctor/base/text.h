@@ -30,6 +30,9 @@ namespace symdoctor {
 // The same without the empty pieces.
 [[nodiscard]] std::vector<std::string_view> fields(std::string_view text, std::string_view separators = " \t\r\n");
 [[nodiscard]] std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+// "a", "a and b", "a, b and c"
+[[nodiscard]] std::string listed(std::vector<std::string> items);
+
 [[nodiscard]] std::string_view trim(std::string_view text, std::string_view characters = " \t\r\n");
 [[nodiscard]] std::string lower(std::string_view text);
 [[nodiscard]] std::string replace_all(std::string_view text, std::string_view from, std::string_view to);

@@ -15,7 +15,7 @@ struct Component {
   OwnedFile file;
   std::string folder;                // Where a person would look for it.
   std::vector<std::string> details;  // "CUDA 12.4", "loaded by torch"
-  bool is_aside = false;             // A library outside the environment, which no import was seen to load.
+  bool is_aside = false;             // Left to -v: the environment does not use it, or few would ask about it.
 };
 
 struct EnvReport {
@@ -24,6 +24,7 @@ struct EnvReport {
   std::string site;       // Its own site directory.
   std::string chosen_by;  // "VIRTUAL_ENV"
   std::vector<Component> components;
+  std::size_t file_count = 0;  // Of the scan.
 };
 
 }  // namespace symdoctor

@@ -25,6 +25,7 @@ struct Evidence {
   // The part of the subject that differs from the row beside it, to be marked.
   std::size_t mark_start = 0;
   std::size_t mark_length = 0;
+  bool is_key = false;  // It is shown without -v too.
 
   bool operator==(const Evidence&) const = default;
 };

@@ -37,6 +37,9 @@ struct Package {
 // "mkl 2024.1.0, conda"
 [[nodiscard]] std::string describe(const Package& package);
 
+// "mkl 2024.1.0"
+[[nodiscard]] std::string name_and_version(const Package& package);
+
 // Lower case, with each run of `-`, `_` and `.` as one `-`: the form in which names compare.
 [[nodiscard]] std::string normal_package_name(std::string_view name);
 

@@ -38,8 +38,8 @@ struct ComponentPlan {
 
   std::string module;                 // Of a distribution. Its import is diagnosed.
   std::vector<std::string> homes;     // For a program: variables whose `bin` is searched before PATH.
-  bool is_diagnosed = false;          // For a library: the copies in a site directory are.
   bool is_expected = false;           // It has a row even where there is none.
+  bool is_minor = false;              // Its row is left to -v, unless a finding is about it.
   std::vector<std::string> packages;  // Globs for the packages whose version is the component's own.
   std::vector<Probe> probes;
   std::vector<std::string> details;  // Texts with blanks.

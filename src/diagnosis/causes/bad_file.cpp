@@ -66,8 +66,8 @@ void add_ways_past(const LoadContext& context, const Attempt& bad, const std::ve
   const Attempt* good =
       first_where(attempts, [](const Attempt& attempt) { return attempt.outcome == Outcome::usable; });
   if (good != nullptr) {
-    problem.evidence.push_back(file_row(context, "hidden", good->path,
-                                        {"next in line, through " + loader::describe(context.map, good->place)}));
+    problem.evidence.push_back(
+        file_row(context, "hidden", good->path, {"comes next, through " + loader::describe(context.map, good->place)}));
     problem.explanation = "The loader stops at the first file of that name, even when a good one comes later.";
     problem.trials = ways_to_drop(context, bad.place);
     append(problem.trials, ways_to_reach(context, problem.faults, join_path(context.map.launch->cwd, good->path)));
@@ -160,9 +160,9 @@ std::optional<Problem> bad_file(const LoadContext& context, const FaultGroup& gr
       bad->place.source == FoundBy::path ? "" : "found through " + loader::describe(context.map, bad->place));
   const bool is_native = bad->image != nullptr && !foreign_header(context, bad->path);
   if (is_native && bad->outcome == Outcome::skipped) {
-    problem.title = fmt::format("`{}` is passed over: it is {}", base_name(bad->path), bad->reason);
+    problem.title = fmt::format("`{}` is skipped: it is {}", base_name(bad->path), bad->reason);
   } else if (is_native && bad->image->file && !bad->image->file->is_pie) {
-    problem.title += ", which the loader turns down: " + bad->reason;
+    problem.title += ", which the loader rejects: " + bad->reason;
   }
   add_ways_past(context, *bad, attempts, problem);
   return problem;

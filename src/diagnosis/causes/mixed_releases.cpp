@@ -40,16 +40,16 @@ std::optional<Problem> mixed_releases(const LoadContext& context, const FaultGro
     return Problem{.cause = Cause::mixed_releases,
                    .confidence = group.expected == id ? Confidence::proven : Confidence::likely,
                    .faults = group.faults,
-                   .title = fmt::format("`{}` and `{}` come from different releases of {}", context.name(needer),
+                   .title = fmt::format("`{}` and `{}` come from different versions of {}", context.name(needer),
                                         context.name(id), *family),
-                   .explanation = fmt::format("The parts of {} work only with their own release.", *family),
+                   .explanation = fmt::format("The parts of {} work only with their own version.", *family),
                    .evidence = {loaded_row(context, id, verdict_on(false, group.faults))},
                    .culprit = context.owned(context.path(id)),
                    .provider = id,
                    .proves_mismatch = group.expected == id,
                    .fallbacks = {advice(
                        "keep-one-release",
-                       fmt::format("keep one release of {}: upgrade or remove the one that is loaded", *family))}};
+                       fmt::format("keep one version of {}: upgrade or remove the one that is loaded", *family))}};
   }
   return std::nullopt;
 }

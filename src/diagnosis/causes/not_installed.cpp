@@ -77,7 +77,7 @@ std::optional<Problem> not_installed(const LoadContext& context, const FaultGrou
   Problem problem{
       .cause = Cause::not_installed, .faults = group.faults, .title = fmt::format("`{}` is not installed", name)};
   if (const std::optional<Package> loser = loser_of(context, group)) {
-    problem.title = fmt::format("`{}` is gone, though `{}` installed it", base_name(name), loser->name);
+    problem.title = fmt::format("`{}` is missing, although `{}` installed it", base_name(name), loser->name);
     problem.explanation = "Removing another package that shared the file can do that.";
     problem.culprit.package = loser;
     problem.always = ways_to_reinstall(context, loser);

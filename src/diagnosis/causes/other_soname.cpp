@@ -31,7 +31,7 @@ std::optional<Problem> other_soname(const LoadContext& context, const FaultGroup
   problem.title = fmt::format("`{}` is needed, and only `{}` is installed", name, join(sonames, "` and `"));
   problem.culprit = context.owned(problem.evidence.front().subject);
   problem.fallbacks = {
-      advice("install-soname", fmt::format("install the release that has `{}`; the two can stand side by side", name)),
+      advice("install-soname", fmt::format("install the version that has `{}`; both can be installed together", name)),
       rebuild_fix(context, group.needer, fmt::format("against `{}`, or get a build that was", sonames.front()))};
   if (name.ends_with(".so")) {
     problem.explanation =

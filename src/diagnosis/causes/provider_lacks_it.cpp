@@ -40,14 +40,15 @@ Problem lacking(const LoadContext& context, const Faults& faults, ObjectId provi
   const std::string has = what_it_has(*context.object(provider).file, faults.front()->miss);
   return {.cause = Cause::provider_lacks_it,
           .faults = faults,
-          .title = fmt::format("`{}` does not have {}", context.name(provider), what_is_missed(faults)),
+          .title = fmt::format("{} does not have {}, which {} needs", titled(context, provider), what_is_missed(faults),
+                               titled(context, needer)),
           .explanation = fmt::format(
-              "`{}` was built against another release or build of that library, which had it under the same file name.",
+              "`{}` was built against another version or build of that library, which had it under the same file name.",
               context.name(needer)),
           .evidence = {loaded_row(context, provider, has.empty() ? verdict_on(false, faults) : has)},
           .culprit = context.owned(context.path(provider)),
           .provider = provider,
-          .fallbacks = {advice("matching-release", fmt::format("install the release of {} that `{}` was built against",
+          .fallbacks = {advice("matching-release", fmt::format("install the version of {} that `{}` was built against",
                                                                known_as(context, provider), context.name(needer))),
                         rebuild_fix(context, needer, fmt::format("against this `{}`", context.name(provider)))}};
 }

@@ -54,16 +54,16 @@ std::optional<Problem> provider_too_old(const LoadContext& context, const FaultG
   Problem problem{
       .cause = Cause::provider_too_old,
       .faults = faults,
-      .title = fmt::format("`{}` is too old: `{}` is needed, and it ends at `{}`", context.name(provider),
-                           highest.miss.version, newest),
-      .explanation = "A file needs at least the release of each library that it was built against.",
+      .title = fmt::format("{} is too old for {}: it has `{}`, and `{}` is needed", titled(context, provider),
+                           titled(context, highest.needer.value_or(0)), newest, highest.miss.version),
+      .explanation = "A file needs at least the version of each library that it was built against.",
       .evidence = symbols_behind(context, highest),
       .culprit = context.owned(context.path(provider)),
       .provider = provider,
       .newest = newest,
       .proves_mismatch = true,
       .fallbacks = {
-          advice("upgrade-provider", fmt::format("upgrade {} to a release that has `{}`", known_as(context, provider),
+          advice("upgrade-provider", fmt::format("upgrade {} to a version that has `{}`", known_as(context, provider),
                                                  highest.miss.version)),
           rebuild_fix(context, highest.needer.value_or(0), "on this system, or get a build for an older one")}};
   problem.evidence.push_back(loaded_row(context, provider, "its newest is " + newest));

@@ -29,7 +29,7 @@ Problem problem_for(const LoadContext& context, ObjectId loaded, const Faults& f
   Problem problem{
       .cause = Cause::shadowed,
       .faults = faults,
-      .title = fmt::format("the wrong copy of `{}` is loaded in place of one that works", context.name(loaded)),
+      .title = fmt::format("a wrong copy of `{}` is loaded instead of one that works", context.name(loaded)),
       .explanation = std::move(explanation),
       .evidence = {loaded_row(context, loaded, verdict_on(false, faults)),
                    file_row(context, "hidden", good, {std::move(where), verdict_on(true, faults)})},
@@ -67,7 +67,7 @@ std::optional<Problem> shadowed(const LoadContext& context, const FaultGroup& gr
   }
   const loader::Place& place = hidden->attempt.place;
   return problem_for(context, hidden->loaded, hidden->cured, join_path(context.map.launch->cwd, hidden->attempt.path),
-                     "later in line, through " + loader::describe(context.map, place),
+                     "comes later, through " + loader::describe(context.map, place),
                      why_it_lost(context, context.object(hidden->loaded).place, place));
 }
 

@@ -15,7 +15,7 @@ const char* how_it_differs(Difference difference) {
     case Difference::inline_namespace:
       return "in another versioned namespace";
     case Difference::version_suffix:
-      return "under another release's suffix";
+      return "under another version's suffix";
     case Difference::qualifiers:
       return "with other qualifiers";
     case Difference::string_abi:
@@ -43,8 +43,8 @@ std::optional<Problem> signature_changed(const LoadContext& context, const Fault
   Problem problem{
       .cause = Cause::signature_changed,
       .faults = faults_of(similar),
-      .title = fmt::format("`{}` was built against another release of `{}`", context.name(needer),
-                           context.name(twin.holder)),
+      .title = fmt::format("{} was built for a different version of {}", titled(context, needer),
+                           known_as(context, twin.holder)),
       .explanation = fmt::format("`{}` has that name {}, which makes it another symbol.", context.name(twin.holder),
                                  how_it_differs(twin.near_miss.difference)),
       .evidence = contrast_rows(twin),
@@ -55,7 +55,7 @@ std::optional<Problem> signature_changed(const LoadContext& context, const Fault
       .fallbacks = {
           rebuild_fix(context, needer, fmt::format("against the headers of this `{}`", context.name(twin.holder))),
           advice("matching-release",
-                 fmt::format("install the release of {} that it was built against", known_as(context, twin.holder)))}};
+                 fmt::format("install the version of {} that it was built against", known_as(context, twin.holder)))}};
   problem.evidence.push_back(file_row(context, "by", context.path(twin.holder), {how_found(context, twin.holder)}));
   return problem;
 }

@@ -34,8 +34,8 @@ std::optional<Problem> string_abi(const LoadContext& context, const FaultGroup& 
       .cause = Cause::string_abi,
       .faults = faults_of(similar),
       .title =
-          fmt::format("`{}` was built with the {} C++ string ABI, and `{}` with the {} one", context.name(needer),
-                      is_offered_new ? "old" : "cxx11", context.name(twin.holder), is_offered_new ? "cxx11" : "old"),
+          fmt::format("{} was built with the {} C++ string ABI, and {} with the {} one", titled(context, needer),
+                      is_offered_new ? "old" : "cxx11", titled(context, twin.holder), is_offered_new ? "cxx11" : "old"),
       .explanation =
           "The function is there, under the name that it has in the other ABI. Both sides must be built with the same "
           "value of _GLIBCXX_USE_CXX11_ABI.",

@@ -64,7 +64,7 @@ std::optional<Problem> unexplained(const LoadContext& context, const FaultGroup&
   const bool may_be_plug_in = context.map.launch->executable.empty();
   problem.title = fmt::format("nothing here defines {}, which `{}` needs", what_is_missed(group.faults), name);
   problem.explanation = fmt::format(
-      "Either one of the libraries that it lists is of another release than it was built against, or a source file or "
+      "Either one of the libraries that it lists is of another version than it was built against, or a source file or "
       "a library was left out when it was linked{}. Where it does work, `symdoctor why` on the symbol names the file "
       "that has it.",
       may_be_plug_in ? ", or it is a plug-in that takes the symbol from its host" : "");

@@ -14,8 +14,8 @@ std::optional<Problem> unmet_requirement(const LoadContext& context, const Fault
           .cause = Cause::unmet_requirement,
           .confidence = Confidence::likely,
           .faults = group.faults,
-          .title = fmt::format("`{}` needs another release of `{}` than {}", unmet->requirer.name,
-                               unmet->installed->name, unmet->installed->version),
+          .title = fmt::format("{} needs `{}`, but {} is installed", name_and_version(unmet->requirer),
+                               spec_of(unmet->requirement), unmet->installed->version),
           .explanation =
               "An install that skipped the dependencies, or a later one that replaced them, leaves this behind.",
           .evidence = {loaded_row(context, provider, verdict_on(false, group.faults))},

@@ -52,7 +52,7 @@ void add_how_it_got_here(const LoadContext& context, const std::string& path, Pr
   const python::Interpreter& python = *context.plan.python;
   if (is_under(path, context.disk().real_path(python.user_site)) && !python.user_site.empty()) {
     problem.explanation +=
-        " It lies in the user site, which every Python of this version searches before its own packages.";
+        " It is in the user site, which every Python of this version searches before its own packages.";
     problem.fallbacks.insert(
         problem.fallbacks.begin(),
         advice("ignore-user-site", "keep the user site out of this environment", "export PYTHONNOUSERSITE=1"));
@@ -80,7 +80,7 @@ std::optional<Problem> wrong_interpreter(const LoadContext& context, const Fault
                   .faults = std::move(faults),
                   .culprit = context.owned(context.path(group.needer))};
   if (!interpreter) {
-    problem.title = fmt::format("`{}` takes symbols from Python, and its host is no Python", name);
+    problem.title = fmt::format("`{}` takes symbols from Python, and its host is not Python", name);
     problem.explanation = "A Python extension gets these from the interpreter that imports it.";
     problem.fallbacks = {advice("pass-python", "name the interpreter with --python, and leave out --host")};
     return problem;
@@ -92,7 +92,7 @@ std::optional<Problem> wrong_interpreter(const LoadContext& context, const Fault
                       ? fmt::format("`{}` was built for another Python than {}", name, here)
                       : fmt::format("`{}` was built for Python {}, and is opened by {}", name, built_for, here);
   problem.explanation =
-      "Python's C API changes from one release to the next, so a compiled module fits only the Python that it was "
+      "Python's C API changes from one version to the next, so a compiled module fits only the Python that it was "
       "built for.";
   problem.evidence = {file_row(context, "python", context.path(*interpreter),
                                {group.kind == MissKind::symbol ? verdict_on(false, problem.faults) : ""})};

@@ -67,7 +67,7 @@ void explain_foreign_file(const LoadContext& context, const python::MissingModul
   if (std::erase_if(kept, [&](const std::string& entry) {
         return python::absolute_path(context.system.launch, entry) == root;
       }) > 0) {
-    problem.trials = {environment_fix("drop-python-path-entry", fmt::format("take {} out of PYTHONPATH", root),
+    problem.trials = {environment_fix("drop-python-path-entry", fmt::format("remove {} from PYTHONPATH", root),
                                       {{"PYTHONPATH", kept.empty() ? std::nullopt : std::optional(join(kept, ":"))}})};
     problem.fallbacks = problem.trials;
     problem.fallbacks.front().summary += ", and install the package here";

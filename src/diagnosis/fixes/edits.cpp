@@ -108,7 +108,7 @@ std::vector<Fix> ways_to_open_at_start(const LoadContext& context, const std::ve
                                        std::string_view called, bool is_global) {
   Fix fix{.id = "open-at-start",
           .kind = FixKind::edit,
-          .summary = fmt::format("have this Python open {} whenever it starts", called)};
+          .summary = fmt::format("make this Python load {} when it starts", called)};
   return add_start_opens(context, fix, libraries, is_global) ? std::vector{fix} : std::vector<Fix>();
 }
 
@@ -173,15 +173,13 @@ std::vector<Fix> ways_to_stub(const LoadContext& context, const Faults& faults, 
         fmt::format("{}/stubs/lib{}-{}.so", home, replace_all(rule, "/", "-"), tag_for(id + user + source));
     Fix fix{.id = id,
             .kind = FixKind::stub,
-            .summary = fmt::format("supply {} that {} nothing, {}", count_of(functions.size(), "stand-in"),
-                                   functions.size() == 1 ? "does" : "do", how)};
+            .summary = fmt::format("add {} {}", count_of(functions.size(), "stub function"), how)};
     fix.change.patches = {{Patch::Kind::stub, path, "", functions}};
     return std::pair(fix, path);
   };
   std::vector<Fix> fixes;
   if (!needers.empty()) {
-    auto [linked, path] =
-        variant("stub-needed", "as one more library that the file asks for", context.path(needers.front()));
+    auto [linked, path] = variant("stub-needed", "to the file that needs them", context.path(needers.front()));
     for (const ObjectId id : needers) {
       // musl expands no $ORIGIN in a need.
       const bool is_relative = context.map.runtime.libc == loader::Libc::glibc && is_in_environment(context, id, path);
@@ -191,7 +189,7 @@ std::vector<Fix> ways_to_stub(const LoadContext& context, const Faults& faults, 
     }
     fixes.push_back(std::move(linked));
   }
-  if (auto [at_start, path] = variant("stub", "which this Python opens when it starts", "");
+  if (auto [at_start, path] = variant("stub", "that this Python loads when it starts", "");
       add_start_opens(context, at_start, {path}, true)) {
     fixes.push_back(std::move(at_start));
   }
@@ -204,7 +202,7 @@ std::vector<Fix> ways_to_stub(const LoadContext& context, const Faults& faults, 
 Fix link_fix(const std::string& path, const std::string& destination) {
   return {.id = "link-soname",
           .kind = FixKind::link,
-          .summary = fmt::format("make the link `{}`, to the file that has that very soname", base_name(path)),
+          .summary = fmt::format("make the link `{}`, to the file that has that soname", base_name(path)),
           .change = {.patches = {{Patch::Kind::link, path, destination}}}};
 }
 

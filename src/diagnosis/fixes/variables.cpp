@@ -92,7 +92,7 @@ std::vector<Fix> ways_to_drop(const LoadContext& context, const loader::Place& p
   const std::string entry =
       place.entry.empty() ? "the empty entry, which means the working directory," : "`" + place.entry + "`";
   return {list_fix("drop-path-entry",
-                   fmt::format("drop {}{} from LD_LIBRARY_PATH", entry,
+                   fmt::format("remove {}{} from LD_LIBRARY_PATH", entry,
                                entries.empty() && !place.entry.empty() ? ", the only entry," : ""),
                    k_path, entries)};
 }
@@ -104,8 +104,8 @@ std::vector<Fix> ways_to_unload(const LoadContext& context, std::string_view nam
       }) == 0) {
     return {};
   }
-  return {
-      list_fix("drop-preload", fmt::format("drop `{}` from LD_PRELOAD", base_name(name_or_path)), k_preload, entries)};
+  return {list_fix("drop-preload", fmt::format("remove `{}` from LD_PRELOAD", base_name(name_or_path)), k_preload,
+                   entries)};
 }
 
 std::vector<Fix> ways_to_be_rid_of(const LoadContext& context, ObjectId id) {
@@ -134,7 +134,7 @@ std::vector<Fix> ways_to_reach(const LoadContext& context, const Faults& faults,
     }
     // These have the ids of the ways for one part, which stand in only where these do not help.
     const std::vector<Fix> whole =
-        ways_to_load_first(context, parts, fmt::format("those {} parts of one release", parts.size()));
+        ways_to_load_first(context, parts, fmt::format("those {} parts of one version", parts.size()));
     fixes.insert(fixes.begin(), whole.begin(), whole.end());
   }
   // An environment's `lib` holds hundreds of libraries, which would then win in every program of the shell.

@@ -82,8 +82,10 @@ void add_conflicts(const System& system, const python::Interpreter* python, cons
   add_unmet_requirements(system, python, copies, findings);
   for (Finding& suspicion : suspect_variables(system, python, copies)) {
     const auto proves_it = [&](const Finding& proven) {
-      return proven.cause == Cause::shadowed && proven.severity < Severity::note &&
-             is_under(proven.culprit.path, suspicion.culprit.path);
+      const bool is_of_a_preload = !proven.misses.empty() && proven.misses.front().object == "LD_PRELOAD";
+      return is_of_a_preload ? proven.cause == suspicion.cause && proven.severity == suspicion.severity
+                             : proven.cause == Cause::shadowed && proven.severity < Severity::note &&
+                                   is_under(proven.culprit.path, suspicion.culprit.path);
     };
     if (first_where(findings, proves_it) == nullptr) {
       findings.push_back(std::move(suspicion));

@@ -2,64 +2,98 @@
 
 #include <algorithm>
 
+#include <map>
 #include "env/conflicts.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/scan/scan.h"
 #include "symdoctor/target/target.h"
 
 namespace symdoctor::query {
 
 namespace {
 
-bool is_in_a_site(const System& system, const Python& python, const Copy& copy) {
-  return std::any_of(python->site_folders.begin(), python->site_folders.end(),
-                     [&](const std::string& site) { return is_under(copy.file.path, system.disk().real_path(site)); });
-}
+// Which import loads each file, by its real path.
+using Users = std::map<std::string, std::string>;
 
-// Version numbers only suggest a conflict. Resolving what is installed proves one, and shows which copies are used.
-Report diagnose_imports(const System& system, const target::Target& asked, const Python& python,
-                        const std::vector<Copy>& copies) {
-  std::vector<target::LaunchPlan> targets;
+Users users_of(const System& system, const target::Target& asked, const Python& python,
+               const std::vector<Copy>& copies) {
+  Users users;
   for (const Copy& copy : copies) {
-    const bool is_module = copy.is_first && !copy.plan->module.empty();
-    if (is_module || (python && copy.plan->is_diagnosed && is_in_a_site(system, python, copy))) {
-      if (Result<target::LaunchPlan> target = is_module
-                                                  ? target::module_target(system, asked, python, copy.plan->module)
-                                                  : target::file_target(system, asked, python, copy.path)) {
-        targets.push_back(std::move(*target));
+    const std::string& module = copy.plan->module;
+    if (const auto plan =
+            copy.is_first && !module.empty() ? target::module_target(system, asked, python, module) : failure("")) {
+      const loader::LinkMap map = target::resolve(system.rules, plan->launch);
+      for (const loader::ObjectId id : map.order) {
+        users.try_emplace(loader::real_path(map, id), module);
       }
     }
   }
-  // What a diagnosis merely warns of does not stop an import, and its notes are about files that no import needs.
-  const auto policy = [](const Finding& finding) {
-    return finding.severity == Severity::note
-               ? std::nullopt
-               : std::optional(diagnosis::Grade{finding.is_error() ? Severity::error : Severity::note});
-  };
-  return targets.empty() ? Report() : diagnosis::diagnose(system, targets, {.objects = true, .policy = policy});
+  return users;
 }
 
-// How this copy figures in the imports that were resolved.
-std::string use_of(const Copy& copy, const Report& imports) {
-  for (const TargetReport& target : imports.targets) {
-    if (!copy.plan->module.empty() && target.module == copy.plan->module) {
-      return !copy.is_first                           ? "hidden by the one above"
-             : target.verdict == Verdict::fails       ? "import fails"
-             : target.verdict == Verdict::fails_later ? "fails on use"
-                                                      : "";
-    }
-    const auto is_it = [&](const ObjectSummary& object) { return object.file.path == copy.file.path; };
-    if (!copy.plan->libraries.empty() && !target.module.empty() && target.objects &&
-        first_where(*target.objects, is_it) != nullptr) {
-      return "loaded by " + target.module;
+// Of a scan, what bears on the verdict.
+Scan scan_of(const System& system, const target::Target& asked, const Python& python) {
+  Scan scan = python
+                  ? scan::scan(system, {.python = python->executable, .host = asked.host, .before = asked.before}, {})
+                        .value_or(Scan())
+                  : Scan();
+  std::erase_if(scan.report.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+  return scan;
+}
+
+// The files, with their packages, that the errors and warnings are about.
+std::vector<OwnedFile> involved_in(const std::vector<Finding>& findings) {
+  std::vector<OwnedFile> files;
+  for (const Finding& finding : findings) {
+    if (finding.severity != Severity::note) {
+      files.push_back(finding.culprit);
+      append(files, finding.objects);
     }
   }
-  return "";
+  return files;
 }
 
-Component row_of(const System& system, const Copy& copy, const Report& imports) {
+// Shows their rows, and adds one for each package that has none.
+void add_involved(const std::vector<OwnedFile>& files, std::vector<Component>& rows) {
+  constexpr std::size_t k_most_added = 10;
+  const std::size_t most = rows.size() + k_most_added;
+  for (const OwnedFile& file : files) {
+    bool is_listed = !file.package;
+    for (Component& row : rows) {
+      const std::optional<Package>& package = row.file.package;
+      if (row.file.path == file.path ? !file.path.empty()
+                                     : package && file.package && package->name == file.package->name &&
+                                           package->place == file.package->place) {
+        row.is_aside = false;
+        is_listed = true;
+      }
+    }
+    if (!is_listed && rows.size() < most) {
+      const Package& package = *file.package;
+      const std::string place = package.place.empty() ? std::string(dir_name(file.path)) : package.place;
+      rows.push_back({"involved", package.name, package.version, {place, package}, place});
+    }
+  }
+}
+
+// How this copy figures in the imports.
+std::string use_of(const Copy& copy, const Report& scanned, const Users& users) {
+  if (const auto user = users.find(copy.file.path); user != users.end() && !copy.plan->libraries.empty()) {
+    return "loaded by " + user->second;
+  }
+  const TargetReport* target =
+      first_where(scanned.targets, [&](const TargetReport& one) { return one.module == copy.plan->module; });
+  return copy.plan->module.empty()                                      ? ""
+         : !copy.is_first                                               ? "hidden by the one above"
+         : target != nullptr && target->verdict == Verdict::fails       ? "import fails"
+         : target != nullptr && target->verdict == Verdict::fails_later ? "fails on use"
+                                                                        : "";
+}
+
+Component row_of(const System& system, const Copy& copy, const Report& scanned, const Users& users) {
   const rules::ComponentPlan& plan = *copy.plan;
   const bool is_beside_others = !plan.libraries.empty() || !plan.programs.empty();
   Component row{.id = plan.id,
@@ -83,18 +117,19 @@ Component row_of(const System& system, const Copy& copy, const Report& imports) 
   }
   // A variable's name is in capitals.
   row.details.push_back(copy.reach != lower(copy.reach) ? "through " + copy.reach : "");
-  row.details.push_back(use_of(copy, imports));
+  row.details.push_back(use_of(copy, scanned, users));
   std::erase(row.details, "");
-  row.is_aside = !plan.libraries.empty() && copy.reach != "environment" && row.details.empty();
+  const bool is_used = copy.reach == "environment" || copy.reach != lower(copy.reach) || users.contains(copy.file.path);
+  row.is_aside = plan.is_minor || (!plan.libraries.empty() && !is_used && !plan.is_expected);
   return row;
 }
 
 std::vector<Component> rows_for(const System& system, const rules::ComponentPlan& plan, const std::vector<Copy>& copies,
-                                const Report& imports) {
+                                const Report& scanned, const Users& users) {
   std::vector<Component> rows;
   for (const Copy& copy : copies) {
     if (copy.plan == &plan) {
-      rows.push_back(row_of(system, copy, imports));
+      rows.push_back(row_of(system, copy, scanned, users));
     }
   }
   if (plan.is_expected && rows.empty()) {
@@ -116,19 +151,21 @@ Result<EnvReport> survey_env(const System& system, const target::Target& asked) 
   for (Copy& copy : copies) {
     copy.fields = inventory::read_fields(system, python.get(), copy);
   }
-  const Report imports = diagnose_imports(system, asked, python, copies);
+  const Scan scan = scan_of(system, asked, python);
+  const Users users = users_of(system, asked, python, copies);
 
-  EnvReport env{.report = {.launch = diagnosis::summarize_launch(system, python.get()),
-                           .assumptions = imports.assumptions,
-                           .findings = imports.findings}};
+  EnvReport env{
+      .report = {.launch = diagnosis::summarize_launch(system, python.get()), .findings = scan.report.findings},
+      .file_count = scan.file_count};
   std::vector<Finding>& findings = env.report.findings;
   add_conflicts(system, python.get(), copies, findings);
   append(findings, diagnosis::damaged_records(system.records));
   rank(findings);
 
   for (const rules::ComponentPlan& plan : plans) {
-    append(env.components, rows_for(system, plan, copies, imports));
+    append(env.components, rows_for(system, plan, copies, scan.report, users));
   }
+  add_involved(involved_in(findings), env.components);
   if (python) {
     const std::string* site =
         first_where(python->site_folders, [&](const std::string& each) { return is_under(each, python->prefix); });

@@ -120,7 +120,7 @@ void add_rival_entries(const System& system, const Interpreter& python, const st
         Cause::shadowed,
         fmt::format(
             fmt::runtime(is_foreign ? "`{}` on LD_LIBRARY_PATH belongs to another conda environment"
-                                    : "`{}` on LD_LIBRARY_PATH has other releases of this environment's libraries"),
+                                    : "`{}` on LD_LIBRARY_PATH has other versions of this environment's libraries"),
             entry),
         "LD_LIBRARY_PATH is searched before a library's RUNPATH, so a process can end up with parts of both.",
         setting(k_variable, inventory::library_path_without(system, folder), "take that entry off LD_LIBRARY_PATH")));

@@ -33,6 +33,9 @@ std::string render_github(const Report& report, const Context& context) {
   std::string out;
   std::map<Severity, int> counts;
   for (const Finding& finding : report.findings) {
+    if (finding.severity == Severity::note && !context.style.is_verbose()) {
+      continue;
+    }
     if (++counts[finding.severity] > k_most_annotations) {
       out += fmt::format("{}[{}]: {}\n", name_of(finding.severity), escaped(finding.rule), escaped(finding.title));
       continue;
