@@ -120,6 +120,7 @@ def wheel(tree: Tree) -> tuple[str, bytes]:
     platforms = [f"{system}_{MACHINE}" for system in systems]
     data, info = f"{NAME}-{VERSION}.data", f"{NAME}-{VERSION}.dist-info"
     files = moved(tree, {"bin/": f"{data}/scripts/", LICENCES: f"{info}/licenses/", "": f"{data}/data/"})
+    files[f"{NAME}/__main__.py"] = Path(__file__).with_name("main.py").read_bytes()
     licences = [f"License-File: {path.removeprefix(LICENCES)}" for path in tree if path.startswith(LICENCES)]
     files[f"{info}/METADATA"] = f"{python_metadata(*licences)}\n{description(tree)}".encode()
     tags = "".join(f"Tag: py3-none-{one}\n" for one in platforms)

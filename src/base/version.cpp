@@ -76,7 +76,7 @@ bool meets(std::string_view version, std::string_view clause) {
     return (order == 0 && sign.ends_with('=')) || (sign.front() == '<' ? order < 0 : order > 0);
   }
   if (sign == "~=") {
-    return order >= 0 && has_prefix(version, parts_of(bound.substr(0, bound.rfind('.'))));
+    return order >= 0 && has_prefix(version, parts_of(release_of(bound).substr(0, release_of(bound).rfind('.'))));
   }
   // PEP 440: a bound with a local label, such as +cu124, is met only by that label.
   const auto label = [](std::string_view text) { return lower(text.substr(std::min(text.find('+'), text.size()))); };
@@ -87,7 +87,41 @@ bool meets(std::string_view version, std::string_view clause) {
   return equal != (sign == "!=");
 }
 
+bool has_part(std::string_view version, Part::Rank first, Part::Rank last) {
+  const std::vector<Part> parts = parts_of(version);
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](const Part& part) { return part.rank >= first && part.rank <= last; });
+}
+
+bool meets_pep440(std::string_view version, std::string_view clause) {
+  const std::string_view sign = clause.substr(0, clause.find_first_not_of("<>=!~"));
+  const std::string_view bound = trim(clause.substr(sign.size()));
+  if (sign == "===") {
+    return lower(version) == lower(bound);
+  }
+  const auto is_pre = [](std::string_view text) { return has_part(text, Part::dev, Part::candidate); };
+  const auto is_post = [](std::string_view text) { return has_part(text, Part::post, Part::post); };
+  if (sign == "<" && !is_pre(bound)) {
+    return compare_versions(version, std::string(bound) + ".dev0") < 0;
+  }
+  const bool is_its_post = sign == ">" && is_post(version) && !is_post(bound) &&
+                           compare_versions(version.substr(0, lower(version).find("post")), bound) == 0;
+  return !is_its_post && meets(version, clause);
+}
+
 }  // namespace
+
+std::string release_of(std::string_view version, std::size_t count) {
+  const std::vector<std::string_view> numbers =
+      fields(version.substr(0, version.find_first_not_of("0123456789.!")), ".");
+  return join({numbers.begin(), numbers.begin() + static_cast<std::ptrdiff_t>(std::min(count, numbers.size()))}, ".");
+}
+
+bool satisfies_pep440(std::string_view version, std::string_view constraint) {
+  const std::vector<std::string_view> clauses = fields(constraint, ",");
+  return std::all_of(clauses.begin(), clauses.end(),
+                     [version](std::string_view clause) { return meets_pep440(version, trim(clause, " ()")); });
+}
 
 std::strong_ordering compare_versions(std::string_view a, std::string_view b) {
   std::vector<Part> left = parts_of(a);

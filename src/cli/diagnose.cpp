@@ -8,6 +8,7 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/report/json.h"
 #include "symdoctor/report/text.h"
+#include "symdoctor/run/check.h"
 
 namespace symdoctor::cli {
 namespace {
@@ -36,6 +37,11 @@ Result<int> diagnose(const Arguments& arguments) {
   if (const Result<void> steady = check_unchanged(question->system.files()); !steady) {
     return pass_on(steady);
   }
+  if (const Result<void> tried =
+          arguments.has("--check") ? run::check_targets(question->system, targets, report) : Result<void>();
+      !tried) {
+    return pass_on(tried);
+  }
   // With nothing else to say, there is no report.
   if (targets.size() == 1 && report.findings.size() == 1 && report.findings.front().rule == diagnosis::k_past_a_limit) {
     return failure("{}", report.findings.front().title);
@@ -61,7 +67,8 @@ Command diagnose_command() {
                    "symdoctor diagnose /usr/bin/app --root ./image --json"},
       .options = combined({{{.name = "TARGET",
                              .help = "a file, a library's name, a Python module or distribution, or a program on PATH",
-                             .repeats = true}},
+                             .repeats = true},
+                            {.name = "--check", .help = "also try the real import or load, in a child process"}},
                            launch_options(),
                            gate_options(),
                            {{.name = "--bindings", .help = "list where every symbol binds", .group = "Output"}}}),

@@ -21,7 +21,8 @@ namespace {
 // A misspelt id would accept nothing, and say nothing.
 void warn_if_unknown(const std::string& glob, const Arguments& arguments, const Report& report) {
   std::vector<std::string> ids = {"general/damaged-record",   "general/environment-lost",
-                                  "general/host-needed",      std::string(diagnosis::k_past_a_limit),
+                                  "general/host-needed",      "general/unreadable-source",
+                                  "general/import-fails",     std::string(diagnosis::k_past_a_limit),
                                   "scan/unchecked",           "scan/unreadable",
                                   "wheel/needs-newer-system", "wheel/tags-only",
                                   "wheel/wrong-libc",         "wheel/wrong-machine",
@@ -56,7 +57,11 @@ bool has_become_worse(const std::optional<Cause>& accepted, Cause now) {
 
 void drop_ignored(const std::vector<std::string>& globs, Report& report) {
   const std::size_t count = std::erase_if(report.findings, [&globs](const Finding& finding) {
-    return any_glob_matches(globs, finding.rule) || any_glob_matches(globs, name_of(finding.cause));
+    const auto is_ignored = [&globs](const auto& one) {
+      return any_glob_matches(globs, one.rule) || any_glob_matches(globs, name_of(one.cause));
+    };
+    return is_ignored(finding) ||
+           (!finding.parts.empty() && std::all_of(finding.parts.begin(), finding.parts.end(), is_ignored));
   });
   if (count > 0) {
     report.assumptions.push_back(fmt::format("--ignore accepts {}", count_of(count, "finding")));
@@ -70,11 +75,15 @@ Result<void> drop_known(const std::string& path, const Result<std::string>& text
   }
   baseline::Baseline stale = *baseline;
   const std::size_t count = std::erase_if(report.findings, [&](const Finding& finding) {
-    const auto [first, last] = baseline->equal_range(fingerprint(finding));
-    stale.erase(fingerprint(finding));
-    return std::any_of(first, last, [&](const auto& entry) {
-      return entry.second.severity <= finding.severity && !has_become_worse(entry.second.cause, finding.cause);
-    });
+    const auto is_known = [&](const FindingPart& part) {
+      const auto [first, last] = baseline->equal_range(part.fingerprint);
+      stale.erase(part.fingerprint);
+      return std::any_of(first, last, [&](const auto& entry) {
+        return entry.second.severity <= finding.severity && !has_become_worse(entry.second.cause, part.cause);
+      });
+    };
+    return is_known({fingerprint(finding), finding.cause}) ||
+           (!finding.parts.empty() && std::all_of(finding.parts.begin(), finding.parts.end(), is_known));
   });
   report.assumptions.push_back(fmt::format(
       "the baseline {} accepts {}{}", path, count_of(count, "finding"),

@@ -7,6 +7,7 @@
 #include <array>
 #include <climits>
 
+#include <cerrno>
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/target/process.h"
@@ -194,6 +195,12 @@ Result<Question> read_launch_options(const Arguments& arguments) {
                                .before = steps_of(arguments)}};
   question.system.root = *running ? (*running)->root : arguments.value("--root");
   // The kernel takes back hundreds of mappings and their records at exit much sooner than destructors do.
+  // Whoever types VENV/bin/symdoctor, or `python -m symdoctor`, means that environment.
+  const std::string prefix(dir_name(dir_name(python::absolute_path(question.system.launch, program_invocation_name))));
+  if (contains(program_invocation_name, "/") && !arguments.has("--root") && !arguments.has("--pid") &&
+      !arguments.has("--cwd") && python::is_environment(question.system.files(), prefix)) {
+    question.system.own_prefix = prefix;
+  }
   static auto* const k_never_freed = new std::optional<System>();
   k_never_freed->emplace(question.system);
   if (!*running) {

@@ -14,6 +14,13 @@ using Check = std::vector<Problem>(const LoadContext& context);
 // FAILURE: it bears on the verdict, so each fix is held against it. HAZARD: it only warns.
 #define SYMDOCTOR_CHECKS(FAILURE, HAZARD) \
   FAILURE(first_line)                     \
+  FAILURE(broken_python)                  \
+  FAILURE(lost_files)                     \
+  FAILURE(shared_files)                   \
+  FAILURE(foreign_wheel)                  \
+  FAILURE(split_package)                  \
+  FAILURE(enforced_pin)                   \
+  FAILURE(c_interface)                    \
   FAILURE(failed_import)                  \
   FAILURE(component_conflict)             \
   FAILURE(beyond_the_model)               \
@@ -25,5 +32,11 @@ using Check = std::vector<Problem>(const LoadContext& context);
 #define SYMDOCTOR_DECLARE(id) Check id;
 SYMDOCTOR_CHECKS(SYMDOCTOR_DECLARE, SYMDOCTOR_DECLARE)
 #undef SYMDOCTOR_DECLARE
+
+// The target's name in a problem's `breaks`.
+[[nodiscard]] inline std::vector<std::string> broken_import(const LoadContext& context,
+                                                            const python::ImportedPackage& package) {
+  return {context.plan.module.empty() ? package.name : context.plan.module};
+}
 
 }  // namespace symdoctor::diagnosis

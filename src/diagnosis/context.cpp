@@ -18,7 +18,7 @@ OwnedFile LoadContext::owned(const std::string& path) const {
   const std::string real = system.files().status(stored)
                                ? disk().real_path(stored)
                                : join_path(disk().real_path(std::string(dir_name(stored))), base_name(stored));
-  return {real, system.records.owner(real)};
+  return system.files().status(stored) ? system.owned(stored) : OwnedFile{real, system.records.owner(real)};
 }
 
 Bytes LoadContext::bytes(ObjectId id) const {
@@ -27,12 +27,7 @@ Bytes LoadContext::bytes(ObjectId id) const {
 }
 
 std::optional<Package> LoadContext::installed(std::string_view name) const {
-  if (!plan.python) {
-    return std::nullopt;
-  }
-  std::vector<std::string> places = plan.python->site_folders;
-  places.push_back(plan.python->prefix);
-  return system.records.find(name, places);
+  return inventory::find_installed(system, plan.python.get(), name);
 }
 
 std::vector<ObjectId> LoadContext::direct_needs(ObjectId id) const {

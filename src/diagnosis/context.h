@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "library_index.h"
+#include "symdoctor/inventory/pins.h"
 #include "symdoctor/loader/search.h"
 #include "symdoctor/model/report.h"
 #include "symdoctor/names/near_miss.h"
@@ -26,12 +27,13 @@ struct LoadContext {
   const loader::LinkMap& map;
   const loader::Load& load;
   const LibraryIndex& libraries;
+  const inventory::PackageIndex& packages;
 
   [[nodiscard]] const loader::Disk& disk() const { return system.disk(); }
   [[nodiscard]] const loader::Object& object(ObjectId id) const { return map.objects[id]; }
   [[nodiscard]] std::string path(ObjectId id) const { return loader::real_path(map, id); }
   [[nodiscard]] std::string name(ObjectId id) const { return loader::usual_name(map, id); }
-  [[nodiscard]] std::optional<Package> package(ObjectId id) const { return owned(path(id)).package; }
+  [[nodiscard]] std::optional<Package> package(ObjectId id) const { return owned(object(id).path).package; }
   [[nodiscard]] Bytes bytes(ObjectId id) const;  // Empty for a stub.
   // Any path, resolved, with its owner.
   [[nodiscard]] OwnedFile owned(const std::string& path) const;
@@ -93,8 +95,9 @@ struct Problem {
 
   // A cause leaves these alone: they follow from its faults and from the open that has them.
   Severity severity = Severity::error;
-  Verdict verdict = Verdict::loads;  // The least that it makes of the target. An error makes it fail.
-  std::string rule;                  // Where the id is not `general/CAUSE`.
+  Verdict verdict =
+      Verdict::loads;  // The least that it makes of the target. An error makes it fail, unless this says later.
+  std::string rule;    // Where the id is not `general/CAUSE`.
   std::vector<OwnedFile> objects;
   std::vector<Miss> misses;
   std::vector<std::string> breaks;

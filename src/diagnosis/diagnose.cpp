@@ -7,6 +7,8 @@
 #include <span>
 #include "excuses.h"
 #include "find_causes.h"
+#include "fixes/planner.h"
+#include "fold.h"
 #include "merge.h"
 #include "simulate.h"
 #include "summary.h"
@@ -63,7 +65,10 @@ void hand_out_fallout(const Load& load, std::vector<ProblemGroup>& groups) {
 
 // For a problem that has no faults.
 void add_problem(const LoadContext& context, Problem problem, Examination& examination) {
-  worsen(examination.report, problem.severity == Severity::error ? Verdict::fails : problem.verdict, "");
+  worsen(
+      examination.report,
+      problem.severity == Severity::error && problem.verdict != Verdict::fails_later ? Verdict::fails : problem.verdict,
+      "");
   problem.severity = examination.may_be_unused ? Severity::note : problem.severity;
   examination.groups.push_back(group_of(context, std::move(problem)));
 }
@@ -97,6 +102,10 @@ void examine_load(const LoadContext& context, const Detail& detail, Examination&
       add_problem(context, std::move(*excuse), examination);
       continue;
     }
+    // A part that misses a library of a package which its own asks for is broken, and not optional.
+    problem.proves_mismatch =
+        problem.proves_mismatch || (load.open.on_failure == OnFailure::optional && !examination.may_be_unused &&
+                                    lacks_a_requirement(context, problem));
     const bool is_error =
         !examination.may_be_unused && (load.open.on_failure != OnFailure::optional || problem.proves_mismatch);
     if (is_error) {
@@ -146,13 +155,13 @@ std::vector<std::pair<const elf::File*, Reach>> reached_in(const loader::LinkMap
 }
 
 Examination examine_target(const System& system, const target::LaunchPlan& target, const LibraryIndex& libraries,
-                           const Detail& detail, bool may_be_unused) {
+                           const inventory::PackageIndex& packages, const Detail& detail, bool may_be_unused) {
   Examination examination{
       .map = std::make_unique<loader::LinkMap>(target::resolve(system.rules, target.launch, detail.bindings)),
       .may_be_unused = may_be_unused};
   const loader::LinkMap& map = *examination.map;
   examination.report = summarize(system, target, map, detail);
-  const LoadContext start{system, target, map, map.loads.front(), libraries};
+  const LoadContext start{system, target, map, map.loads.front(), libraries, packages};
   for (Problem& problem : run_checks(start, may_be_unused ? Checks::failures : Checks::all)) {
     problem.severity = detail.is_survey && problem.cause == Cause::fragile_path ? Severity::warning : problem.severity;
     add_problem(start, std::move(problem), examination);
@@ -160,7 +169,7 @@ Examination examine_target(const System& system, const target::LaunchPlan& targe
   for (const Load& load : map.loads) {
     const bool proves_nothing = may_be_unused && &load != &map.loads.front() && loader::lacks_only_loose_symbols(load);
     if (!load.faults.empty() && load.open.on_failure != OnFailure::probe && !proves_nothing) {
-      examine_load({system, target, map, load, libraries}, detail, examination);
+      examine_load({system, target, map, load, libraries, packages}, detail, examination);
     }
   }
   note_optional_errors(examination.groups);
@@ -205,13 +214,14 @@ struct Diagnoser::State {
   const System& system;
   Detail detail;
   LibraryIndex libraries;
+  inventory::PackageIndex packages;
   std::deque<target::LaunchPlan> targets;  // The groups point into them.
   std::deque<Examination> examinations;
   std::map<const elf::File*, Reach> reached;
 };
 
 Diagnoser::Diagnoser(const System& system, Detail detail)
-    : m_state(new State{system, std::move(detail), LibraryIndex(system)}) {}
+    : m_state(new State{system, std::move(detail), LibraryIndex(system), inventory::PackageIndex(system)}) {}
 
 Diagnoser::~Diagnoser() = default;
 
@@ -221,8 +231,8 @@ void Diagnoser::examine(std::vector<target::LaunchPlan> targets, bool may_be_unu
   std::move(targets.begin(), targets.end(), std::back_inserter(state.targets));
   state.examinations.resize(state.targets.size());
   const auto examine_one = [&](std::size_t i) {
-    state.examinations[first + i] =
-        examine_target(state.system, state.targets[first + i], state.libraries, state.detail, may_be_unused);
+    state.examinations[first + i] = examine_target(state.system, state.targets[first + i], state.libraries,
+                                                   state.packages, state.detail, may_be_unused);
     if (state.detail.on_examined) {
       state.detail.on_examined();
     }
@@ -252,6 +262,12 @@ Report Diagnoser::conclude() && {
     for (const std::string& assumption : targets[i].assumptions) {
       add_once(report.assumptions, assumption);
     }
+    for (const std::string& source : targets[i].unreadable) {
+      add_once(report.unchecked, "cannot read " + source);
+    }
+    for (const std::string& pth : targets[i].python ? targets[i].python->import_hooks : std::vector<std::string>()) {
+      add_once(report.unchecked, "the import hook of " + pth);
+    }
     report.targets.push_back(std::move(examinations[i].report));
     std::move(examinations[i].groups.begin(), examinations[i].groups.end(), std::back_inserter(groups));
   }
@@ -260,6 +276,7 @@ Report Diagnoser::conclude() && {
   parallel_for(
       groups.size(), [&](std::size_t i) { report.findings[i] = diagnosis::conclude(groups[i]); },
       m_state->detail.threads);
+  fold(report.findings);
   append(report.findings, damaged_records(system.records));
   const Detail& detail = m_state->detail;
   for (Finding& finding : detail.is_survey ? std::span(report.findings) : std::span<Finding>()) {

@@ -81,7 +81,6 @@ std::vector<FaultGroup> fault_groups_of(const LoadContext& context) {
 
 // What holds whichever cause found the provider wanting.
 void add_common_clues(const LoadContext& context, Problem& problem) {
-  const ObjectId needer = problem.faults.front()->needer.value_or(0);
   if (!problem.provider || problem.cause == Cause::shadowed || problem.cause == Cause::loaded_first) {
     return;
   }
@@ -89,11 +88,6 @@ void add_common_clues(const LoadContext& context, Problem& problem) {
     problem.evidence.push_back(
         file_row(context, "elsewhere", *copy, {"on no search path", verdict_on(true, problem.faults)}));
     append(problem.trials, ways_to_reach(context, problem.faults, *copy));
-  }
-  if (const std::optional<UnmetRequirement> unmet = unmet_requirement_among(context, needer, {*problem.provider})) {
-    problem.evidence.push_back(requirement_row(*unmet));
-    const std::vector<Fix> fixes = ways_to_meet(context, unmet->requirer, unmet->requirement);
-    problem.fallbacks.insert(problem.fallbacks.begin(), fixes.begin(), fixes.end());
   }
 }
 

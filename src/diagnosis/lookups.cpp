@@ -83,32 +83,4 @@ std::optional<std::string> better_copy(const LoadContext& context, ObjectId load
   return std::nullopt;
 }
 
-std::optional<UnmetRequirement> unmet_requirement_among(const LoadContext& context, ObjectId needer,
-                                                        const std::vector<ObjectId>& providers) {
-  const std::optional<Package> requirer = context.package(needer);
-  if (!requirer || requirer->place.empty()) {
-    return std::nullopt;
-  }
-  for (const ObjectId provider : providers) {
-    const std::optional<Package> present = context.package(provider);
-    const auto is_unmet = [&](const Requirement& requirement) {
-      return normal_package_name(requirement.name) == normal_package_name(present->name) &&
-             !satisfies(present->version, requirement.constraint);
-    };
-    // A system package of the same name is another thing, with versions of its own.
-    if (const Requirement* broken =
-            present && !present->place.empty() ? first_where(requirer->requirements, is_unmet) : nullptr) {
-      return UnmetRequirement{*requirer, *broken, present};
-    }
-  }
-  return std::nullopt;
-}
-
-Evidence requirement_row(const UnmetRequirement& unmet) {
-  const auto& [name, constraint] = unmet.requirement;
-  return {"declared",
-          fmt::format("{} asks for {}{}{}, and {} is installed", unmet.requirer.name, name,
-                      constraint.empty() ? "" : " ", constraint, unmet.installed ? unmet.installed->version : "none")};
-}
-
 }  // namespace symdoctor::diagnosis

@@ -44,16 +44,4 @@ struct Definer {
 // Whether the holder of the twin was built with another std::string than the needer.
 [[nodiscard]] bool is_other_string_abi(const LoadContext& context, const SimilarSymbol& twin);
 
-// What the needer's package asks for and does not get.
-struct UnmetRequirement {
-  Package requirer;
-  Requirement requirement;
-  std::optional<Package> installed;
-};
-
-// A requirement that the package of one of these loaded libraries does not meet.
-[[nodiscard]] std::optional<UnmetRequirement> unmet_requirement_among(const LoadContext& context, ObjectId needer,
-                                                                      const std::vector<ObjectId>& providers);
-[[nodiscard]] Evidence requirement_row(const UnmetRequirement& unmet);
-
 }  // namespace symdoctor::diagnosis

@@ -6,9 +6,12 @@
 
 #include <functional>
 #include <span>
+#include <utility>
 #include "ask_rules.h"
 #include "fixes/fixes.h"
+#include "fixes/planner.h"
 #include "fixes/trial.h"
+#include "fold.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/diagnosis/diagnose.h"
@@ -183,22 +186,6 @@ void add_what_it_breaks(const ProblemGroup& group, Finding& finding) {
   }
 }
 
-// Adds what another occurrence shows, to a Problem or a Finding.
-template <typename T>
-void widen(T& all, const T& one) {
-  const auto add_new = [](auto& list, const auto& more, auto key) {
-    for (const auto& item : more) {
-      if (first_where(list, [&](const auto& known) { return key(known) == key(item); }) == nullptr) {
-        list.push_back(item);
-      }
-    }
-  };
-  add_new(all.objects, one.objects, [](const OwnedFile& file) { return std::string_view(file.path); });
-  add_new(all.evidence, one.evidence, [](const Evidence& row) { return std::string_view(row.subject); });
-  add_new(all.misses, one.misses,
-          [](const Miss& miss) { return std::tie(miss.object, miss.symbol, miss.version, miss.library); });
-}
-
 // People think in packages, so a title that names none starts with the one that has the trouble.
 std::string with_package(const Finding& finding) {
   const std::optional<Package>& needer =
@@ -215,28 +202,46 @@ std::string with_package(const Finding& finding) {
                                           : finding.title;
 }
 
-}  // namespace
-
-void merge(Report& all, const Report& one) {
-  all.launch = all.targets.empty() && !one.targets.empty() ? one.launch : all.launch;
-  append(all.targets, one.targets);
-  for (const std::string& assumption : one.assumptions) {
-    add_once(all.assumptions, assumption);
-  }
-  for (const Finding& finding : one.findings) {
-    const auto is_same = [&](const Finding& other) {
-      return other.cause == finding.cause && other.culprit.path == finding.culprit.path &&
-             fingerprint(other) == fingerprint(finding);
-    };
-    if (Finding* same = first_where(all.findings, is_same); same == nullptr) {
-      all.findings.push_back(finding);
-    } else if (finding.severity < same->severity) {
-      *same = finding;
-    } else {
-      widen(*same, finding);
+// A stray copy comes first if the problem lies in it or goes away without it. A tested fix of the cause's own comes
+// next, unless it only leads to a copy that a missing package should have been.
+std::optional<Blame> blame_for(const ProblemGroup& group, bool has_verified_fix, Finding& finding) {
+  const LoadContext& context = group.occurrences.front().context;
+  if (std::optional<StrayCopy> stray = find_stray_copy(context, group.problem)) {
+    const std::vector<Fix> left =
+        stray->blame.fix.change.can_be_simulated() ? tried(group, {stray->blame.fix}) : std::vector<Fix>();
+    const bool cures = !left.empty() && left.front().status == FixStatus::verified;
+    if (cures || stray->is_involved) {
+      stray->blame.fix = cures ? left.front() : stray->blame.fix;
+      finding.rule = general_rule(Cause::shadowed);
+      finding.avoid.clear();
+      return stray->blame;
     }
   }
+  const bool removes_the_cause = has_verified_fix && finding.fixes.front().id.starts_with("drop-");
+  return removes_the_cause || context.system.staged ? std::nullopt : blame_packages(context, group.problem);
 }
+
+void take_blame(Finding& finding, Blame blame) {
+  if (finding.title != blame.title) {
+    finding.evidence.push_back({"symptom", std::exchange(finding.title, blame.title)});
+  }
+  finding.evidence.insert(finding.evidence.begin(), blame.evidence.begin(), blame.evidence.end());
+  finding.explanation =
+      finding.rule.starts_with("general/") ? blame.explanation : blame.explanation + " " + finding.explanation;
+  // The file at fault stays where it is known, and is that package's.
+  const std::optional<Package>& package = blame.culprit.package;
+  const auto is_its = [&](const OwnedFile& file) {
+    return file.package && package && file.package->name == package->name;
+  };
+  const OwnedFile* known = is_its(finding.culprit) ? &finding.culprit : first_where(finding.objects, is_its);
+  finding.culprit = blame.culprit.path.empty() && known != nullptr ? *known : blame.culprit;
+  const std::string command = packages::command_of(blame.fix);
+  std::erase_if(finding.fixes,
+                [&](const Fix& fix) { return fix.id == blame.fix.id || packages::command_of(fix) == command; });
+  finding.fixes.insert(finding.fixes.begin(), std::move(blame.fix));
+}
+
+}  // namespace
 
 ProblemGroup group_of(const LoadContext& context, Problem problem) {
   ProblemGroup group{.problem = std::move(problem)};
@@ -325,6 +330,9 @@ Finding conclude(const ProblemGroup& group) {
   add_what_it_breaks(group, finding);
   if (advice) {
     take_advice(finding, *advice);
+  }
+  if (std::optional<Blame> blame = finding.is_error() ? blame_for(group, has_verified_fix, finding) : std::nullopt) {
+    take_blame(finding, std::move(*blame));
   }
   if (context.system.staged) {
     finding.evidence.push_back({"wheel", context.system.staged->origin});

@@ -23,7 +23,8 @@ std::optional<Simulation> simulate(const LoadContext& context, const Change& cha
   }
   Simulation after{.plan = std::move(*plan)};
   after.map = target::resolve(system.rules, after.plan.launch);
-  after.problems = run_checks({system, after.plan, after.map, after.map.loads.front(), context.libraries}, which);
+  after.problems =
+      run_checks({system, after.plan, after.map, after.map.loads.front(), context.libraries, context.packages}, which);
   return after;
 }
 

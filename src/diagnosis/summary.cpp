@@ -32,9 +32,8 @@ std::vector<ObjectId> listed_objects(const LinkMap& map) {
 
 ObjectSummary summarize_object(const System& system, const LinkMap& map, ObjectId id) {
   const loader::Object& object = map.objects[id];
-  const std::string real = loader::real_path(map, id);
   return {.path = object.path,
-          .file = {real, system.records.owner(real)},
+          .file = system.owned(join_path(map.launch->cwd, object.path)),
           .soname = std::string(object.file->soname),
           .found_by = loader::found_by(map, id),
           .needed_by = object.requester ? loader::real_path(map, *object.requester) : ""};

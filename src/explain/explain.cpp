@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "failed_import.h"
 #include "seen.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/diagnosis/diagnose.h"
@@ -52,6 +53,7 @@ Result<Explanation> explain(const System& system, const target::Target& asked, c
   Report report{.launch = diagnosis::summarize_launch(system, nullptr)};
   std::vector<Finding> proven;
   std::vector<const paste::PastedError*> reproduced;
+  std::vector<const ErrorGroup*> unseen;
   std::size_t tried = 0;
   for (ErrorGroup& group : groups) {
     if (first_where(proven, [&](const Finding& finding) { return reproduces(finding, group); }) != nullptr) {
@@ -68,12 +70,27 @@ Result<Explanation> explain(const System& system, const target::Target& asked, c
       append(proven, one->findings);
       append(reproduced, group.errors);
     } else {
-      report.findings.push_back(finding_of(group));
+      unseen.push_back(&group);
     }
   }
+  // The text may show no error of the loader's, or one that only follows from what the files prove.
+  const std::optional<Report> failed =
+      has_error(proven) ? std::nullopt : diagnose_failure(system, asked, paste.failure);
+  for (const ErrorGroup* group : unseen) {
+    if (failed) {
+      append(reproduced, group->errors);
+    } else if (!has_error(proven) || group->errors.front()->kind != paste::MessageKind::hint) {
+      report.findings.push_back(finding_of(*group));
+    }
+  }
+  diagnosis::merge(report, failed.value_or(Report()));
   std::stable_sort(report.findings.begin(), report.findings.end(),
                    [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
   Explanation explanation = quoting(paste, groups, reproduced);
+  if (failed && explanation.errors.empty()) {
+    explanation.errors.push_back(
+        {.miss = {.message = paste.failure.exception}, .line = paste.failure.line, .is_reproduced = true});
+  }
   explanation.report = std::move(report);
   return explanation;
 }

@@ -42,11 +42,13 @@ rules::Facts machine_facts(const System& system, const python::Interpreter* pyth
 
 std::vector<Copy> imported_copies(const System& system, const python::Interpreter& python,
                                   const std::vector<rules::ComponentPlan>& plans,
-                                  const std::vector<std::string>& packages) {
+                                  const std::vector<python::ImportedPackage>& packages) {
   std::vector<Copy> copies;
   for (const rules::ComponentPlan& plan : plans) {
     const std::optional<python::Module> module =
-        is_in(packages, plan.module) ? python::find_module(python, plan.module) : std::nullopt;
+        first_where(packages, [&](const auto& one) { return one.name == plan.module; })
+            ? python::find_module(python, plan.module)
+            : std::nullopt;
     if (module && !module->folders.empty()) {
       copies.push_back({.plan = &plan, .path = module->folders.front(), .is_first = true});
     }

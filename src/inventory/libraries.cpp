@@ -139,12 +139,12 @@ std::vector<std::string> toolkit_folders(const System& system) {
       homes.push_back(value);
     }
   }
-  for (const std::string& pattern : rules::patterns_of(system.rules, "toolkit-places")) {
+  for (const auto& [pattern, who] : rules::rows_of(system.rules, "toolkit-places")) {
     append(homes, disk.files().find("/", pattern));
   }
   std::vector<std::string> folders;
   for (const std::string& home : homes) {
-    for (const std::string& name : rules::patterns_of(system.rules, "toolkit-libraries")) {
+    for (const auto& [name, who] : rules::rows_of(system.rules, "toolkit-libraries")) {
       if (const std::string folder = join_path(home, name); disk.is_folder(folder)) {
         add_once(folders, disk.real_path(folder));
       }

@@ -2,13 +2,23 @@
 
 #include <fmt/format.h>
 
+#include "symdoctor/base/glob.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
 
 namespace symdoctor {
 
 std::string spec_of(const Requirement& requirement) {
   const bool is_bare = !requirement.constraint.empty() && requirement.constraint.find_first_of("<>=!~") != 0;
   return requirement.name + (is_bare ? "=" : "") + requirement.constraint;
+}
+
+bool meets(const Package& installed, const Requirement& requirement, Manager of_requirer) {
+  if (realm_of(of_requirer) == Realm::python) {
+    return satisfies_pep440(installed.version, requirement.constraint);
+  }
+  return satisfies(installed.version, requirement.constraint) &&
+         (requirement.build.empty() || installed.build.empty() || glob_matches(requirement.build, installed.build));
 }
 
 std::string name_and_version(const Package& package) {

@@ -30,7 +30,10 @@ std::string one_command(const Installer& installer, const PackageRequest& order)
   // A name from a record must not be read as an option.
   add_if(words, std::any_of(order.specs.begin(), order.specs.end(), [](auto& spec) { return spec.starts_with('-'); }),
          "--");
-  append(words, order.specs);
+  for (const std::string& spec : order.specs) {
+    const bool takes_names = !installer.pixi_project.empty() && order.action == PackageRequest::Action::reinstall;
+    words.emplace_back(takes_names ? name_in_spec(spec) : spec);
+  }
 
   // sudo would drop variables that stand before it.
   std::string line;
@@ -56,6 +59,9 @@ std::string one_command(const Installer& installer, const PackageRequest& order)
 
 std::string spell(const Installer& installer, const PackageRequest& order) {
   std::vector<std::string> steps;
+  if (installer.manager == Manager::pip && installer.lacks_pip) {
+    steps.push_back(shell_command({installer.python, "-m", "ensurepip"}));
+  }
   if (!order.version_of.empty()) {
     const Words pip = installer.manager == Manager::uv
                           ? Words{"uv", "pip"}
@@ -70,7 +76,8 @@ std::string spell(const Installer& installer, const PackageRequest& order) {
     steps.push_back(one_command(installer, {.action = PackageRequest::Action::remove, .specs = order.replaces}));
   }
   // mamba 2 fetches nothing for a reinstall. With the package gone from its cache, it removes the files and stops.
-  if (order.action == PackageRequest::Action::reinstall && base_name(installer.program).ends_with("mamba")) {
+  if (order.action == PackageRequest::Action::reinstall && base_name(installer.program).ends_with("mamba") &&
+      installer.pixi_project.empty()) {
     PackageRequest fetch = order;
     append(fetch.options, {"--download-only", "--yes"});
     steps.push_back(one_command(installer, fetch));

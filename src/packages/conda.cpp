@@ -77,7 +77,8 @@ Requirement requirement_in(std::string_view spec) {
   spec = trim(spec.substr(0, spec.find('[')));
   const std::string_view name = name_in_spec(spec);
   const std::vector<std::string_view> rest = fields(spec.substr(name.size()));
-  return {std::string(name), rest.empty() || rest.front() == "*" ? "" : std::string(rest.front())};
+  return {std::string(name), rest.empty() || rest.front() == "*" ? "" : std::string(rest.front()),
+          std::string(rest.size() > 1 ? rest[1] : "")};
 }
 
 // The field holds a name or a URL, with or without the platform. No host or token gets into the name.
@@ -166,10 +167,14 @@ const Package& CondaPrefix::package_of(Record& record) {
   }
   Package& package = record.package;
   package.channel = channel_name(json->one("channel"), json->one("subdir"));
+  if (const std::string url = json->one("url"); url.starts_with("file:///")) {
+    package.channel_url = "file://" + std::string(dir_name(dir_name(std::string_view(url).substr(7))));
+  }
   package.is_self_built = package.channel == "conda-bld" || package.channel == "local";
   for (const char* key : {"depends", "constrains"}) {
     for (const std::string& spec : json->all(key)) {
       package.requirements.push_back(requirement_in(spec));
+      package.requirements.back().is_constraint_only = key == std::string_view("constrains");
     }
   }
   return package;
@@ -190,7 +195,7 @@ std::optional<Package> CondaPrefix::find(std::string_view normal_name) {
   return record != nullptr ? std::optional(package_of(*record)) : std::nullopt;
 }
 
-std::vector<std::string> CondaPrefix::files_of(std::string_view name) {
+std::vector<std::string> CondaPrefix::files_of(std::string_view name, std::string_view part) {
   Record* record = first_where(m_records, [&](const Record& r) { return r.package.name == name; });
   if (record == nullptr) {
     return {};
@@ -203,6 +208,7 @@ std::vector<std::string> CondaPrefix::files_of(std::string_view name) {
     return {};
   }
   std::vector<std::string> paths = json->all("files");
+  std::erase_if(paths, [part](const std::string& path) { return !contains(path, part); });
   for (std::string& path : paths) {
     path = join_path(m_prefix, path);
   }

@@ -15,7 +15,7 @@ class CondaPrefix {
 
   [[nodiscard]] std::vector<Package> installed();
   [[nodiscard]] std::optional<Package> find(std::string_view normal_name);
-  [[nodiscard]] std::vector<std::string> files_of(std::string_view name);
+  [[nodiscard]] std::vector<std::string> files_of(std::string_view name, std::string_view part);
   // A size costs a search of the record's longest part, so it is looked up only when asked for.
   [[nodiscard]] std::vector<Claim> claims(const std::string& path, bool with_sizes);
 

@@ -65,6 +65,8 @@ Installer conda_at(const FileSystem& files, const InstallContext& where) {
           .program = conda_program(files, where.environment, history.program),
           .prefix = where.prefix,
           .python = where.python,
+          .pixi_project =
+              contains(where.prefix, "/.pixi/envs/") ? where.prefix.substr(0, where.prefix.rfind("/.pixi/envs/")) : "",
           .needs_sudo = !where.is_root,
           .channel = history.is_conda_forge ? "conda-forge" : ""};
 }
@@ -105,6 +107,8 @@ Installer python_at(const FileSystem& files, const InstallContext& where) {
           names_quoted_in(files.read_or_empty(join_path(installer.uv_project, "pyproject.toml")).bytes);
     }
     installer.manager = !installer.uv_project.empty() || is_made_by_uv(venv->bytes) ? Manager::uv : Manager::pip;
+    installer.lacks_pip = files.find(where.prefix, "lib/python*/site-packages/pip").empty() &&
+                          !contains(venv->bytes, "site-packages = true");
   } else {
     installer.is_externally_managed =
         !where.stdlib.empty() && files.is_file(join_path(where.stdlib, "EXTERNALLY-MANAGED"));
@@ -168,7 +172,9 @@ Installer installer_of(const FileSystem& files, const InstallContext& where, con
     }
     Installer installer = conda_at(files, there);
     if (!package.channel.empty()) {
-      installer.channel = package.channel == "conda-forge" ? package.channel : "";
+      installer.channel = !package.channel_url.empty()    ? package.channel_url
+                          : package.channel == "defaults" ? ""
+                                                          : package.channel;
     }
     return installer;
   }
@@ -178,6 +184,9 @@ Installer installer_of(const FileSystem& files, const InstallContext& where, con
   const bool is_user_site = is_same_place(files, package.place, where.user_site);
   Installer installer = python_at(files, is_user_site ? where : around_site(files, where, package.place));
   installer.is_user_site = is_user_site;
+  if (!package.place.empty() && !package.is_irreplaceable() && !package.place.ends_with("-packages")) {
+    installer.target_folder = package.place;
+  }
   if (is_user_site) {  // Only pip installs there.
     installer.manager = Manager::pip;
   } else if (package.manager != Manager::pip) {

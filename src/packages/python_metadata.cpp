@@ -6,39 +6,60 @@
 #include <algorithm>
 #include <charconv>
 
+#include <sys/utsname.h>
 #include "json.h"
+#include "markers.h"
+#include "symdoctor/base/glob.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 
 namespace symdoctor::packages {
 namespace {
 
-// Only what is certain of a wheel that is installed on Linux: torch pins NVIDIA's wheels under such markers.
-bool surely_holds(std::string_view marker, std::string_view wheel) {
-  const std::vector<std::string_view> words = fields(marker, " \t=\"'()");
-  for (std::size_t i = 0; i < words.size(); i += 3) {
-    if (i + 1 >= words.size() || (i > 0 && words[i - 1] != "and")) {
-      return false;
-    }
-    const bool is_linux =
-        (words[i] == "platform_system" || words[i] == "sys_platform") && lower(words[i + 1]) == "linux";
-    if (!is_linux && !(words[i] == "platform_machine" && contains(wheel, "_" + std::string(words[i + 1])))) {
-      return false;
-    }
+constexpr std::size_t k_most_marker_words = 64;
+
+// The folder tells the Python, and a platform wheel the machine. Failing that, it is the one that symdoctor runs on.
+MarkerContext context_for(const Package& package) {
+  MarkerContext context;
+  const std::string tag = package.tags.empty() ? "" : package.tags.front();
+  const auto version = glob_captures("*/python3.{minor:#}*-packages", package.place);
+  if (const auto found = version ? version : glob_captures("cp3{minor:#}-cp3*", tag)) {
+    context.python = "3." + found->at("minor");
   }
-  return true;
+  utsname host{};
+  context.machine = uname(&host) == 0 ? host.machine : "";
+  for (const char* machine : {"x86_64", "aarch64", "i686"}) {
+    context.machine = tag.ends_with(machine) ? machine : context.machine;
+  }
+  return context;
 }
 
 // "numpy (>=1.21)", "torch[opt]==2.1.*; python_version < '3.12'", "name @ url"
-void add_requirement(Package& package, std::string_view line, std::string_view wheel) {
+void add_requirement(Package& package, std::string_view line, MarkerContext context, Extras& extras) {
   const std::string_view spec = trim(line.substr(0, line.find(';')));
-  if (spec.empty() || (contains(line, ";") && !surely_holds(line.substr(line.find(';') + 1), wheel))) {
+  if (spec.empty()) {
     return;
   }
-  const std::string_view name = name_in_spec(spec);
   const std::string_view constraint = spec.substr(std::min(spec.find_first_of("<>=!~"), spec.size()));
-  package.requirements.push_back(
-      {std::string(name), contains(spec, "@") ? "" : replace_all(trim(constraint, " ()"), " ", "")});
+  Requirement requirement{std::string(name_in_spec(spec)),
+                          contains(spec, "@") ? "" : replace_all(trim(constraint, " ()"), " ", "")};
+  if (const std::size_t open = spec.find('['); open < spec.find('@')) {
+    for (const std::string_view extra : fields(spec.substr(open, spec.find(']') - open), "[, ")) {
+      requirement.extras.push_back(normal_package_name(extra));
+    }
+  }
+  const std::string_view marker = contains(line, ";") ? line.substr(line.find(';') + 1) : "";
+  if (marker.empty() || marker_holds(marker, context) == true) {
+    package.requirements.push_back(std::move(requirement));
+    return;
+  }
+  const std::vector<std::string_view> words = fields(marker, " \t='\"()");
+  for (std::size_t at = 1; at < words.size() && at < k_most_marker_words; ++at) {
+    context.extra = normal_package_name(words[at]);
+    if (words[at - 1] == "extra" && marker_holds(marker, context) == true) {
+      extras[context.extra].push_back(requirement);
+    }
+  }
 }
 
 std::string path_in_url(std::string_view url) {
@@ -71,8 +92,8 @@ void read_origin(const JsonFields& origin, Package& package) {
   package.is_editable = origin.one("dir_info.editable") == "true";
   // A wheel that was downloaded by hand has a portable tag, or a label such as +cu121.
   const bool is_published =
-      url.ends_with(".whl") &&
-      (!url.starts_with("file:") || !contains(base_name(url), "-linux_") || contains(package.version, "+"));
+      url.ends_with(".whl") && (!url.starts_with("file:") || !contains(base_name(url), "-linux_") ||
+                                contains(package.version + std::string(base_name(package.source)), "+"));
   package.is_self_built = package.is_self_built || !is_published;
 }
 
@@ -118,16 +139,24 @@ void read_python_metadata(const files::FileSystem& files, const std::string& rec
   }
 
   const files::Contents wheel = files.read_or_empty(record + "/WHEEL");
-  for (const std::string_view line : fields(headers, "\n")) {
-    add_requirement(package, header_value(line, "Requires-Dist"), wheel.bytes);
+  for (const std::string_view line : fields(wheel.bytes, "\n")) {
+    if (const std::string_view tag = header_value(line, "Tag"); !tag.empty()) {
+      package.tags.emplace_back(tag);
+    }
   }
+  const MarkerContext context = context_for(package);
+  Extras extras;
+  for (const std::string_view line : fields(headers, "\n")) {
+    add_requirement(package, header_value(line, "Requires-Dist"), context, extras);
+  }
+  package.extras = extras.empty() ? nullptr : std::make_shared<const Extras>(extras);
   if (package.requirements.empty() && !record.ends_with(".dist-info")) {
     const files::Contents listed = files.read_or_empty(record + "/requires.txt");
     for (const std::string_view line : fields(listed.bytes, "\r\n")) {
       if (line.starts_with('[')) {
         break;
       }
-      add_requirement(package, line, "");
+      add_requirement(package, line, context, extras);
     }
   }
 

@@ -217,13 +217,14 @@ std::optional<Package> Records::find(std::string_view name, const std::vector<st
   return std::nullopt;
 }
 
-std::vector<std::string> Records::files_of(const Package& package) const {
+std::vector<std::string> Records::files_of(const Package& package, std::string_view part) const {
   const std::scoped_lock lock(m_memory->mutex);
   if (package.place.empty()) {
     return m_memory->system() != nullptr ? m_memory->system()->files_of(package.name) : std::vector<std::string>();
   }
   CondaPrefix* conda = m_memory->conda_at(package.place);
-  return conda != nullptr ? conda->files_of(package.name) : m_memory->site_at(package.place).files_of(package);
+  return conda != nullptr ? conda->files_of(package.name, part)
+                          : m_memory->site_at(package.place).files_of(package, part);
 }
 
 std::optional<Clobbering> Records::clobbering(const std::string& path) const {

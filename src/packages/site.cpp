@@ -163,7 +163,7 @@ std::optional<Package> SiteRecords::find(std::string_view normal_name) {
   return damaged;
 }
 
-std::vector<std::string> SiteRecords::files_of(const Package& package) {
+std::vector<std::string> SiteRecords::files_of(const Package& package, std::string_view part) {
   std::vector<std::string> paths;
   for (Distribution& distribution : m_distributions) {
     if (normal_package_name(distribution.package.name) != normal_package_name(package.name) ||
@@ -172,7 +172,7 @@ std::vector<std::string> SiteRecords::files_of(const Package& package) {
     }
     const files::Contents list = m_files.read_or_empty(distribution.record + "/RECORD");
     for (const std::string_view line : fields(list.bytes, "\n")) {
-      if (contains(line, ",")) {
+      if (contains(line, part) && contains(line, ",")) {
         paths.push_back(absolute_from(m_folder, first_csv_field(line)));
       }
     }
@@ -184,6 +184,7 @@ std::vector<std::string> SiteRecords::files_of(const Package& package) {
       }
     }
   }
+  std::erase_if(paths, [part](const std::string& path) { return !contains(path, part); });
   return paths;
 }
 

@@ -19,7 +19,7 @@ class SiteRecords {
 
   [[nodiscard]] std::vector<Package> installed();
   [[nodiscard]] std::optional<Package> find(std::string_view normal_name);
-  [[nodiscard]] std::vector<std::string> files_of(const Package& package);
+  [[nodiscard]] std::vector<std::string> files_of(const Package& package, std::string_view part);
   [[nodiscard]] std::vector<Claim> claims(const std::string& path);
 
  private:

@@ -7,6 +7,7 @@
 
 #include "clean.h"
 #include "forms.h"
+#include "python_failure.h"
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -128,7 +129,7 @@ class PasteReader::State {
   Paste finish() {
     take(m_line.size());
     scan(m_page.text().size());
-    Paste paste{std::move(m_exact.errors), m_exact.left_out, m_bytes};
+    Paste paste{std::move(m_exact.errors), m_exact.left_out, m_bytes, std::move(m_failure)};
     const auto is_failure = [](const PastedError& error) { return error.severity != MessageSeverity::warning; };
     if (std::none_of(paste.errors.begin(), paste.errors.end(), is_failure)) {
       append(paste.errors, m_loose.errors);
@@ -150,6 +151,7 @@ class PasteReader::State {
     for (std::string_view rest = lines; !rest.empty();) {
       const std::size_t end = std::min(rest.find('\n'), rest.size());
       m_page.add(rest.substr(0, end), m_line_number);
+      note_python_failure(rest.substr(0, end), m_line_number, m_failure);
       rest.remove_prefix(std::min(end + 1, rest.size()));
     }
     if (m_page.text().size() > k_page_size) {
@@ -248,6 +250,7 @@ class PasteReader::State {
   std::size_t m_scanned = 0;
   std::size_t m_last_end = 0;
 
+  PythonFailure m_failure;
   Tally m_exact{k_most_pasted_errors};
   Tally m_loose{k_most_loose};
   Tally m_hinted{k_most_loose};

@@ -139,7 +139,7 @@ std::optional<std::string> find_program(const loader::Launch& launch, const std:
   return std::nullopt;
 }
 
-std::optional<Interpreter> active_interpreter(const loader::Launch& launch) {
+Result<std::optional<Interpreter>> active_interpreter(const loader::Launch& launch, const std::string& own_prefix) {
   const files::FileSystem& files = launch.disk->files();
   std::optional<Interpreter> found;
   const auto is_at = [&](const std::string& path, std::string_view chosen_by) {
@@ -149,14 +149,34 @@ std::optional<Interpreter> active_interpreter(const loader::Launch& launch) {
     }
     return found.has_value();
   };
+  if (!is_tool_environment(files, own_prefix) && !is_conda_base(launch, own_prefix) &&
+      is_at(own_prefix, "the place of symdoctor itself")) {
+    return found;
+  }
+  // To go on to another Python would give an answer about the wrong one.
+  if (const std::string venv(value_of(launch.environment, "VIRTUAL_ENV"));
+      !venv.empty() && is_environment(files, venv)) {
+    if (const Result<Interpreter> python = read_interpreter(launch, venv); !python) {
+      return failure("VIRTUAL_ENV: {}", python.error().message);
+    }
+  }
   const std::string conda(value_of(launch.environment, "CONDA_PREFIX"));
   if (is_at(std::string(value_of(launch.environment, "VIRTUAL_ENV")), "VIRTUAL_ENV") ||
       (!conda.empty() && !is_conda_base(launch, conda) && is_at(conda, "CONDA_PREFIX"))) {
     return found;
   }
-  const std::optional<std::string> project = nearest_file(files, launch.cwd, "pyproject.toml");
-  if (project && is_at(join_path(dir_name(*project), ".venv"), "the .venv beside pyproject.toml")) {
-    return found;
+  bool is_inside_a_project = false;
+  // A member of a uv workspace has the environment of the workspace's root.
+  for (std::string_view folder = launch.cwd; !folder.empty(); folder = folder == "/" ? "" : dir_name(folder)) {
+    const files::Contents project = files.read_or_empty(join_path(folder, "pyproject.toml"));
+    const bool is_project = files.is_file(join_path(folder, "pyproject.toml"));
+    const bool governs = is_project && (!is_inside_a_project || contains(project.bytes, "[tool.uv.workspace"));
+    if ((governs && is_at(join_path(folder, ".venv"), "the .venv beside pyproject.toml")) ||
+        ((is_project || files.is_file(join_path(folder, "pixi.toml"))) &&
+         is_at(join_path(folder, ".pixi/envs/default"), "the pixi project"))) {
+      return found;
+    }
+    is_inside_a_project = is_inside_a_project || is_project;
   }
   for (const std::string& folder : path_folders(launch)) {
     for (const char* name : {"python", "python3"}) {

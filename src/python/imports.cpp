@@ -9,6 +9,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include <set>
+#include "compiled_imports.h"
 #include "read_ahead.h"
 #include "rule_steps.h"
 #include "sources.h"
@@ -57,7 +59,15 @@ class Walker {
         m_import(std::move(import)),
         m_reason(std::move(reason)) {}
 
-  Plan take_plan() { return std::move(m_plan); }
+  // A file that opens libraries only in functions that nothing calls opens none.
+  Plan take_plan() {
+    std::erase_if(m_plan.ctypes_callers, [this](const CtypesCaller& caller) {
+      return !is_in(m_eager_callers, caller.file) && first_where(caller.functions, [this](const std::string& name) {
+                                                       return m_calls.contains(name);
+                                                     }) == nullptr;
+    });
+    return std::move(m_plan);
+  }
 
   // False when it raises ImportError.
   bool import(std::string_view name, const std::vector<std::string>& members, const Context& context) {
@@ -99,8 +109,23 @@ class Walker {
       if (source.opener && rule == nullptr && !is_standard(module)) {
         m_plan.ctypes_callers.push_back(*source.opener);
       }
+      const std::vector<std::string>& calls = source.outline.loading_calls;
+      if (!is_standard(module)) {
+        m_calls.insert(calls.begin(), calls.end());
+      }
+      if (source.opener && (is_in(calls, "CDLL") || is_in(calls, "LoadLibrary"))) {
+        m_eager_callers.push_back(module.file);
+      }
+      if (!source.read_error.empty()) {
+        add_once(m_plan.unreadable, module.file + ": " + source.read_error);
+      }
       if (run(source.outline.block, context) == Flow::raised && context.survives_absence) {
         return false;
+      }
+    }
+    if (module.kind == Module::Kind::extension && !is_standard(module)) {
+      for (const std::string& name : compiled_imports(m_python, m_rules, module, module.name == m_import)) {
+        import(name, {}, context);
       }
     }
     run_steps(rule, true, context);
@@ -154,8 +179,16 @@ class Walker {
       return !visit.has_raised;
     }
     visit.on_failure = context.on_import_error;
-    if (context.on_import_error == OnFailure::fatal && !module.folders.empty() && !contains(module.name, ".")) {
-      add_once(m_plan.packages, module.name);
+    const bool is_namespace = module.kind == Module::Kind::namespace_package;
+    if (context.on_import_error == OnFailure::fatal && !contains(module.name, ".") && !is_standard(module)) {
+      add_once(
+          m_plan.packages,
+          ImportedPackage{module.name, is_namespace ? module.folders[0] + "/__init__.py" : module.file, is_namespace});
+    }
+    if (is_namespace && m_python.sources->list(module.folders[0]).empty()) {
+      if (const auto listing = m_python.sources->files().list(module.folders[0]); !listing) {
+        add_once(m_plan.unreadable, module.folders[0] + ": " + files::describe(listing.error()));
+      }
     }
     if (module.kind == Module::Kind::extension) {
       Open open = m_import_flags;
@@ -208,7 +241,7 @@ class Walker {
       }
       m_import_flags = flags;
       for (const Open& open : opens) {
-        if (is_foreign(m_python, open.name)) {
+        if (step.kind == rules::ImportStep::Kind::extension && is_foreign(m_python, open.name)) {
           const std::string_view name = base_name(open.name);
           add_missing(fmt::format("{}.{}", outer.module->name, name.substr(0, name.find('.'))), open.name, context,
                       context.on_import_error <= OnFailure::swallowed);
@@ -317,6 +350,8 @@ class Walker {
   std::string m_import;
   std::string m_reason;
   Plan m_plan;
+  std::set<std::string_view> m_calls;
+  std::vector<std::string> m_eager_callers;
   std::unordered_map<const Module*, Visit> m_visits;
   Open m_import_flags;  // sys.getdlopenflags()
   int m_depth = 0;

@@ -5,12 +5,15 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include "pyenv.h"
 #include "site.h"
 #include "sources.h"
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
+#include "symdoctor/elf/sections.h"
 #include "symdoctor/loader/runtime.h"
 
 namespace symdoctor::python {
@@ -94,6 +97,18 @@ std::string platform_of(const elf::File* file) {
                      is_musl ? "musl" : "gnu");
 }
 
+bool spells_out(const Interpreter& python, const elf::File* file, const std::string& text) {
+  std::vector<std::string> paths = {python.executable};
+  for (const elf::Need& need : file != nullptr ? file->links.needs : std::vector<elf::Need>()) {
+    if (base_name(need.name).starts_with("libpython")) {
+      paths.push_back(join_path(dir_name(python.stdlib), base_name(need.name)));
+    }
+  }
+  return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
+    return find_bytes(elf::section_named(python.sources->disk().bytes(path), ".rodata"), text + '\0') != Bytes::npos;
+  });
+}
+
 // The standard library's own extensions show the tag. There may be none, or those of several builds.
 std::vector<std::string> suffixes_of(const Interpreter& python, const Build& build, const elf::File* file) {
   if (python.version.starts_with("2.")) {
@@ -106,7 +121,16 @@ std::vector<std::string> suffixes_of(const Interpreter& python, const Build& bui
     const std::string_view tag = tag_of(entry.name);
     seen = tag == usual || (seen.empty() && tag.starts_with(start)) ? tag : seen;
   }
-  return {fmt::format(".{}.so", seen.empty() ? usual : seen), ".abi3.so", ".so"};
+  std::vector<std::string> suffixes = {fmt::format(".{}.so", seen.empty() ? usual : seen)};
+  // The names of the stable ABIs differ between releases and distributions, and the interpreter spells them out.
+  for (const std::string& suffix : {".abi3-" + platform_of(file) + ".so", std::string(".abi3.so"),
+                                    ".abi3t-" + platform_of(file) + ".so", std::string(".abi3t.so")}) {
+    if (suffix == ".abi3.so" || (compare_versions(python.version, "3.13") >= 0 && spells_out(python, file, suffix))) {
+      suffixes.push_back(suffix);
+    }
+  }
+  suffixes.emplace_back(".so");
+  return suffixes;
 }
 
 Result<std::string> executable_at(const loader::Launch& launch, const std::string& path) {
@@ -133,7 +157,11 @@ Result<Interpreter> read_interpreter(const loader::Launch& launch, const std::st
   const files::Outcome<std::string> real = files.real_path(*executable);
   if (!real) {
     const files::Outcome<std::string> link = files.read_link(*executable);
-    return link ? failure("{} is a link to {}, which is gone", *executable, *link)
+    return link ? failure("{} is a link to {}, which is gone{}", *executable, *link,
+                          is_environment(files, dir_name(dir_name(*executable)))
+                              ? ". Its virtual environment has lost its Python: install that again, or make the "
+                                "environment anew"
+                              : "")
                 : failure("{}: {}", *executable, files::describe(real.error()));
   }
   const std::string bin(dir_name(*executable));

@@ -74,7 +74,7 @@ class OutlineParser {
     ++m_depth;
     while (!lines.at_end() && lines.indent() >= indent) {
       if (lines.indent() > indent) {
-        lines.skip_deeper(indent);  // The body of a class, or of a statement that is not followed.
+        lines.skip_deeper(indent);  // The body of a statement that is not followed.
       } else {
         statement(lines, out);
       }
@@ -110,15 +110,38 @@ class OutlineParser {
       attempt(lines, out);
     } else if (word == "with") {
       with(lines, out);
+    } else if (word == "class") {
+      class_body(lines, out);
+    } else if (word == "match" || word == "case") {
+      const Clause clause = take_clause(lines);  // Or an assignment to a variable of that name.
+      add_wrapped(out, Statement::Kind::maybe, suite(lines, clause, false));
     } else if (word == "for" || word == "while" || word == "else") {
       add_wrapped(out, Statement::Kind::maybe, suite(lines, take_clause(lines), false));
     } else {
       const std::string_view line = lines.take();
       const bool is_wanted = word == "from" || word == "import" || word == "raise" || word == "return" ||
                              (word == "__all__" && m_scope.name == m_scope.package);
-      if (is_wanted || (!word.empty() && word != "class" && word != "async" && line.size() <= k_max_statement_bytes)) {
+      if (is_wanted || (!word.empty() && word != "async" && line.size() <= k_max_statement_bytes)) {
         simple_statements(tokenize(line), out);
       }
+    }
+  }
+
+  // It runs as the class is defined. Nearly all hold only methods, so those without an import are passed over.
+  void class_body(Lines& lines, Block& out) {
+    const std::size_t indent = lines.indent();
+    lines.take();
+    const std::size_t inner = lines.indent();
+    const std::string_view text = lines.skip_deeper(indent);
+    const std::string start = text.empty() ? "" : std::string(text.substr(0, inner));
+    const auto has = [&](const char* word) {
+      return text.starts_with(start + word) || contains(text, "\n" + start + word);
+    };
+    if (m_depth < k_max_depth && (has("import ") || has("from "))) {
+      Lines body(text);
+      const auto functions = m_functions;
+      move_into(out, block(body, inner));
+      m_functions = functions;
     }
   }
 
@@ -262,6 +285,10 @@ class OutlineParser {
       is_sure = is_sure && !token.is("if") && !token.is("and") && !token.is("or") && !token.is("for");
       if (!tokens[at + 1].is("(")) {
         continue;
+      }
+      if (contains(token.text, "load") || contains(token.text, "Load") || contains(token.text, "init") ||
+          contains(token.text, "DLL") || contains(token.text, "setup")) {
+        add_once(m_outline.loading_calls, std::string(token.text));
       }
       m_outline.extends_path = m_outline.extends_path || token.is("extend_path") || token.is("declare_namespace");
       if (std::optional<Statement> call = read_call(tokens.subspan(at), m_scope, m_libraries)) {

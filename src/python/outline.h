@@ -45,8 +45,9 @@ struct Statement {
 
 struct Outline {
   Block block;
-  std::vector<std::string> exported;  // `__all__`
-  bool extends_path = false;          // A namespace package in the manner of pkgutil.
+  std::vector<std::string> exported;       // `__all__`
+  std::vector<std::string> loading_calls;  // What it calls as it runs, where the name suggests that it loads something.
+  bool extends_path = false;               // A namespace package in the manner of pkgutil.
 };
 
 [[nodiscard]] Outline outline_of(std::string_view source, EvalContext scope);

@@ -15,11 +15,6 @@ namespace {
 
 constexpr std::string_view k_search_path = "{sys.path}/";
 
-// A nightly such as 2.6.0.dev20241112 or 2.6.0a0+git has the code of the release that it leads to.
-std::string leading_numbers(std::string_view version) {
-  return std::string(trim(version.substr(0, version.find_first_not_of("0123456789.")), "."));
-}
-
 bool is_record(std::string_view name) {
   return name.ends_with(".dist-info") || name.ends_with(".egg-info");
 }
@@ -30,23 +25,10 @@ std::string recorded_version(const Sources& sources, const std::string& root, st
   for (const files::Entry& entry : sources.list(root)) {
     const std::size_t dash = entry.name.find('-');
     if (is_record(entry.name) && normal_package_name(entry.name.substr(0, dash)) == normal_package_name(distribution)) {
-      add_once(versions, leading_numbers(entry.name.substr(dash + 1)));
+      add_once(versions, release_of(entry.name.substr(dash + 1)));
     }
   }
   return versions.size() == 1 ? versions[0] : "";
-}
-
-// `NAME = '1.2'` or `NAME: TYPE = '1.2'`
-std::string assigned_version(const Sources& sources, const std::string& file, std::string_view name) {
-  const files::Contents contents = sources.files().read_or_empty(file);
-  for (Lines lines(contents.bytes); !lines.at_end();) {
-    const bool is_it = lines.first_word() == name;
-    const std::string_view line = lines.take();
-    if (is_it) {
-      return leading_numbers(literal(tokenize(line).back()).value_or(""));
-    }
-  }
-  return {};
 }
 
 void add_entry_points(std::string_view text, std::string_view group, std::vector<std::string>& modules) {
@@ -69,6 +51,18 @@ bool meets(const std::string& version, const std::string& constraint) {
 
 }  // namespace
 
+std::string assigned_version(const Interpreter& python, const std::string& file, std::string_view name) {
+  const files::Contents contents = python.sources->files().read_or_empty(file);
+  for (Lines lines(contents.bytes); !lines.at_end();) {
+    const bool is_it = lines.first_word() == name;
+    const std::string_view line = lines.take();
+    if (is_it) {
+      return release_of(literal(tokenize(line).back()).value_or(""));
+    }
+  }
+  return {};
+}
+
 InstalledRule::InstalledRule(const Interpreter& python, const rules::ImportRule& rule, const Module& module)
     : m_python(python), m_module(module), m_folder(module.folders.empty() ? dir_name(module.file) : module.folders[0]) {
   const std::vector<std::string_view> parts = split(module.name, ".");
@@ -78,10 +72,10 @@ InstalledRule::InstalledRule(const Interpreter& python, const rules::ImportRule&
   }
   m_release = recorded_version(*python.sources, root, rule.distribution.empty() ? parts[0] : rule.distribution);
   if (m_release.empty()) {
-    m_release = assigned_version(*python.sources, fmt::format("{}/{}/version.py", root, parts[0]), "__version__");
+    m_release = assigned_version(python, fmt::format("{}/{}/version.py", root, parts[0]), "__version__");
   }
   for (const auto& [name, file] : rule.values) {
-    m_values[name] = assigned_version(*python.sources, join_path(m_folder, file), name);
+    m_values[name] = assigned_version(python, join_path(m_folder, file), name);
   }
 }
 
@@ -95,6 +89,7 @@ bool InstalledRule::holds(const rules::When& when) const {
   };
   return meets(m_release, when.releases) && std::all_of(when.values.begin(), when.values.end(), has_value) &&
          std::all_of(when.environment.begin(), when.environment.end(), has_variable) &&
+         (when.has.empty() || !matches(when.has).empty()) &&
          (when.exists.empty() || m_python.sources->files().status(when.exists));
 }
 
@@ -128,10 +123,20 @@ std::vector<loader::Open> InstalledRule::opens_of(const rules::ImportStep& step)
     }
   } else if (step.kind == rules::ImportStep::Kind::open || step.kind == rules::ImportStep::Kind::open_each) {
     paths = matches(step.subject);
+  } else if (step.kind == rules::ImportStep::Kind::open_first) {
+    paths = matches(step.subject);
+    std::reverse(paths.begin(), paths.end());
+  } else if (step.kind == rules::ImportStep::Kind::search) {
+    for (const std::string& name : step.names) {
+      if (!contains(name, "/") || m_python.sources->files().is_file(filled(name))) {
+        paths.push_back(filled(name));
+      }
+    }
   }
   if (paths.empty() && step.is_required &&
-      contains(m_python.sources->files().read_or_empty(m_module.file).bytes, library_stem(base_name(step.subject)))) {
-    paths = {join_path(m_folder, step.subject)};
+      contains(m_python.sources->files().read_or_empty(m_module.file).bytes,
+               library_stem(base_name(step.subject)).substr(0, base_name(step.subject).find('{')))) {
+    paths = {join_path(m_folder, filled(step.subject))};
   }
   std::vector<loader::Open> opens(
       step.kind == rules::ImportStep::Kind::open_each ? paths.size() : std::min<std::size_t>(paths.size(), 1));
@@ -139,6 +144,9 @@ std::vector<loader::Open> InstalledRule::opens_of(const rules::ImportStep& step)
     opens[at].name = paths[at];
     opens[at].is_global = step.is_global;
     opens[at].is_lazy = step.is_lazy;
+    if (step.kind == rules::ImportStep::Kind::open_first || step.kind == rules::ImportStep::Kind::search) {
+      opens[at].alternatives.assign(paths.begin() + 1, paths.end());
+    }
     add_companions(step.companions, opens[at]);
   }
   return opens;
@@ -149,9 +157,11 @@ bool InstalledRule::is_release(const std::optional<std::string>& releases) const
 }
 
 std::string InstalledRule::filled(std::string_view text) const {
-  std::string result = replace_all(text, "{python}", m_python.version);
+  std::string result = replace_all(replace_all(text, "{python}", m_python.version), "{prefix}", m_python.prefix);
   for (const auto& [name, value] : m_values) {
     result = replace_all(result, "{" + name + ".major}", value.substr(0, value.find('.')));
+    result =
+        replace_all(replace_all(result, "{" + name + ".digits}", replace_all(value, ".", "")), "{" + name + "}", value);
   }
   return result;
 }

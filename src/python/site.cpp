@@ -89,6 +89,13 @@ class SysPathBuilder {
   void read_code(const std::string& folder, const std::string& pth, Tokens tokens) {
     if (tokens.size() > 1 && contains(tokens[1].text, "editable")) {
       read_editable_hook(folder, fmt::format("{}/{}.py", folder, tokens[1].text));
+    } else if (tokens.size() > 1) {
+      // The hooks that virtualenv and setuptools install are only about distutils.
+      const files::Contents code = m_files.read_or_empty(fmt::format("{}/{}.py", folder, tokens[1].text));
+      if ((contains(code.bytes, "meta_path") && !contains(code.bytes, "distutils")) ||
+          first_where(tokens, [](const Token& token) { return token.is("meta_path"); }) != nullptr) {
+        add_once(m_python.import_hooks, pth);
+      }
     }
     for (std::size_t at = 0; at + 2 < tokens.size(); ++at) {
       if (const std::optional<std::string> argument =

@@ -1,5 +1,7 @@
 #include "sources.h"
 
+#include <utility>
+#include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -15,12 +17,32 @@ std::optional<CtypesCaller> ctypes_caller_of(const std::string& file, std::strin
     return std::nullopt;
   }
   CtypesCaller opener{file, {}, contains(text, "RTLD_GLOBAL")};
+  bool follows_def = false;
   for (const Token& token : tokenize(text)) {
+    if (std::exchange(follows_def, token.is("def") || token.is("class"))) {
+      opener.functions.emplace_back(token.text);
+    }
     if (token.kind == Token::Kind::string && base_name(token.text).starts_with("lib")) {
       add_once(opener.libraries, std::string(library_stem(base_name(token.text))));
     }
   }
   return opener.libraries.empty() ? std::nullopt : std::optional(opener);
+}
+
+// In these encodings a character's second byte may be a backslash or a bracket, so it is masked.
+std::optional<std::string> with_second_bytes_masked(std::string_view text) {
+  const std::string head = lower(text.substr(0, std::min<std::size_t>(text.find('\n', text.find('\n') + 1), 200)));
+  if (!contains(head, "coding") ||
+      !any_glob_matches({"*gb[k1]*", "*big5*", "*s*jis*", "*cp9[345]*"}, head.substr(head.find("coding")))) {
+    return std::nullopt;
+  }
+  std::string masked(text);
+  for (std::size_t at = 0; at + 1 < masked.size(); ++at) {
+    if (static_cast<unsigned char>(masked[at]) > 0x80 && static_cast<unsigned char>(masked[at + 1]) >= '@') {
+      masked[++at] = '_';
+    }
+  }
+  return masked;
 }
 
 }  // namespace
@@ -70,8 +92,13 @@ const Source& Sources::source(const Module& module) const {
                             module.name,
                             module.folders.empty() ? parent : module.name,
                             {}};
-    const files::Contents contents = files().read_or_empty(module.file);
-    return Source{outline_of(contents.bytes, scope), ctypes_caller_of(module.file, contents.bytes)};
+    const files::Outcome<files::Contents> contents = files().read(module.file);
+    if (!contents) {
+      return Source{.read_error = files::describe(contents.error())};
+    }
+    const std::optional<std::string> masked = with_second_bytes_masked(contents->bytes);
+    return Source{outline_of(masked ? *masked : contents->bytes, scope),
+                  ctypes_caller_of(module.file, contents->bytes)};
   });
 }
 

@@ -15,6 +15,7 @@ namespace symdoctor::python {
 struct Source {
   Outline outline;
   std::optional<CtypesCaller> opener;
+  std::string read_error;
 };
 
 // An interpreter's folders and sources, each read once. Safe to use from any thread.
@@ -38,6 +39,7 @@ class Sources {
   [[nodiscard]] bool claim(const Module& module) const;
 
   Memo<std::optional<Module>> modules;
+  Memo<std::vector<std::string>> compiled_imports;
   Memo<std::shared_ptr<const Plan>> plans;
 
  private:

@@ -68,15 +68,34 @@ Quoted read_triple_quoted(std::string_view text, std::size_t at) {
   return {text.substr(start), text.size()};
 }
 
-// A string that is left open ends with its line.
-Quoted read_quoted(std::string_view text, std::size_t at) {
+bool is_formatted(std::string_view text, std::size_t quote) {
+  const auto is_mark = [&](std::size_t back, std::string_view letters) {
+    return quote >= back && contains(letters, text.substr(quote - back, 1));
+  };
+  const std::size_t length = is_mark(1, "fFtT")                       ? (is_mark(2, "rR") ? 2 : 1)
+                             : is_mark(1, "rR") && is_mark(2, "fFtT") ? 2
+                                                                      : 0;
+  return length != 0 && (quote == length || !is_name_byte(text[quote - length - 1]));
+}
+
+// A string that is left open ends with its line. From Python 3.12, the blanks of an f-string may hold any string.
+Quoted read_quoted(std::string_view text, std::size_t at, int depth = 0) {
+  constexpr int k_deepest = 8;
   const char quote = text[at];
   if (at + 2 < text.size() && text[at + 1] == quote && text[at + 2] == quote) {
     return read_triple_quoted(text, at);
   }
+  const bool has_blanks = depth < k_deepest && is_formatted(text, at);
   const std::size_t start = ++at;
-  while (at < text.size() && text[at] != quote && text[at] != '\n') {
-    at = text[at] == '\\' ? past_escape(text, at) : at + 1;
+  for (int open = 0; at < text.size() && (text[at] != quote || open > 0) && text[at] != '\n';) {
+    if (text[at] == '\\' || (has_blanks && open == 0 && text.substr(at).starts_with("{{"))) {
+      at = past_escape(text, at);
+    } else if (open > 0 && is_quote(text[at])) {
+      at = read_quoted(text, at, depth + 1).end;
+    } else {
+      open = has_blanks ? std::max(open + int{text[at] == '{'} - int{text[at] == '}'}, 0) : 0;
+      ++at;
+    }
   }
   return {text.substr(start, at - start), at < text.size() && text[at] == quote ? at + 1 : at};
 }

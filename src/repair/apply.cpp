@@ -185,7 +185,7 @@ Result<Plan> apply(const Job& job, const std::function<bool(const Plan&)>& confi
   }
   Plan& plan = planned->plan;
   if (job.checks) {
-    plan.checks = check_loading(planned->subject);
+    plan.checks = target::check_loading(planned->subject.targets);
   }
   return plan;
 }

@@ -181,7 +181,7 @@ Result<Plan> plan(const Job& job) {
   return look_at_target(job).and_then([&](const Subject& subject) {
     Result<Plan> made = make_plan(subject, job.choice, Means::files);
     if (made && job.checks) {
-      made->checks = check_loading(subject);
+      made->checks = target::check_loading(subject.targets);
     }
     return made;
   });

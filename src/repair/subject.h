@@ -5,6 +5,7 @@
 
 #include "location.h"
 #include "symdoctor/repair/repair.h"
+#include "symdoctor/target/check.h"
 
 namespace symdoctor::repair {
 
@@ -34,8 +35,5 @@ enum class Means { files, variables };
 [[nodiscard]] bool is_among(const std::vector<Repair>& repairs, const Fix& fix);
 
 [[nodiscard]] Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means);
-
-// Starts the target's Python or its loader.
-[[nodiscard]] std::vector<LoadCheck> check_loading(const Subject& subject);
 
 }  // namespace symdoctor::repair

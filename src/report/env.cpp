@@ -74,13 +74,18 @@ std::vector<Setting> settings_of(const EnvReport& env) {
 }
 
 std::string outcome_of(const EnvReport& env) {
+  std::vector<std::string> tried;
+  for (const TargetReport& target : env.report.targets) {
+    tried.push_back(fmt::format("`import {}` really {}", target.module.empty() ? base_name(target.path) : target.module,
+                                target.verdict == Verdict::fails ? "fails" : "works"));
+  }
   std::vector<Finding> findings = env.report.findings;
   std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::note; });
-  return fmt::format("{} in {}; no code was run",
+  return fmt::format("{} in {}; {}",
                      has_error(findings) ? tally(findings)
                      : findings.empty()  ? "no errors"
                                          : "no errors, but " + tally(findings),
-                     count_of(env.file_count, "native file"));
+                     count_of(env.file_count, "native file"), tried.empty() ? "no code was run" : listed(tried));
 }
 
 std::vector<Row> rows_shown(const EnvReport& env, const Style& style) {
@@ -169,7 +174,7 @@ std::string render_env_text(const EnvReport& env, const Style& style) {
 }
 
 std::string render_env_markdown(const EnvReport& env, const Style& style) {
-  std::string out = fmt::format("## symdoctor env: {}\n\n", outcome_of(env));
+  std::string out = fmt::format("## symdoctor env: {}\n\n", markdown_prose(style, outcome_of(env)));
   out += render_markdown_findings(env.report.findings, style);
   out += markdown_row({"Component", "Version", "Place", "Package", "Details"}) +
          markdown_row(std::vector<std::string>(5, "---"));

@@ -172,6 +172,7 @@ Json json_of(const Report& report) {
   json["verdict"] = name_of(verdict_of(report));
   json["launch"] = json_of_launch(report.launch);
   json["assumptions"] = json_texts(report.assumptions);
+  json["unchecked"] = json_texts(report.unchecked);
   json["targets"] = json_list(report.targets, json_of_target);
   json["findings"] = json_list(report.findings, [](const Finding& finding) { return json_of(finding); });
   return json;

@@ -64,19 +64,19 @@ std::string bindings_text(const TargetReport& target, const Style& style) {
   return out + "\n";
 }
 
-std::string footnote(const Style& style, const std::string& word, std::string_view prose) {
+std::string footnotes(const std::string& word, const std::vector<std::string>& texts, const Style& style) {
   const std::string lead = word + ": ";
-  return paragraph(style, paint(style, Ink::faint, lead), lead.size(), lead.size(), prose, Ink::faint);
+  std::string out;
+  for (const std::string& text : texts) {
+    out += paragraph(style, paint(style, Ink::faint, lead), lead.size(), lead.size(), text, Ink::faint);
+  }
+  return out;
 }
 
 }  // namespace
 
 std::string render_assumptions(const std::vector<std::string>& assumptions, const Style& style) {
-  std::string out;
-  for (const std::string& assumption : assumptions) {
-    out += footnote(style, "assumed", assumption);
-  }
-  return out;
+  return footnotes("assumed", assumptions, style);
 }
 
 std::string render_verdict(Verdict verdict, std::string_view prose, const Style& style) {
@@ -90,7 +90,9 @@ std::string render_causes(const Report& report, const Style& style) {
   constexpr std::size_t k_most_headlines = 10;
   if (style.verbosity != Verbosity::normal) {
     return render_findings(report.findings, style) +
-           (style.is_verbose() ? render_assumptions(report.assumptions, style) : "");
+           (style.is_verbose()
+                ? footnotes("unchecked", report.unchecked, style) + render_assumptions(report.assumptions, style)
+                : "");
   }
   std::string out;
   std::size_t count = 0;
@@ -115,15 +117,16 @@ std::string render_closing(const Report& report, const Style& style, std::vector
   const std::vector<Fix>& fixes = shown > 0 ? findings.front().fixes : none;
   count(shown == 1 && fixes.size() > 1 ? fixes.size() - 1 : 0, "other fix", "other fixes");
   count(findings.size() - shown, "note", "notes");
+  count(report.unchecked.size(), "unchecked item", "unchecked items");
   count(report.assumptions.size(), "assumption", "assumptions");
   if (!hidden.empty() && !style.is_verbose()) {
     remarks.push_back(listed(hidden) + ": -v");
   }
+  std::string out = remarks.empty() ? "" : paragraph(style, "  ", 2, 2, join(remarks, "; "), Ink::faint);
   if (first_where(fixes, [](const Fix& fix) { return fix.status == FixStatus::verified; }) != nullptr &&
       !style.fix_target.empty() && style.is_verbose()) {
-    remarks.push_back("for a repair that lasts and can be undone: " + fix_command(style));
+    out += "  for a repair that lasts and can be undone:\n    " + shown_command(fix_command(style)) + "\n";
   }
-  std::string out = remarks.empty() ? "" : paragraph(style, "  ", 2, 2, join(remarks, "; "), Ink::faint);
   if (shown > 1 && has_error(findings) && !fixes.empty()) {
     std::vector<Finding> counted(findings.begin(), findings.begin() + static_cast<std::ptrdiff_t>(shown));
     out += "\n" + render_verdict(Verdict::fails, tally(counted) + ". Fix the first, then check again:", style) +
@@ -141,6 +144,7 @@ std::string render_verdicts(const Report& report, const Style& style) {
         target.verdict,
         target.verdict > Verdict::unknown    ? failure_of(target, name)
         : target.verdict == Verdict::unknown ? fmt::format("symdoctor cannot tell from here whether `{}` loads", name)
+        : target.was_started                 ? fmt::format("`{}` was really tried, and works ({})", name, files)
         : target.module.empty()
             ? fmt::format("the libraries and symbols of `{}` resolve ({}); nothing was run", name, files)
             : fmt::format("the native libraries of `{}` resolve ({}); no Python code was run", target.module, files),
@@ -166,10 +170,14 @@ std::string render_text(const Report& report, const Style& style) {
   for (const TargetReport& target : report.targets) {
     out += target.bindings ? bindings_text(target, style) : "";
   }
+  const auto is_untried = [](const TargetReport& target) { return !target.module.empty() && !target.was_started; };
+  const bool offers_check =
+      verdict_of(report) == Verdict::loads && style.can_check && first_where(report.targets, is_untried) != nullptr;
+  const std::vector<std::string> remarks(offers_check ? 1 : 0, "to try the real import: --check");
   // The finding has said as much.
   const bool is_told = report.targets.size() == 1 && verdict_of(report) > Verdict::unknown && !style.is_verbose();
   return out + render_causes(report, style) + (is_told ? "" : render_verdicts(report, style)) +
-         render_closing(report, style);
+         render_closing(report, style, remarks);
 }
 
 }  // namespace symdoctor::report

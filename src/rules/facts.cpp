@@ -131,7 +131,7 @@ Text answer(const PackageQuestion& question, const Facts& facts) {
     const Requirement* found = first_where(
         package->requirements, [&](const Requirement& need) { return normal_package_name(need.name) == wanted; });
     const std::optional<Package> present = found != nullptr && facts.installed ? facts.installed(wanted) : std::nullopt;
-    return found == nullptr || (present && satisfies(present->version, found->constraint)) ? Text() : found->constraint;
+    return found == nullptr || (present && meets(*present, *found, package->manager)) ? Text() : found->constraint;
   }
   return first_where(k_package_facts, [&](const PackageFact& fact) { return fact.name == question.field; })
       ->of(*package);

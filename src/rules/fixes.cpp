@@ -97,7 +97,8 @@ bool spare_self_built(PackageRequest& order, const std::optional<Package>& targe
     const bool is_target = target && name_in(spec) == normal_package_name(target->name);
     const std::optional<Package> replaced = is_target ? target : installed(facts, name_in(spec));
     if (is_irreplaceable(replaced)) {
-      if (order.action != PackageRequest::Action::rebuild || !replaced->source.starts_with('/')) {
+      if (order.action != PackageRequest::Action::rebuild || !replaced->source.starts_with('/') ||
+          replaced->source.ends_with(".whl")) {
         return false;
       }
       spec = replaced->source;

@@ -14,10 +14,11 @@ using Keys = std::vector<std::string_view>;
 
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 4> k_on_failure = {"fatal", "swallowed", "optional", "probe"};
-constexpr std::array<std::string_view, 5> k_step_kinds = {"import", "extension", "open", "open_each", "entry_points"};
+constexpr std::array<std::string_view, 7> k_step_kinds = {"import",     "extension", "open",        "open_each",
+                                                          "open_first", "search",    "entry_points"};
 
 Keys with_conditions(Keys keys) {
-  append(keys, {"releases", "values", "environment", "exists"});
+  append(keys, {"releases", "values", "environment", "exists", "has"});
   return keys;
 }
 
@@ -57,6 +58,7 @@ When read_when(const TomlTable& table, const ImportRule& rule) {
   for (const std::string& name : table.table("environment").keys()) {
     when.environment[name] = table.table("environment").globs(name);
   }
+  when.has = table.text("has");
   when.exists = table.text("exists");
   return when;
 }
@@ -100,11 +102,12 @@ ImportStep read_step(const TomlTable& table, const ImportRule& rule) {
       ++kinds;
       table.require({k_step_kinds.at(kind)});
       step.kind = static_cast<ImportStep::Kind>(kind);
-      step.subject = table.text(k_step_kinds.at(kind));
+      step.names = table.texts(k_step_kinds.at(kind));
+      step.subject = step.kind == ImportStep::Kind::search ? "" : table.text(k_step_kinds.at(kind));
     }
   }
   if (kinds != 1) {
-    table.fail({}, "a step has exactly one of import, extension, open, open_each and entry_points");
+    table.fail({}, "a step has exactly one of import, extension, open, open_each, open_first, search and entry_points");
   }
   step.when = read_when(table, rule);
   step.on_failure = read_on_failure(table, OnFailure::fatal);

@@ -24,14 +24,19 @@ std::optional<std::string> toolkit_home_of(const RuleSet& rules, std::string_vie
   return look_up(rules.knowledge(), "toolkit-homes", "", folder);
 }
 
-std::vector<std::string> patterns_of(const RuleSet& rules, std::string_view table) {
-  std::vector<std::string> patterns;
+std::vector<std::pair<std::string, std::string>> rows_of(const RuleSet& rules, std::string_view table) {
+  std::vector<std::pair<std::string, std::string>> all;
   for (const std::vector<Row>* rows : rules.knowledge().tables(table)) {
     for (const Row& row : *rows) {
-      patterns.push_back(row.pattern);
+      all.emplace_back(row.pattern, value_of(row.cells, ""));
     }
   }
-  return patterns;
+  return all;
+}
+
+std::optional<std::string> cell_of(const RuleSet& rules, std::string_view table, std::string_view key,
+                                   std::string_view column) {
+  return look_up(rules.knowledge(), table, column, key);
 }
 
 bool is_listed(const RuleSet& rules, std::string_view table, std::string_view key) {

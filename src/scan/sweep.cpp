@@ -216,7 +216,19 @@ class Sweeper {
   }
 
   void examine_modules() {
-    std::vector<LaunchPlan> targets = make_targets(m_scan_root->modules, [this](const std::string& module) {
+    std::vector<std::string> modules = m_scan_root->modules;
+    // A virtual environment has no standard library of its own, but variables can break the one that it uses.
+    if (const Python& python = m_scan_root->python; python && !m_scan_root->is_named &&
+                                                    !value_of(m_system.launch.environment, "LD_LIBRARY_PATH").empty() &&
+                                                    python->prefix != python->base_prefix) {
+      for (const char* name : {"bz2", "ctypes", "hashlib", "lzma", "sqlite3", "ssl", "zlib"}) {
+        modules.resize(
+            modules.size() +
+                (python::find_module(*python, name) && !python::is_left_out(*python, std::string("_") + name) ? 1 : 0),
+            name);
+      }
+    }
+    std::vector<LaunchPlan> targets = make_targets(modules, [this](const std::string& module) {
       return target::module_target(m_system, m_asked, m_scan_root->python, module);
     });
     for (LaunchPlan& target : targets) {
@@ -227,9 +239,14 @@ class Sweeper {
       std::copy_if(target.launch.opens.begin(), target.launch.opens.end(), std::back_inserter(opens),
                    [](const Open& open) { return !open.is_aside; });
     }
-    std::erase_if(
-        targets, [](const LaunchPlan& target) { return target.launch.opens.empty() && target.failed_imports.empty(); });
+    // A package with no native code of its own may still have lost it, or need another's.
+    const auto plain = std::stable_partition(targets.begin(), targets.end(), [](const LaunchPlan& target) {
+      return !target.launch.opens.empty() || !target.failed_imports.empty();
+    });
+    std::vector<LaunchPlan> others(std::make_move_iterator(plain), std::make_move_iterator(targets.end()));
+    targets.erase(plain, targets.end());
     examine(std::move(targets), Role::entry);
+    examine(std::move(others), Role::carrier);
   }
 
   void examine_programs() {

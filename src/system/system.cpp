@@ -43,7 +43,13 @@ System System::with_files(std::string origin, const std::map<std::string, files:
 
 OwnedFile System::owned(const std::string& path) const {
   const std::string real = disk().real_path(path);
-  return {real, records.owner(real)};
+  std::optional<Package> package = records.owner(real);
+  // uv can install by links into its cache, where the wheel's own record lies beside the files.
+  if (package && real != path && package->is_from_python_installer() && !package->place.ends_with("-packages")) {
+    package =
+        records.owner(join_path(disk().real_path(std::string(dir_name(path))), base_name(path))).value_or(*package);
+  }
+  return {real, std::move(package)};
 }
 
 packages::InstallContext System::install_context(const python::Interpreter* python) const {
@@ -83,8 +89,9 @@ Result<Python> System::python_at(const std::string& path, std::string chosen_by)
 
 Result<Python> System::chosen_python(const std::string& option) const {
   if (option.empty()) {
-    std::optional<python::Interpreter> active = python::active_interpreter(launch);
-    return active ? sharing_sources(std::move(*active)) : nullptr;
+    return python::active_interpreter(launch, own_prefix).map([this](std::optional<python::Interpreter> active) {
+      return active ? sharing_sources(std::move(*active)) : nullptr;
+    });
   }
   const bool is_path = contains(option, "/") || files().is_folder(join_path(launch.cwd, option + "/bin"));
   Result<Python> given =

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -33,6 +34,25 @@ void add_pth_patches(loader::Launch& launch) {
       return open.pth_file.empty() || base_name(open.pth_file) > base_name(patch.path);
     });
     launch.opens.insert(place, python::open_at_start({patch.path, patch.value, patch.is_global}));
+  }
+}
+
+// Of several builds, the first that loads. Failing that, the one that comes furthest: it finds its libraries.
+void settle_alternatives(loader::Launch& launch) {
+  for (std::size_t at = 0; at < launch.opens.size(); ++at) {
+    std::vector<std::string> names = std::exchange(launch.opens[at].alternatives, {});
+    names.insert(names.begin(), names.empty() ? 0 : 1, launch.opens[at].name);
+    int best = -1;
+    for (std::size_t next = 0; next < names.size() && best < 2; ++next) {
+      loader::Launch trial = launch;
+      trial.opens.resize(at + 1);
+      trial.opens.back().name = names[next];
+      const loader::LinkMap map = loader::resolve(std::move(trial));
+      const std::vector<loader::Fault>& faults = map.loads.back().faults;
+      const int reach = faults.empty() ? 2 : faults.front().miss.kind == MissKind::library ? 0 : 1;
+      launch.opens[at].name = reach > best ? names[next] : launch.opens[at].name;
+      best = std::max(best, reach);
+    }
   }
 }
 
@@ -107,6 +127,7 @@ std::optional<Part> as_part(const System& system, const std::string& path) {
 loader::LinkMap resolve(const rules::RuleSet& rules, const loader::Launch& launch, bool keep_bindings) {
   loader::Launch patched = launch;
   add_pth_patches(patched);
+  settle_alternatives(patched);
   loader::LinkMap map = loader::resolve(std::move(patched), keep_bindings);
   std::set<std::string> seen;
   // The list grows as it is walked, since what is opened late may open more.

@@ -105,9 +105,10 @@ void LaunchBuilder::add(const python::Plan& import, OnFailure highest) {
       add(std::move(open));
     }
   }
-  for (const std::string& package : highest == OnFailure::fatal ? import.packages : std::vector<std::string>()) {
+  for (const auto& package : highest == OnFailure::fatal ? import.packages : std::vector<python::ImportedPackage>()) {
     add_once(plan.packages, package);
   }
+  append(plan.unreadable, import.unreadable);
   append(m_ctypes_callers, import.ctypes_callers);
   for (const std::string& assumption : import.assumptions) {
     assume(assumption);
@@ -264,7 +265,7 @@ bool needs_any(const loader::Disk& disk, const std::string& path, const std::vec
 
 bool is_extension(const loader::Disk& disk, const std::string& path) {
   const std::string_view name = base_name(path);
-  if (!python::tag_of(name).empty() || name.ends_with(".abi3.so")) {
+  if (!python::tag_of(name).empty() || contains(name, ".abi3")) {
     return true;
   }
   const elf::File* file = disk.elf_file(path);

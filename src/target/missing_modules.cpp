@@ -42,6 +42,14 @@ std::optional<FailedImport> prove_missing(const System& system, const python::In
     return FailedImport{.proof = missing.foreign_file.empty() ? Proof::left_out : Proof::foreign_file,
                         .missing = missing};
   }
+  for (const std::string& folder : contains(missing.module, ".") ? python.search_path : std::vector<std::string>()) {
+    for (const std::string& suffix : python.extension_suffixes) {
+      if (const std::string file = join_path(folder, replace_all(missing.module, ".", "/") + suffix);
+          system.files().is_file(file)) {
+        return FailedImport{.proof = Proof::hidden, .missing = missing, .lost = system.owned(file)};
+      }
+    }
+  }
   const std::optional<Package> importer =
       missing.importer.empty() ? std::nullopt : system.owned(missing.importer).package;
   if (!importer) {

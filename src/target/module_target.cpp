@@ -69,6 +69,9 @@ void add_other_files(LaunchBuilder& builder, const python::Module& module) {
     const std::string name =
         is_extension(builder.system().disk(), path) ? python::position_of(python, path).module : "";
     if (python::is_foreign(python, path)) {
+      if (first_where(builder.opens(), [&](const Open& open) { return open.name == path; }) != nullptr) {
+        continue;  // The package opens it as a plain library.
+      }
       const std::optional<python::Module> found = python::find_module(python, name, working_folder(builder.system()));
       if (found && found->kind == python::Module::Kind::foreign && foreign.missing_modules.empty()) {
         foreign.missing_modules.push_back({name, {}, path, true, 0});
@@ -104,7 +107,15 @@ std::string no_such_module(const python::Interpreter& python, const std::string&
 Result<LaunchPlan> module_target(const System& system, const Target& options, Python python,
                                  const std::string& module) {
   const Target asked = aimed_at(options, Target::Kind::module, module, python);
-  const std::optional<python::Module> found = python::find_module(*python, module, working_folder(system));
+  std::optional<python::Module> found = python::find_module(*python, module, working_folder(system));
+  // A package's import hook may choose among builds such as MPI.mpich.*.so. Its rule says what they need.
+  if (const std::size_t dot = module.rfind('.'); !found && dot != std::string::npos) {
+    found = python::find_module(*python, module.substr(0, dot), working_folder(system));
+    if (found &&
+        (found->folders.empty() || system.files().find(found->folders[0], module.substr(dot + 1) + ".*.so").empty())) {
+      found.reset();
+    }
+  }
   if (!found && !python::may_be_built_in(module)) {
     return failure("{}", no_such_module(*python, module));
   }

@@ -50,6 +50,23 @@ std::optional<std::string> relaunched_by_shell(std::string_view text) {
   return path.starts_with('/') && !contains(path, "\n") ? std::optional(std::string(path)) : std::nullopt;
 }
 
+// `#!python -E` and `-I` shut out Python's variables, and `-s` and `-I` the user site.
+Environment as_python_reads(Environment environment, std::string_view script) {
+  const std::vector<std::string_view> words = fields(script.substr(0, std::min(script.find('\n'), k_max_first_line)));
+  const auto python = std::find_if(words.begin(), words.end(),
+                                   [](std::string_view word) { return python::is_interpreter_name(base_name(word)); });
+  for (auto word = python; word != words.end() && script.starts_with("#!"); ++word) {
+    const std::string_view flags = word->starts_with('-') ? word->substr(0, word->find_first_of("XWcm-", 1)) : "";
+    if (contains(flags, "E") || contains(flags, "I")) {
+      std::erase_if(environment, [](const auto& variable) { return variable.first.starts_with("PYTHON"); });
+    }
+    if (contains(flags, "s") || contains(flags, "I")) {
+      environment["PYTHONNOUSERSITE"] = "1";
+    }
+  }
+  return environment;
+}
+
 // The program that a script's first line leads to; nothing when the file is no script.
 std::optional<std::string> follow_first_line(LaunchPlan& target, const std::string& script) {
   const files::FileSystem& files = target.launch.disk->files();
@@ -72,6 +89,10 @@ std::optional<std::string> follow_first_line(LaunchPlan& target, const std::stri
                                   ? command_of_env(trim(line.substr(first.size())), target.launch)
                                   : "";
   if (command.empty()) {
+    if (!files.status(program) && !script.ends_with(".py") && target.bad_first_lines.empty()) {
+      target.bad_first_lines.push_back({script, program});
+      return "/bin/sh";  // The shell that was to start it.
+    }
     return program;
   }
   if (contains(command, "/")) {
@@ -120,6 +141,8 @@ Result<LaunchPlan> program_target(const System& system, const Target& asked, Pyt
   } else {
     System started = system;  // `env` may have set variables.
     started.launch = builder.plan.launch;
+    started.launch.environment =
+        as_python_reads(started.launch.environment, system.files().read_or_empty(script).bytes);
     builder.plan.python = started.python_at(program, script.empty() ? "the target" : "the script's first line")
                               .value_or(builder.plan.python);
   }

@@ -51,7 +51,9 @@ class Machine {
     return read_interpreter(launch(), path).value();
   }
 
-  [[nodiscard]] std::string active() const { return active_interpreter(launch()).value_or(Interpreter()).prefix; }
+  [[nodiscard]] std::string active() const {
+    return active_interpreter(launch()).value().value_or(Interpreter()).prefix;
+  }
 
   // The modules that a source opens with everything at stake.
   Names sure_opens(std::string_view source) {

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "symdoctor/python/imports.h"
 #include "symdoctor/rules/advice.h"
 #include "symdoctor/rules/components.h"
 #include "symdoctor/system/system.h"
@@ -31,7 +32,7 @@ struct Copy {
 // Those that these top-level packages are, with their fields. Nothing else on the machine is looked at.
 [[nodiscard]] std::vector<Copy> imported_copies(const System& system, const python::Interpreter& python,
                                                 const std::vector<rules::ComponentPlan>& plans,
-                                                const std::vector<std::string>& packages);
+                                                const std::vector<python::ImportedPackage>& packages);
 
 using Conflicts = std::vector<std::pair<const Copy*, rules::Advice>>;
 [[nodiscard]] Conflicts conflicts_among(const System& system, const python::Interpreter* python,

@@ -29,6 +29,9 @@ struct Open {
   std::string import;    // The module whose import makes the open, if any.
   std::string pth_file;  // Or the file whose line does, as Python starts.
 
+  // What the caller tries next if `name` does not load. target::resolve() settles on one.
+  std::vector<std::string> alternatives;
+
   // When it fails with one of `triggers` in the message: open these, then try again. If that fails too, the first
   // failure stands.
   std::vector<std::string> triggers;

@@ -9,7 +9,7 @@ namespace symdoctor {
 // severity are ranked in this order.
 //
 // A FAULT makes a load fail, and has a file in src/diagnosis/causes. Its number is its turn to claim a failure, so that
-// evidence comes before patterns. The last two columns are its CauseTraits. A HAZARD is found in what loads.
+// evidence comes before patterns. The last two columns are its CauseTraits. A HAZARD is found by a check.
 #define SYMDOCTOR_CAUSES(FAULT, HAZARD)                           \
   FAULT(bad_file, "bad-file", 20, all, true)                      \
   FAULT(wrong_libc, "wrong-libc", 10, title, true)                \
@@ -30,6 +30,8 @@ namespace symdoctor {
   FAULT(unmet_requirement, "unmet-requirement", 180, all, false)  \
   FAULT(not_installed, "not-installed", 90, rule, false)          \
   FAULT(unexplained, "unexplained", 999, rule, false)             \
+  HAZARD(c_interface, "c-interface")                              \
+  HAZARD(broken_python, "broken-python")                          \
   HAZARD(replaced_on_disk, "replaced-on-disk")                    \
   HAZARD(duplicate_runtime, "duplicate-runtime")                  \
   HAZARD(fragile_path, "fragile-path")

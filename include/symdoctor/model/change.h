@@ -41,6 +41,9 @@ struct Installer {
   std::string python;      // The interpreter, for pip and uv.
   std::string uv_project;  // The folder with the uv.lock, which would undo `uv pip install`.
   std::vector<std::string> uv_declared;  // What that project names itself, in normal form: all that `uv remove` takes.
+  std::string target_folder;             // One that `--target` has filled.
+  std::string pixi_project;
+  bool lacks_pip = false;
   bool is_user_site = false;
   bool is_externally_managed = false;
   bool needs_sudo = true;

@@ -30,6 +30,13 @@ struct Evidence {
   bool operator==(const Evidence&) const = default;
 };
 
+// What a finding was before others were folded into it. Baselines and --ignore may name that.
+struct FindingPart {
+  std::string fingerprint;
+  Cause cause = Cause::unexplained;
+  std::string rule;
+};
+
 // One cause, with all that it breaks. Texts hold raw bytes; an output format escapes them.
 struct Finding {
   std::string rule;  // "general/<cause>" where no rule matches.
@@ -47,6 +54,7 @@ struct Finding {
   std::vector<std::string> avoid;  // Popular advice that fails or does harm, as whole sentences.
   std::vector<std::string> references;
   std::vector<std::string> breaks;  // The modules and programs that fail for this cause.
+  std::vector<FindingPart> parts;   // Empty unless it was folded.
 
   [[nodiscard]] bool is_error() const { return severity == Severity::error; }
 };

@@ -68,6 +68,7 @@ struct LoadCheck {
   std::string method;  // "imported by /env/bin/python"
   bool loads = false;
   std::string error;
+  std::string output;  // All that it printed to stderr, when it failed.
 };
 
 struct Plan {

@@ -47,6 +47,7 @@ struct TargetReport {
   Verdict verdict = Verdict::loads;
   std::string host;
   std::string loader_error;
+  bool was_started = false;  // By --check.
   std::size_t object_count = 0;
   std::optional<std::vector<ObjectSummary>> objects;
   std::optional<std::vector<BindingSummary>> bindings;
@@ -56,6 +57,7 @@ struct TargetReport {
 struct Report {
   LaunchSummary launch;
   std::vector<std::string> assumptions;  // Lower case, no full stop.
+  std::vector<std::string> unchecked;    // What may change the answer, and was not looked at.
   std::vector<TargetReport> targets;
   std::vector<Finding> findings;
 };

@@ -36,8 +36,8 @@ class Records {
   [[nodiscard]] std::vector<Package> installed(const std::string& place) const;
   // The first package of this name along the places. Names compare in their normal form.
   [[nodiscard]] std::optional<Package> find(std::string_view name, const std::vector<std::string>& places) const;
-  // Absolute paths.
-  [[nodiscard]] std::vector<std::string> files_of(const Package& package) const;
+  // Absolute paths. With `part`, only those that hold this text, which is much quicker.
+  [[nodiscard]] std::vector<std::string> files_of(const Package& package, std::string_view part = {}) const;
   [[nodiscard]] std::optional<Clobbering> clobbering(const std::string& path) const;
   // Among the records read so far, sorted by path.
   [[nodiscard]] std::vector<DamagedRecord> damaged() const;

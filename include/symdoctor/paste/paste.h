@@ -52,10 +52,20 @@ struct PastedError {
 
 constexpr std::size_t k_most_pasted_errors = 1000;
 
+// What a text shows of a Python program that failed, whatever the error was.
+struct PythonFailure {
+  std::vector<std::string> files;    // Of its tracebacks, dumps and warnings, the latest last.
+  std::vector<std::string> modules;  // That its exceptions name.
+  std::string exception;             // The last one's line.
+  std::size_t line = 0;
+  bool is_crash = false;
+};
+
 struct Paste {
   std::vector<PastedError> errors;  // Each once, in the order of the text.
   std::size_t left_out = 0;         // Complaints that came after k_most_pasted_errors different ones.
   std::size_t bytes = 0;
+  PythonFailure failure;
 };
 
 // Takes a text of any length piece by piece, in bounded memory.

@@ -26,6 +26,16 @@ struct CtypesCaller {
   std::string file;
   std::vector<std::string> libraries;  // The names that it mentions.
   bool is_global = false;
+  std::vector<std::string> functions;  // Those that it defines.
+};
+
+// A top-level package or module outside the standard library.
+struct ImportedPackage {
+  std::string name;
+  std::string file;  // For a namespace package, the `__init__.py` that it does not have.
+  bool is_namespace = false;
+
+  bool operator==(const ImportedPackage&) const = default;
 };
 
 struct Plan {
@@ -33,7 +43,8 @@ struct Plan {
   std::vector<loader::Open> opens;
   std::vector<MissingModule> missing_modules;
   std::vector<CtypesCaller> ctypes_callers;
-  std::vector<std::string> packages;  // The top-level ones that it cannot do without.
+  std::vector<ImportedPackage> packages;  // Those that it cannot do without.
+  std::vector<std::string> unreadable;    // "PATH: reason"
   std::vector<std::string> assumptions;
 };
 

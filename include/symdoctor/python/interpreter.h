@@ -38,6 +38,7 @@ struct Interpreter {
 
   std::map<std::string, std::string> editable;  // Where the import hooks of editable installs put a module.
   std::vector<StartOpen> start_opens;
+  std::vector<std::string> import_hooks;  // The .pth files that install one which is not understood.
 
   // What has been read of its modules. It holds for the disk and the environment that the interpreter was read with.
   std::shared_ptr<const Sources> sources;
@@ -60,8 +61,10 @@ struct Interpreter {
 // The executable of the environment that a file lies in. A system's /usr counts only within its Python folders.
 [[nodiscard]] std::optional<std::string> interpreter_around(const files::FileSystem& files, const std::string& path);
 
-// The first of: VIRTUAL_ENV, an activated conda environment other than base, the project's .venv, the python on PATH.
-[[nodiscard]] std::optional<Interpreter> active_interpreter(const loader::Launch& launch);
+// The first of: the environment `own_prefix`, VIRTUAL_ENV, an activated conda environment other than base, the
+// project's environment, the python on PATH. An error when the active one has lost its Python.
+[[nodiscard]] Result<std::optional<Interpreter>> active_interpreter(const loader::Launch& launch,
+                                                                    const std::string& own_prefix = {});
 
 // What a shell would start for this name. One of pyenv's shims stands for the program that it would start.
 [[nodiscard]] std::optional<std::string> find_program(const loader::Launch& launch, const std::string& name);

@@ -48,6 +48,9 @@ struct Position {
 // The files below a folder whose names are those of libraries, sorted.
 [[nodiscard]] std::vector<std::string> libraries_below(const Interpreter& python, const std::string& folder);
 
+// The numbers of `NAME = '1.2'` or `NAME: TYPE = '1.2'` in a source file; else empty.
+[[nodiscard]] std::string assigned_version(const Interpreter& python, const std::string& file, std::string_view name);
+
 // Whether a word is the name of a module, dots allowed.
 [[nodiscard]] bool is_module_name(std::string_view name);
 // Whether CPython may have a module of this name compiled in, with no file to show for it.

@@ -17,6 +17,7 @@ struct When {
   std::string releases;                                         // A constraint on the package's version.
   std::map<std::string, std::string> values;                    // Constraints on what ImportRule::values reads.
   std::map<std::string, std::vector<std::string>> environment;  // Globs for a variable, which is "" when unset.
+  std::string has;                                              // A glob for a file of the package.
   std::string exists;                                           // An absolute path.
 };
 
@@ -49,10 +50,13 @@ struct ImportStep {
     extension,     // A path without its suffix, which is one of the interpreter's.
     open,          // A glob for a path: the first match.
     open_each,     // Every match.
+    open_first,    // The first match that loads, from the last in the order of names.
+    search,        // The first that loads of some names for the loader.
     entry_points,  // A group: the module of each of its entry points.
   };
   Kind kind = Kind::open;
   std::string subject;
+  std::vector<std::string> names;  // Of a search.
   When when;
   OnFailure on_failure = OnFailure::fatal;
   bool is_global = false;

@@ -26,8 +26,10 @@ namespace symdoctor::rules {
 // The toolkit that a real folder of libraries belongs to, where that is not simply its parent.
 [[nodiscard]] std::optional<std::string> toolkit_home_of(const RuleSet& rules, std::string_view folder);
 
-// For a table that is a list: its patterns, and whether one fits.
-[[nodiscard]] std::vector<std::string> patterns_of(const RuleSet& rules, std::string_view table);
+// For any table: each pattern with its cell, the cell that a key leads to, and whether there is one.
+[[nodiscard]] std::vector<std::pair<std::string, std::string>> rows_of(const RuleSet& rules, std::string_view table);
+[[nodiscard]] std::optional<std::string> cell_of(const RuleSet& rules, std::string_view table, std::string_view key,
+                                                 std::string_view column = {});
 [[nodiscard]] bool is_listed(const RuleSet& rules, std::string_view table, std::string_view key);
 
 // The highest number of a series of symbol versions ("GLIBCXX") that manylinux allows at this glibc ("2.17").

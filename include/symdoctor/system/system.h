@@ -49,6 +49,7 @@ class System {
   packages::Records records;
   rules::RuleSet rules;
   std::string root;                           // As given; the disk is already rooted.
+  std::string own_prefix;                     // The environment whose bin/symdoctor the user has named; may be empty.
   std::shared_ptr<const StagedFiles> staged;  // May be null.
 
  private:

@@ -51,17 +51,17 @@ struct Target {
 
 // An import that fails before the loader is ever asked, with what the disk proves of it.
 struct FailedImport {
-  enum class Proof { foreign_file, left_out, lost_file, absent_requirement };
+  enum class Proof { foreign_file, left_out, lost_file, hidden, absent_requirement };
   Proof proof = Proof::foreign_file;
   python::MissingModule missing;
-  OwnedFile lost;           // For a lost file.
+  OwnedFile lost;           // The lost file, or the one in the copy that is hidden.
   Requirement requirement;  // For an absent one.
 };
 
 // A `#!` line that leads nowhere.
 struct BadFirstLine {
   std::string script;
-  std::string command;  // What `env` does not find. Empty when the line ends in a carriage return.
+  std::string command;  // What `env` or the kernel does not find. Empty when the line ends in a carriage return.
 };
 
 // A plug-in's host that the rules know of, and that was not given.
@@ -80,7 +80,8 @@ struct LaunchPlan {
   loader::Launch launch;
   std::vector<std::string> assumptions;
   std::optional<AbsentHost> absent_host;
-  std::vector<std::string> packages;  // The top-level ones that it imports and cannot do without.
+  std::vector<python::ImportedPackage> packages;  // Those that it cannot do without.
+  std::vector<std::string> unreadable;            // Sources, each with the reason.
   std::vector<FailedImport> failed_imports;
   std::vector<std::string> unseen_modules;  // Imported, and taken to be supplied at run time.
   std::vector<BadFirstLine> bad_first_lines;

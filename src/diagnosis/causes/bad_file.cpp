@@ -44,7 +44,11 @@ std::string what_it_is(const LoadContext& context, const std::string& path, cons
     case std::errc::too_many_symbolic_link_levels:
       return "a symlink that leads in a circle";
     case std::errc::no_such_file_or_directory:
-      return fmt::format("a symlink to `{}`, which does not exist",
+      return fmt::format("{} symlink to `{}`, which does not exist",
+                         python::is_environment(context.system.files(), dir_name(dir_name(stored))) &&
+                                 python::is_interpreter_name(base_name(stored))
+                             ? "the virtual environment's"
+                             : "a",
                          context.system.files().read_link(stored).value_or("?"));
     default:
       return "unreadable: " + lower(files::describe(image.error()));
@@ -94,8 +98,14 @@ std::vector<Fix> ways_to_replace(const LoadContext& context, const Problem& prob
                    shell_command({"git", "-C", std::string(dir_name(path)), "lfs", "pull"}))};
   }
   if (!file && file.error() == std::errc::permission_denied) {
-    return {advice("allow-reading", "have its owner let you read it and enter its directories",
-                   shell_command({"chmod", "a+r", path}))};
+    std::string closed = path;
+    while (closed.size() > 1 && !context.system.files().status(closed)) {
+      closed = dir_name(closed);
+    }
+    return {advice("allow-reading", "ask its owner to let you read it", shell_command({"chmod", "a+rX", closed}))};
+  }
+  if (!file && python::is_interpreter_name(base_name(path))) {
+    return {advice("restore-python", "install that Python again, or make the environment anew")};
   }
   std::vector<Fix> fixes = ways_to_reinstall(context, problem.culprit.package);
   if (fixes.empty()) {

@@ -46,24 +46,6 @@ std::optional<Package> loser_of(const LoadContext& context, const FaultGroup& gr
   return std::nullopt;
 }
 
-// An install with --no-deps leaves these out. conda's records do not tell needs from mere constraints.
-void add_absent_requirements(const LoadContext& context, const FaultGroup& group, Problem& problem) {
-  constexpr std::size_t k_shown = 3;
-  const std::optional<Package> requirer = context.package(group.needer);
-  if (!requirer || !context.plan.python || !requirer->is_from_python_installer()) {
-    return;
-  }
-  const std::string hint =
-      lower(library_stem(group.first().request)).substr(group.first().request.starts_with("lib") ? 3 : 0);
-  for (const Requirement& requirement : requirer->requirements) {
-    if (!context.installed(requirement.name) && contains(lower(requirement.name), hint) &&
-        problem.evidence.size() < k_shown) {
-      problem.evidence.push_back(requirement_row({*requirer, requirement}));
-      append(problem.always, ways_to_meet(context, *requirer, requirement));
-    }
-  }
-}
-
 }  // namespace
 
 std::optional<Problem> not_installed(const LoadContext& context, const FaultGroup& group) {
@@ -92,7 +74,6 @@ std::optional<Problem> not_installed(const LoadContext& context, const FaultGrou
         elf::machine_name(context.map.runtime.header), context.plan.python ? ", in this environment" : "");
     problem.fallbacks = {advice("find-package", "find the package that has it, and install that",
                                 packages::search_command(context.system.files(), name))};
-    add_absent_requirements(context, group, problem);
   }
   return problem;
 }

@@ -7,21 +7,25 @@
 namespace symdoctor::diagnosis {
 
 std::optional<Problem> unmet_requirement(const LoadContext& context, const FaultGroup& group) {
-  for (const ObjectId provider : context.direct_needs(group.needer)) {
-    if (const std::optional<UnmetRequirement> unmet = unmet_requirement_among(context, group.needer, {provider})) {
-      // The requirement's row and its fix are added to every problem that has a provider.
-      return Problem{
-          .cause = Cause::unmet_requirement,
-          .confidence = Confidence::likely,
-          .faults = group.faults,
-          .title = fmt::format("{} needs `{}`, but {} is installed", name_and_version(unmet->requirer),
-                               spec_of(unmet->requirement), unmet->installed->version),
-          .explanation =
-              "An install that skipped the dependencies, or a later one that replaced them, leaves this behind.",
-          .evidence = {loaded_row(context, provider, verdict_on(false, group.faults))},
-          .culprit = context.owned(context.path(provider)),
-          .provider = provider,
-          .proves_mismatch = true};
+  const std::optional<Package> requirer = context.package(group.needer);
+  for (const inventory::Pin& pin : requirer ? inventory::pins_of(context.system, context.plan.python.get(), *requirer)
+                                            : std::vector<inventory::Pin>()) {
+    for (const ObjectId provider :
+         pin.installed && !pin.is_met() ? context.direct_needs(group.needer) : std::vector<ObjectId>()) {
+      if (const std::optional<Package> owner = context.package(provider);
+          owner && owner->name == pin.installed->name && !owner->place.empty()) {
+        return Problem{
+            .cause = Cause::unmet_requirement,
+            .confidence = Confidence::likely,
+            .faults = group.faults,
+            .title = describe(pin),
+            .explanation =
+                "An install that skipped the dependencies, or a later one that replaced them, leaves this behind.",
+            .evidence = {loaded_row(context, provider, verdict_on(false, group.faults))},
+            .culprit = context.owned(context.path(provider)),
+            .provider = provider,
+            .proves_mismatch = true};
+      }
     }
   }
   return std::nullopt;

@@ -16,6 +16,11 @@ std::vector<Problem> beyond_the_model(const LoadContext& context) {
     problem.title = fmt::format("there is no loader in the usual places that could open `{}`", name);
     problem.explanation = "Name the program that opens it with --host.";
   }
+  if (problem.title.empty() && !context.plan.unreadable.empty()) {
+    problem.title = "cannot read " + context.plan.unreadable.front();
+    problem.explanation = "What it imports was not checked. If Python cannot read it either, the import fails.";
+    problem.rule = "general/unreadable-source";
+  }
   return problem.title.empty() ? std::vector<Problem>() : std::vector{problem};
 }
 

@@ -1,6 +1,7 @@
 // Imports that fail before the loader is ever asked.
 
 #include "checks.h"
+#include "fixes/planner.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -97,7 +98,6 @@ void explain_left_out(const LoadContext& context, const std::string& module, Pro
 void explain_absent_requirement(const LoadContext& context, const target::FailedImport& failed,
                                 const OwnedFile& importer, Problem& problem) {
   const bool is_staged = context.system.staged != nullptr;
-  const std::string spec = spec_of(failed.requirement);
   problem.severity = is_staged ? Severity::warning : Severity::error;
   problem.title =
       fmt::format("`{}` needs `{}`, which is not installed", importer.package->name, failed.requirement.name);
@@ -107,8 +107,9 @@ void explain_absent_requirement(const LoadContext& context, const target::Failed
           : fmt::format("The package requires it, and imports `{}`, which is nowhere on this interpreter's sys.path.",
                         failed.missing.module);
   problem.verdict = Verdict::unknown;
-  problem.always = {
-      package_fix("install", "install " + spec, installer_here(context, *importer.package), {.specs = {spec}})};
+  if (const std::optional<Blame> blame = blame_pin(context, {*importer.package, failed.requirement})) {
+    problem.always = {blame->fix};
+  }
 }
 
 }  // namespace
@@ -126,6 +127,13 @@ std::vector<Problem> failed_import(const LoadContext& context) {
       explain_left_out(context, missing.module, problem);
     } else if (failed.proof == Proof::absent_requirement) {
       explain_absent_requirement(context, failed, importer, problem);
+    } else if (failed.proof == Proof::hidden) {
+      problem = {.cause = Cause::shadowed,
+                 .title = fmt::format("this copy of `{}` lacks its compiled module `{}`",
+                                      missing.module.substr(0, missing.module.find('.')), missing.module),
+                 .explanation = "Another copy, later on sys.path, has it.",
+                 .evidence = {{"hidden", failed.lost.path}},
+                 .culprit = importer};
     } else {
       problem = {.cause = Cause::clobbered,
                  .title = fmt::format("the file of the module `{}` is gone", missing.module),

@@ -22,6 +22,13 @@ std::vector<Problem> first_line(const LoadContext& context) {
       problem.always = {
           advice("line-endings", "convert its line endings", shell_command({"sed", "-i", "s/\\r$//", script}))};
       problem.always.front().status = FixStatus::likely;
+    } else if (command.starts_with('/')) {
+      problem.cause = Cause::not_installed;
+      problem.title = fmt::format("`{}` is run by `{}`, which does not exist", base_name(script), command);
+      problem.explanation = "Its `#!` line names that program. Moving an environment does this to every script in it.";
+      problem.always = {
+          advice("restore-interpreter",
+                 "install that program, or change the line; move a moved environment back, or make it anew")};
     } else {
       problem.cause = Cause::not_installed;
       problem.title = fmt::format("`{}` is run by `{}`, which is not on PATH", base_name(script), command);

@@ -41,8 +41,6 @@ namespace symdoctor::diagnosis {
 
 // These cannot be tried. Each is empty where it does not apply: a file with no owner, a package that is self-built.
 [[nodiscard]] std::vector<Fix> ways_to_reinstall(const LoadContext& context, const std::optional<Package>& package);
-[[nodiscard]] std::vector<Fix> ways_to_meet(const LoadContext& context, const Package& requirer,
-                                            const Requirement& requirement);
 // `how` ends the summary: "against the installed `libfoo.so.1`".
 [[nodiscard]] Fix rebuild_fix(const LoadContext& context, ObjectId id, const std::string& how,
                               const Environment& variables = {});

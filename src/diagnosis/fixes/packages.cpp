@@ -1,8 +1,13 @@
 // Fixes that go through a package manager or a compiler, so that nobody can say beforehand what they will bring.
 
+#include <algorithm>
 #include "fixes/fixes.h"
+#include "fixes/planner.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
 #include "symdoctor/packages/commands.h"
+#include "symdoctor/rules/tables.h"
 #include "wording.h"
 
 namespace symdoctor::diagnosis {
@@ -22,45 +27,149 @@ std::string pinned(const Package& package) {
              : package.name + "=" + package.version + (package.build.empty() ? "" : "=" + package.build);
 }
 
-}  // namespace
-
-std::vector<Fix> ways_to_reinstall(const LoadContext& context, const std::optional<Package>& package) {
-  if (!package || package->is_irreplaceable()) {
-    return {};
+// No public index may hold a version with a local label, such as 2.5.1+cu121 (PEP 440). False when its own is unknown.
+bool add_index(const LoadContext& context, const Package& package, PackageRequest& request) {
+  if (!package.is_from_python_installer() || !contains(package.version, "+")) {
+    return true;
   }
-  PackageRequest order{.action = PackageRequest::Action::reinstall,
-                       .specs = {pinned(*package)},
-                       .without_dependencies = package->is_from_python_installer()};
-  // No public index may hold a version with a local label, such as 2.5.1+cu121 (PEP 440).
-  const bool has_own_index = package->is_from_python_installer() && contains(package->version, "+");
-  if (has_own_index) {
-    order.options = {"--index-url", "$INDEX"};
+  const std::optional<std::string> index =
+      rules::cell_of(context.system.rules, "indexes", normal_package_name(package.name) + " " + package.version);
+  if (index && !is_in(request.options, *index)) {
+    append(request.options, {"--extra-index-url", *index});
   }
-  return {package_fix("reinstall",
-                      fmt::format("reinstall `{}`{}", package->name,
-                                  has_own_index ? "; first set INDEX to the `--index-url` that it came from" : ""),
-                      installer_for(context, *package), order)};
+  return index.has_value();
 }
 
-std::vector<Fix> ways_to_meet(const LoadContext& context, const Package& requirer, const Requirement& requirement) {
-  const std::optional<Package> present = context.installed(requirement.name);
-  if (present && present->is_irreplaceable()) {
+}  // namespace
+
+std::vector<Fix> ways_to_rewrite(const LoadContext& context, std::vector<Package> packages, bool past_the_cache) {
+  const std::optional<Package> first = packages.empty() ? std::nullopt : std::optional(packages.back());
+  std::erase_if(packages, [&](const Package& one) {
+    return one.is_irreplaceable() || realm_of(one.manager) != realm_of(first->manager);
+  });
+  if (packages.empty()) {
     return {};
   }
-  return {package_fix("meet-requirement",
-                      fmt::format("install the `{}` that `{}` asks for", requirement.name, requirer.name),
-                      installer_for(context, requirer), {.specs = {spec_of(requirement)}})};
+  const Installer installer = installer_for(context, *first);
+  PackageRequest request{.action = PackageRequest::Action::reinstall,
+                         .without_dependencies = first->is_from_python_installer()};
+  std::vector<std::string> names;
+  bool lacks_an_index = false;
+  for (const Package& package : packages) {
+    request.specs.push_back(pinned(package));
+    names.push_back(package.name);
+    lacks_an_index = !add_index(context, package, request) || lacks_an_index;
+  }
+  sort_unique(request.specs);
+  if (lacks_an_index) {
+    append(request.options, {"--index-url", "$INDEX"});
+  }
+  // uv links files from its cache, so damage to one is in the cache too.
+  if (past_the_cache && installer.manager == Manager::uv) {
+    request.options.emplace_back("--no-cache-dir");
+  }
+  return {
+      package_fix("reinstall",
+                  fmt::format("reinstall {}{}", names.size() > 3 ? count_of(names.size(), "package") : listed(names),
+                              lacks_an_index ? "; first set INDEX to the `--index-url` that it came from" : ""),
+                  installer, request)};
+}
+
+std::vector<Fix> ways_to_reinstall(const LoadContext& context, const std::optional<Package>& package) {
+  return package ? ways_to_rewrite(context, {*package}, true) : std::vector<Fix>();
+}
+
+Fix install_fix(const LoadContext& context, const Package& beside, std::string summary,
+                std::vector<std::string> specs) {
+  PackageRequest request{.specs = std::move(specs)};
+  const bool is_for_pip = beside.is_from_python_installer();
+  // Installers replace whatever is not in the request, if that suits them.
+  for (const Package& package : inventory::all_installed(context.system, context.plan.python.get())) {
+    const auto is_it = [&](const std::string& spec) {
+      return normal_package_name(name_in_spec(spec)) == normal_package_name(package.name);
+    };
+    if (!is_base(context, package) || package.is_from_python_installer() != is_for_pip) {
+      continue;
+    }
+    add_index(context, package, request);
+    if (first_where(request.specs, is_it) == nullptr) {
+      request.specs.push_back(pinned(package));
+    }
+  }
+  return package_fix("meet-requirement", std::move(summary), installer_for(context, beside), std::move(request));
+}
+
+std::optional<std::string> within_all_pins(const LoadContext& context, const Package& package,
+                                           const std::string& constraint) {
+  std::vector<std::string> clauses;
+  const auto add = [&clauses](const std::string& text) {
+    for (const std::string_view clause : contains(text, "|") ? std::vector<std::string_view>() : fields(text, ", ")) {
+      add_once(clauses, (is_digit(clause[0]) ? "==" : "") + std::string(clause));
+    }
+  };
+  add(constraint);
+  for (const inventory::Pin& pin : inventory::pins_on(context.system, context.plan.python.get(), package)) {
+    add(pin.requirement.constraint);
+  }
+  const std::string all = join(clauses, ",");
+  const auto bound_of = [](const std::string& clause) { return std::string(trim(clause, "<>=!~.*")); };
+  // If any version meets them all, one at or just beside a bound does.
+  const auto is_possible = [&](const std::string& clause) {
+    return satisfies(bound_of(clause), all) || satisfies(bound_of(clause) + ".0.0.1", all) || satisfies("0.0.1", all);
+  };
+  if (std::none_of(clauses.begin(), clauses.end(), is_possible)) {
+    return std::nullopt;
+  }
+  if (const std::string* exact =
+          first_where(clauses, [](const std::string& one) { return one.starts_with("==") && !one.ends_with('*'); })) {
+    return *exact;
+  }
+  // Only the tightest bound on each side is worth showing.
+  const auto is_looser = [&, others = clauses](const std::string& clause) {
+    return first_where(others,
+                       [&](const std::string& other) {
+                         const auto order = compare_versions(bound_of(other), bound_of(clause));
+                         const bool is_tighter = order == 0         ? other.size() < clause.size()
+                                                 : clause[0] == '<' ? order < 0
+                                                                    : order > 0;
+                         return other[0] == clause[0] && contains("<>", clause.substr(0, 1)) && is_tighter;
+                       }) != nullptr ||
+           (clause.starts_with("!=") && !satisfies(bound_of(clause), replace_all(all, clause, "")));
+  };
+  std::erase_if(clauses, is_looser);
+  std::sort(clauses.rbegin(), clauses.rend());
+  if (first_where(clauses, [](const std::string& one) { return one[0] != '>' && one[0] != '!'; }) == nullptr &&
+      clauses.front()[0] == '>') {
+    clauses.push_back(fmt::format("<{}", to_number(release_of(bound_of(clauses.front()), 1)).value_or(0) + 1));
+  }
+  return join(clauses, ",");
+}
+
+bool is_foreign_wheel(const LoadContext& context, const Package& package) {
+  const python::Interpreter* python = context.plan.python.get();
+  const auto does_fit = [&](const std::string& tag) {
+    const std::vector<std::string_view> parts = split(tag, "-");
+    const std::string own = "cp" + replace_all(python->version, ".", "");
+    const std::string machine =
+        replace_all(replace_all(elf::machine_name(context.map.runtime.header), "-", "_"), "i386", "i686");
+    return parts.size() != 3 || parts[2] == "any" ||
+           (contains(parts[2], "linux") && contains(parts[2], machine) &&
+            (!parts[1].starts_with("cp") || parts[0] == own));
+  };
+  return python != nullptr && package.is_from_python_installer() && !package.tags.empty() && !context.system.staged &&
+         std::none_of(package.tags.begin(), package.tags.end(), does_fit);
 }
 
 Fix rebuild_fix(const LoadContext& context, ObjectId id, const std::string& how, const Environment& variables) {
   Fix fix{
       .id = "rebuild", .kind = FixKind::rebuild, .summary = fmt::format("rebuild {} {}", known_as(context, id), how)};
   if (const std::optional<Package> package = context.package(id); package && package->is_from_python_installer()) {
-    fix.change.packages = {installer_for(context, *package),
-                           {.action = PackageRequest::Action::rebuild,
-                            .specs = {package->source.empty() ? pinned(*package) : package->source},
-                            .without_dependencies = true,
-                            .variables = variables}};
+    fix.change.packages = {
+        installer_for(context, *package),
+        {.action = PackageRequest::Action::rebuild,
+         .specs = {package->source.empty() || package->source.ends_with(".whl") ? pinned(*package) : package->source},
+         .without_dependencies = true,
+         .variables = variables}};
   }
   return fix;
 }

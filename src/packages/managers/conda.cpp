@@ -6,6 +6,14 @@ namespace {
 
 Words conda_words(const Installer& installer, const PackageRequest& order) {
   const bool removes = order.action == PackageRequest::Action::remove;
+  // pixi puts back what its lock file says, so a change must go through the project.
+  if (!installer.pixi_project.empty()) {
+    return {"pixi",
+            removes                                             ? "remove"
+            : order.action == PackageRequest::Action::reinstall ? "reinstall"
+                                                                : "add",
+            "--manifest-path", installer.pixi_project};
+  }
   Words words = {installer.program.empty() ? "conda" : installer.program, removes ? "remove" : "install"};
   if (!installer.prefix.empty()) {
     append(words, {"-p", installer.prefix});

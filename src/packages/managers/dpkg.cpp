@@ -48,6 +48,9 @@ class Dpkg final : public SystemPackages {
   }
 
   std::optional<Package> owner(const std::vector<std::string>& spellings) override {
+    if (std::optional<Package> diverter = diverter_of(spellings)) {
+      return diverter;
+    }
     if (std::optional<Package> known = among_lists(spellings, 0)) {
       return known;
     }
@@ -96,6 +99,17 @@ class Dpkg final : public SystemPackages {
     return m_files.read_or_empty(path + ".list");
   }
 
+  // A diversion is three lines: the path, where the other packages' file goes, and the package that keeps the path.
+  std::optional<Package> diverter_of(const std::vector<std::string>& spellings) {
+    for (std::size_t at = 0; at + 2 < m_diversions.size(); at += 3) {
+      const auto is_named = [&](const Entry& entry) { return entry.name == m_diversions[at + 2]; };
+      if (const Entry* entry = is_in(spellings, m_diversions[at]) ? first_where(m_entries, is_named) : nullptr) {
+        return package_of_entry(*entry);
+      }
+    }
+    return std::nullopt;
+  }
+
   std::optional<Package> among_lists(const std::vector<std::string>& spellings, std::size_t first_list) {
     for (const std::string& spelling : spellings) {
       if (const std::vector<FileLists::Mention> mentions = m_lists.find(spelling, first_list); !mentions.empty()) {
@@ -107,6 +121,8 @@ class Dpkg final : public SystemPackages {
 
   const files::FileSystem& m_files;
   files::Contents m_status;
+  files::Contents m_diverted = m_files.read_or_empty("/var/lib/dpkg/diversions");
+  std::vector<std::string_view> m_diversions = fields(m_diverted.bytes, "\n");
   std::vector<Entry> m_entries;
   std::vector<files::Contents> m_texts;
   FileLists m_lists{'\n', '\n'};

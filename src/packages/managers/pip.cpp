@@ -21,6 +21,9 @@ Words pip_words(const Installer& installer, const PackageRequest& order) {
     append(words, {"--no-build-isolation", "--no-cache-dir"});
     add_for_each_name(words, "--no-binary", order);
   }
+  if (!removes && !installer.target_folder.empty()) {
+    append(words, {"--upgrade", "--target", installer.target_folder});
+  }
   append(words, order.options);
   return words;
 }

@@ -48,6 +48,9 @@ Words uv_words(const Installer& installer, const PackageRequest& order) {
   if (!installer.python.empty()) {
     append(words, {"--python", installer.python});
   }
+  if (!installer.target_folder.empty()) {
+    append(words, {"--target", installer.target_folder});
+  }
   add_if(words, installer.is_externally_managed, "--break-system-packages");
   add_if(words, !removes && order.is_alone(), "--no-deps");
   if (order.action == PackageRequest::Action::rebuild) {

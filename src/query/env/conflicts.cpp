@@ -9,7 +9,9 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
+#include "symdoctor/inventory/pins.h"
 #include "symdoctor/rules/advice.h"
+#include "symdoctor/rules/tables.h"
 #include "symdoctor/target/target.h"
 
 namespace symdoctor::query {
@@ -21,44 +23,28 @@ bool is_blamed(const Package& package, const std::vector<Finding>& findings) {
   });
 }
 
-// A note, because people override a pin on purpose and it often works.
-Finding unmet_requirement(const System& system, const python::Interpreter* python, const Package& needer,
-                          const Requirement& need, const OwnedFile& provider) {
-  const Installer installer = packages::installer_of(system.files(), system.install_context(python), *provider.package);
-  const std::string spec = spec_of(need);
-  Finding finding{.rule = general_rule(Cause::unmet_requirement),
-                  .cause = Cause::unmet_requirement,
-                  .severity = Severity::note,
-                  .title = fmt::format("{} {} asks for `{}`, and {} is installed", needer.name, needer.version, spec,
-                                       provider.package->version),
-                  .explanation = "The two were not released to go together. That may still work.",
-                  .culprit = provider};
-  // A framework is chosen with care, and a plain install of it would lose its CUDA build.
-  if (!provider.package->is_self_built && is_library_name(base_name(provider.path))) {
-    finding.fixes.push_back(package_fix("required-version",
-                                        fmt::format("install the {} that {} asks for", need.name, needer.name),
-                                        installer, {.specs = {spec}}));
-  }
-  return finding;
-}
-
-void add_unmet_requirements(const System& system, const python::Interpreter* python, const std::vector<Copy>& copies,
-                            std::vector<Finding>& findings) {
-  for (const Copy& copy : copies) {
-    const std::optional<Package>& needer = copy.file.package;
-    if (!copy.is_first || !needer || is_blamed(*needer, findings)) {
-      continue;
-    }
-    std::vector<const Copy*> named;  // conda may state one bound twice.
-    for (const Requirement& need : needer->requirements) {
-      const Copy* other = first_where(copies, [&](const Copy& each) {
-        return each.file.package && each.file.package->place == needer->place &&
-               normal_package_name(each.file.package->name) == normal_package_name(need.name);
-      });
-      if (other != nullptr && !is_in(named, other) && !satisfies(other->file.package->version, need.constraint) &&
-          !is_blamed(*other->file.package, findings)) {
-        named.push_back(other);
-        findings.push_back(unmet_requirement(system, python, *needer, need, other->file));
+// Notes, because people override a pin on purpose and it often works.
+void add_unmet_requirements(const System& system, const python::Interpreter* python, std::vector<Finding>& findings) {
+  for (const Package& package : inventory::all_installed(system, python)) {
+    std::vector<std::string> named;  // conda may state one bound twice.
+    for (const inventory::Pin& pin : inventory::pins_of(system, python, package)) {
+      if (!pin.installed || pin.is_met() || is_in(named, pin.installed->name) || is_blamed(package, findings) ||
+          is_blamed(*pin.installed, findings)) {
+        continue;
+      }
+      named.push_back(pin.installed->name);
+      Finding& finding =
+          findings.emplace_back(general_finding(Cause::unmet_requirement, Severity::note, describe(pin),
+                                                "The two were not released to go together. That may still work."));
+      finding.culprit.package = pin.installed;
+      finding.objects = {{join_path(package.place, package.name), package}};
+      // A framework is chosen with care, and a plain install of it would lose its CUDA build.
+      if (!pin.installed->is_irreplaceable() &&
+          !rules::is_listed(system.rules, "bases", normal_package_name(pin.installed->name))) {
+        finding.fixes = {package_fix(
+            "required-version", fmt::format("install the {} that {} needs", pin.requirement.name, package.name),
+            packages::installer_of(system.files(), system.install_context(python), *pin.installed),
+            {.specs = {spec_of(pin.requirement)}})};
       }
     }
   }
@@ -79,7 +65,7 @@ void add_conflicts(const System& system, const python::Interpreter* python, cons
       finding.culprit = copy->file;
     }
   }
-  add_unmet_requirements(system, python, copies, findings);
+  add_unmet_requirements(system, python, findings);
   for (Finding& suspicion : suspect_variables(system, python, copies)) {
     const auto proves_it = [&](const Finding& proven) {
       const bool is_of_a_preload = !proven.misses.empty() && proven.misses.front().object == "LD_PRELOAD";

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <map>
+#include <span>
 #include "env/conflicts.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -14,6 +15,8 @@
 namespace symdoctor::query {
 
 namespace {
+
+constexpr std::size_t k_most_details = 3;
 
 // Which import loads each file, by its real path.
 using Users = std::map<std::string, std::string>;
@@ -48,7 +51,7 @@ Scan scan_of(const System& system, const target::Target& asked, const Python& py
 std::vector<OwnedFile> involved_in(const std::vector<Finding>& findings) {
   std::vector<OwnedFile> files;
   for (const Finding& finding : findings) {
-    if (finding.severity != Severity::note) {
+    if (finding.severity != Severity::note || finding.cause == Cause::unmet_requirement) {
       files.push_back(finding.culprit);
       append(files, finding.objects);
     }
@@ -166,6 +169,17 @@ Result<EnvReport> survey_env(const System& system, const target::Target& asked) 
     append(env.components, rows_for(system, plan, copies, scan.report, users));
   }
   add_involved(involved_in(findings), env.components);
+  for (const Finding& finding : findings) {
+    for (Component& row : finding.cause == Cause::unmet_requirement && finding.culprit.package &&
+                                  !finding.objects.empty() && finding.objects.front().package
+                              ? std::span(env.components)
+                              : std::span<Component>()) {
+      if (row.file.package && row.file.package->name == finding.culprit.package->name &&
+          row.details.size() < k_most_details) {
+        row.details.push_back("not the version that " + finding.objects.front().package->name + " needs");
+      }
+    }
+  }
   if (python) {
     const std::string* site =
         first_where(python->site_folders, [&](const std::string& each) { return is_under(each, python->prefix); });

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "subject.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/process/child.h"
+#include "symdoctor/target/check.h"
 
-namespace symdoctor::repair {
+namespace symdoctor::target {
 namespace {
 
 constexpr std::string_view k_import = "import ";
@@ -31,15 +31,18 @@ process::Child child_in(const loader::Launch& launch) {
 }
 
 // Of a script, or of Python itself, only the imports are made: the user has not asked for it to run.
-bool is_run(const target::LaunchPlan& target) {
+bool is_run(const LaunchPlan& target) {
   const loader::Disk& disk = *target.launch.disk;
   return target.module.empty() && (target.path.ends_with(".py") || disk.bytes(target.path).starts_with("#!") ||
                                    disk.real_path(target.path) == disk.real_path(target.launch.executable));
 }
 
 // Python makes the opens of an import and of a .pth file itself. One whose failure it would hide is made again.
-std::vector<std::string> python_steps(const target::LaunchPlan& target) {
+std::vector<std::string> python_steps(const LaunchPlan& target) {
   std::vector<std::string> steps;
+  for (const Step& step : target.target.before) {
+    steps.resize(steps.size() + (step.kind == Step::Kind::import ? 1 : 0), std::string(k_import) + step.name);
+  }
   if (is_run(target)) {
     steps.push_back(fmt::format("folder {}", dir_name(target.launch.disk->real_path(target.path))));
   }
@@ -50,7 +53,7 @@ std::vector<std::string> python_steps(const target::LaunchPlan& target) {
     } else if (!open.module.empty() && open.on_failure == OnFailure::fatal) {  // A script's.
       add_once(steps, std::string(k_import) + open.module);
     }
-    if (open.on_failure == OnFailure::swallowed ||
+    if ((open.on_failure == OnFailure::swallowed && open.alternatives.empty()) ||
         (open.on_failure == OnFailure::fatal && !is_imported && open.module.empty())) {
       add_once(steps, (open.is_global ? "open-global " : "open ") + open.name);
     }
@@ -74,12 +77,13 @@ std::string complaint_in(const process::Ending& ending) {
     return "";
   }
   const std::vector<std::string_view> lines = fields(ending.errors, "\n");
-  return lines.empty() ? "it " + describe(ending) : std::string(trim(lines.back()));
+  return lines.empty() || ending.kind != process::Ending::Kind::exited ? "it " + describe(ending)
+                                                                       : std::string(trim(lines.back()));
 }
 
-LoadCheck check_with_python(const target::LaunchPlan& target) {
+LoadCheck check_with_python(const LaunchPlan& target) {
   process::Child child = child_in(target.launch);
-  child.arguments = {target.python->executable, "-B", "-c", k_script};
+  child.arguments = {target.python->executable, "-B", "-X", "faulthandler", "-c", k_script};
   append(child.arguments, python_steps(target));
   const auto ending = process::run_captured(child);
   LoadCheck check{.target = target.module.empty() ? target.path : target.module,
@@ -90,11 +94,12 @@ LoadCheck check_with_python(const target::LaunchPlan& target) {
                   .loads = ending && ending->succeeded()};
   if (!check.loads) {
     check.error = ending ? complaint_in(*ending) : ending.error().message;
+    check.output = ending ? ending->errors : "";
   }
   return check;
 }
 
-LoadCheck check_with_loader(const target::LaunchPlan& target) {
+LoadCheck check_with_loader(const LaunchPlan& target) {
   const loader::Launch& launch = target.launch;
   const std::string program = launch.executable.empty() ? target.path : launch.disk->real_path(launch.executable);
   const elf::File* file = launch.disk->elf_file(program);
@@ -123,11 +128,14 @@ LoadCheck check_with_loader(const target::LaunchPlan& target) {
       changed(child.environment, {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_BIND_NOW", "1"}, {"LD_WARN", "1"}});
   const auto ending = process::run_captured(child);
   const std::string error = ending ? complaint_in(*ending) : ending.error().message;
-  return {
-      .target = target.path, .method = "loaded and bound by " + *interpreter, .loads = error.empty(), .error = error};
+  return {.target = target.path,
+          .method = "loaded and bound by " + *interpreter,
+          .loads = error.empty(),
+          .error = error,
+          .output = error};
 }
 
-bool is_hosted_by_python(const target::LaunchPlan& target) {
+bool is_hosted_by_python(const LaunchPlan& target) {
   const loader::Disk& disk = *target.launch.disk;
   return target.python && !target.launch.executable.empty() &&
          (!target.module.empty() || !target.launch.opens.empty()) &&
@@ -136,13 +144,12 @@ bool is_hosted_by_python(const target::LaunchPlan& target) {
 
 }  // namespace
 
-std::vector<LoadCheck> check_loading(const Subject& subject) {
-  std::vector<LoadCheck> checks;
-  checks.reserve(subject.targets.size());
-  for (const target::LaunchPlan& target : subject.targets) {
-    checks.push_back(is_hosted_by_python(target) ? check_with_python(target) : check_with_loader(target));
-  }
+std::vector<LoadCheck> check_loading(const std::vector<LaunchPlan>& targets) {
+  std::vector<LoadCheck> checks(targets.size());
+  std::transform(targets.begin(), targets.end(), checks.begin(), [](const LaunchPlan& target) {
+    return is_hosted_by_python(target) ? check_with_python(target) : check_with_loader(target);
+  });
   return checks;
 }
 
-}  // namespace symdoctor::repair
+}  // namespace symdoctor::target

@@ -1,0 +1,205 @@
+// Which package is out of line.
+
+#include "fixes/planner.h"
+
+#include <algorithm>
+
+#include <array>
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/rules/tables.h"
+
+namespace symdoctor::diagnosis {
+namespace {
+
+using inventory::Pin;
+
+std::vector<Pin> unmet_pins(const LoadContext& context, const Package& package) {
+  std::vector<Pin> pins = inventory::pins_of(context.system, context.plan.python.get(), package);
+  std::erase_if(pins, [](const Pin& pin) { return pin.is_met(); });
+  return pins;
+}
+
+// An absent package has left no list of files, so only its name can tell: libcublas.so.12 is in nvidia-cublas-cu12.
+bool may_hold(std::string_view package, std::string_view library) {
+  constexpr std::size_t k_least = 3;
+  const std::string stem = lower(library_stem(base_name(library)).substr(library.starts_with("lib") ? 3 : 0));
+  const std::string name = normal_package_name(package);
+  const std::vector<std::string_view> words = fields(name, "-");
+  return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+    return std::min(word.size(), stem.size()) >= k_least && (stem.starts_with(word) || word.starts_with(stem));
+  });
+}
+
+// Whether the pin, which is not met, accounts for the fault.
+bool accounts_for(const LoadContext& context, const Pin& pin, const Problem& problem) {
+  const Fault& fault = *problem.faults.front();
+  if (fault.miss.kind != MissKind::library) {
+    const auto is_its = [&](ObjectId id) {
+      const std::optional<Package> owner = context.package(id);
+      return owner && !owner->place.empty() &&
+             normal_package_name(owner->name) == normal_package_name(pin.requirement.name);
+    };
+    const std::vector<ObjectId> suspects =
+        problem.provider ? std::vector{*problem.provider} : context.direct_needs(fault.needer.value_or(0));
+    // Without the package, the loader may have fallen back on the system's copy.
+    const bool has_fallen_back =
+        !pin.installed && problem.provider && may_hold(pin.requirement.name, context.name(*problem.provider));
+    return has_fallen_back || (pin.installed && std::any_of(suspects.begin(), suspects.end(), is_its));
+  }
+  if (rules::driver_of(context.system.rules, fault.request)) {
+    return false;
+  }
+  if (pin.installed) {
+    return !context.system.records
+                .files_of(*pin.installed,
+                          "/" + std::string(library_stem(fault.request)).substr(0, fault.request.find_first_of(".-")))
+                .empty();
+  }
+  // conda's packages take next to nothing from the system. What an install with --no-deps leaves out is missed
+  // together.
+  return pin.requirer.manager == Manager::conda ||
+         first_where(context.load.faults, [&](const Fault& other) {
+           return other.miss.kind == MissKind::library && may_hold(pin.requirement.name, other.request);
+         }) != nullptr;
+}
+
+// The needer's package, then that of the file which the program opens.
+std::vector<Package> askers_of(const LoadContext& context, const Problem& problem) {
+  std::vector<Package> askers;
+  for (const std::string& path :
+       {context.object(problem.faults.front()->needer.value_or(0)).path, context.load.open.name}) {
+    if (const std::optional<Package> owner = path.starts_with('/') ? context.packages.owner(path) : std::nullopt;
+        owner && !owner->place.empty() && (askers.empty() || askers.front().name != owner->name)) {
+      askers.push_back(*owner);
+    }
+  }
+  return askers;
+}
+
+std::optional<Blame> blame_lost_files(const LoadContext& context, const Package& asker, const Fault& fault) {
+  std::vector<Package> damaged;
+  std::optional<OwnedFile> lost;
+  for (const Package& package : inventory::with_requirements(context.system, context.plan.python.get(), asker)) {
+    const std::vector<std::string>& paths = context.packages.damage_of(package).lost;
+    const std::string* path =
+        first_where(paths, [&](const std::string& one) { return base_name(one) == base_name(fault.request); });
+    lost = path != nullptr && !lost ? OwnedFile{*path, package} : lost;
+    damaged.resize(damaged.size() + (paths.empty() ? 0 : 1), package);
+  }
+  const std::vector<Fix> fixes = lost ? ways_to_rewrite(context, damaged) : std::vector<Fix>();
+  if (fixes.empty()) {
+    return std::nullopt;
+  }
+  return Blame{
+      .title = fmt::format("{} has lost its file `{}`", name_and_version(*lost->package), base_name(lost->path)),
+      .explanation =
+          "Its record lists the file, but it is not there. Removing another package that shared it can do that.",
+      .culprit = *lost,
+      .evidence = {{"missing", lost->path, describe(*lost->package)}},
+      .fix = fixes.front()};
+}
+
+}  // namespace
+
+std::optional<Blame> blame_foreign_wheel(const LoadContext& context, const Package& package) {
+  if (!is_foreign_wheel(context, package)) {
+    return std::nullopt;
+  }
+  // The others in its folder were installed in the same way.
+  std::vector<Package> foreign = inventory::all_installed(context.system, context.plan.python.get());
+  std::erase_if(foreign,
+                [&](const Package& one) { return one.place != package.place || !is_foreign_wheel(context, one); });
+  const std::vector<Fix> fixes = ways_to_rewrite(context, foreign);
+  if (fixes.empty()) {
+    return std::nullopt;
+  }
+  return Blame{
+      .title = fmt::format("{} was built for another Python or system: `{}`", name_and_version(package),
+                           package.tags.front()),
+      .explanation =
+          "It was installed for another interpreter or on another machine, and its compiled code cannot load here.",
+      .culprit = {"", package},
+      .fix = fixes.front()};
+}
+
+Problem problem_of(Cause cause, Blame blame) {
+  return {.cause = cause,
+          .title = std::move(blame.title),
+          .explanation = std::move(blame.explanation),
+          .evidence = std::move(blame.evidence),
+          .culprit = std::move(blame.culprit),
+          .always = {std::move(blame.fix)}};
+}
+
+bool lacks_a_requirement(const LoadContext& context, const Problem& problem) {
+  const std::vector<Package> askers =
+      problem.faults.front()->miss.kind == MissKind::library ? askers_of(context, problem) : std::vector<Package>();
+  const std::vector<Pin> pins = askers.empty() ? std::vector<Pin>() : unmet_pins(context, askers.front());
+  return std::any_of(pins.begin(), pins.end(), [&](const Pin& pin) { return accounts_for(context, pin, problem); });
+}
+
+std::optional<Blame> blame_pin(const LoadContext& context, const Pin& pin) {
+  if (pin.installed && is_base(context, *pin.installed)) {
+    return blame_companion(context, pin.requirer, *pin.installed);
+  }
+  Blame blame{.title = describe(pin),
+              .culprit = {"", pin.installed ? pin.installed : pin.requirer},
+              .evidence = {{"declared", describe(pin)}}};
+  if (!pin.installed) {
+    std::vector<std::string> specs;
+    for (const Pin& other : unmet_pins(context, pin.requirer)) {
+      specs.resize(specs.size() + (other.installed ? 0 : 1), spec_of(other.requirement));
+    }
+    sort_unique(specs);
+    blame.explanation = "It was removed, or skipped by an install with `--no-deps`.";
+    blame.fix = install_fix(context, pin.requirer, fmt::format("install what {} needs", pin.requirer.name), specs);
+    return blame;
+  }
+  if (pin.installed->is_irreplaceable()) {
+    return std::nullopt;
+  }
+  // Where the other pins leave no version, the one that fails here decides.
+  const std::string constraint =
+      within_all_pins(context, *pin.installed, pin.requirement.constraint).value_or(pin.requirement.constraint);
+  blame.explanation = "A later install replaced the version that it asks for.";
+  blame.fix = install_fix(context, *pin.installed,
+                          fmt::format("install the {} that {} needs", pin.installed->name, pin.requirer.name),
+                          {spec_of({pin.requirement.name, constraint})});
+  return blame;
+}
+
+std::optional<Blame> blame_packages(const LoadContext& context, const Problem& problem) {
+  if (std::optional<Blame> blame =
+          problem.culprit.package ? blame_foreign_wheel(context, *problem.culprit.package) : std::nullopt;
+      blame || problem.faults.empty()) {
+    return blame;
+  }
+  const Fault& fault = *problem.faults.front();
+  if (fault.miss.kind > MissKind::symbol ||
+      is_in(std::array{Cause::wrong_libc, Cause::shadowed, Cause::loaded_first, Cause::clobbered, Cause::bad_file},
+            problem.cause)) {
+    return std::nullopt;
+  }
+  const std::optional<Package> provider = problem.provider ? context.package(*problem.provider) : std::nullopt;
+  for (const Package& asker : askers_of(context, problem)) {
+    if (std::optional<Blame> blame =
+            fault.miss.kind == MissKind::library ? blame_lost_files(context, asker, fault) : std::nullopt) {
+      return blame;
+    }
+    for (const Pin& pin : unmet_pins(context, asker)) {
+      // All that a companion misses may follow from its base, unless another library is known to lack it.
+      const bool is_on_a_base = pin.installed && is_base(context, *pin.installed) && !problem.provider;
+      if (is_on_a_base || accounts_for(context, pin, problem)) {
+        return blame_pin(context, pin);
+      }
+    }
+    if (provider && provider->name != asker.name && is_base(context, *provider)) {
+      return blame_companion(context, asker, *provider);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace symdoctor::diagnosis

@@ -1,0 +1,86 @@
+#include "fold.h"
+
+#include <algorithm>
+#include <map>
+
+#include "symdoctor/diagnosis/diagnose.h"
+
+namespace symdoctor::diagnosis {
+namespace {
+
+// Empty for a finding that stands alone.
+std::string fold_key(const Finding& finding) {
+  const Fix* first = finding.fixes.empty() ? nullptr : &finding.fixes.front();
+  if (!finding.is_error() || first == nullptr) {
+    return "";
+  }
+  const bool is_for_the_system =
+      first->change.packages && realm_of(first->change.packages->installer.manager) == Realm::system;
+  if ((first->change.packages && !is_for_the_system) || first->id == "drop-python-path-entry" ||
+      first->id == "ignore-user-site") {
+    return packages::command_of(*first);
+  }
+  const std::optional<Package> needer = finding.objects.empty() ? std::nullopt : finding.objects.front().package;
+  const bool is_absent = finding.cause == Cause::not_installed && !finding.misses.empty() && !first->change.packages;
+  return is_absent && needer && !needer->place.empty() ? "absent for " + needer->place + "/" + needer->name : "";
+}
+
+// A rule that knows the package says more than the string ABI that comes with another version, or than no rule.
+auto rank_as_lead(const Finding& finding) {
+  return std::pair(finding.misses.empty(), finding.cause == Cause::string_abi || finding.rule.starts_with("general/"));
+}
+
+}  // namespace
+
+void fold(std::vector<Finding>& findings) {
+  std::vector<Finding> folded;
+  std::map<std::string, std::size_t> places;
+  for (Finding& finding : findings) {
+    const std::string key = fold_key(finding);
+    const auto [place, is_new] = places.try_emplace(key, folded.size());
+    if (is_new || key.empty()) {
+      folded.push_back(std::move(finding));
+      continue;
+    }
+    Finding& lead = folded[place->second];
+    std::vector<FindingPart> parts =
+        lead.parts.empty() ? std::vector{FindingPart{fingerprint(lead), lead.cause, lead.rule}} : lead.parts;
+    parts.push_back({fingerprint(finding), finding.cause, finding.rule});
+    if (rank_as_lead(finding) < rank_as_lead(lead)) {
+      std::swap(lead, finding);
+    }
+    lead.parts = std::move(parts);
+    widen(lead, finding);
+    append(lead.fallout, finding.fallout);
+    append(lead.breaks, finding.breaks);
+    sort_unique(lead.breaks);
+  }
+  findings = std::move(folded);
+}
+
+void merge(Report& all, const Report& one) {
+  all.launch = all.targets.empty() && !one.targets.empty() ? one.launch : all.launch;
+  append(all.targets, one.targets);
+  for (const std::string& assumption : one.assumptions) {
+    add_once(all.assumptions, assumption);
+  }
+  for (const std::string& item : one.unchecked) {
+    add_once(all.unchecked, item);
+  }
+  for (const Finding& finding : one.findings) {
+    const auto is_same = [&](const Finding& other) {
+      return (other.cause == finding.cause && other.culprit.path == finding.culprit.path &&
+              fingerprint(other) == fingerprint(finding)) ||
+             (!other.culprit.path.empty() && !fold_key(finding).empty() && fold_key(other) == fold_key(finding));
+    };
+    if (Finding* same = first_where(all.findings, is_same); same == nullptr) {
+      all.findings.push_back(finding);
+    } else if (finding.severity < same->severity) {
+      *same = finding;
+    } else {
+      widen(*same, finding);
+    }
+  }
+}
+
+}  // namespace symdoctor::diagnosis

@@ -1,0 +1,117 @@
+#include "failed_import.h"
+
+#include <algorithm>
+
+#include <array>
+#include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/scan/scan.h"
+
+namespace symdoctor::explain {
+namespace {
+
+constexpr std::size_t k_most_packages = 8;
+
+// That of the option, else that of the environment which the files lie in, else the active one. Null when the text is
+// from another machine.
+Python python_for(const System& system, const target::Target& asked, const std::vector<std::string>& files) {
+  std::string option = asked.python;
+  for (const std::string& file : files) {
+    if (contains(file, "-packages/") && !system.files().is_file(file)) {
+      return asked.python.empty() ? nullptr : system.chosen_python(asked.python).value_or(nullptr);
+    }
+    option = option.empty() && contains(file, "-packages/")
+                 ? python::interpreter_around(system.files(), file).value_or("")
+                 : option;
+  }
+  // The files may be another environment's that the active Python has on its path.
+  const Python active = system.chosen_python(asked.python).value_or(nullptr);
+  const bool is_the_active_ones =
+      active && std::all_of(files.begin(), files.end(), [&](const std::string& file) {
+        return !contains(file, "-packages/") || is_in(active->search_path, python::position_of(*active, file).root);
+      });
+  return is_the_active_ones ? active : system.chosen_python(option).value_or(nullptr);
+}
+
+std::optional<diagnosis::Grade> errors_only(const Finding& finding) {
+  return finding.is_error() ? std::optional(diagnosis::Grade()) : std::nullopt;
+}
+
+// An error of the user's own code, or a module that is simply not installed, is no proof against a native package.
+bool may_be_native(const paste::PythonFailure& failure) {
+  const bool is_a_slip = any_glob_matches(
+      {"NameError*", "SyntaxError*", "IndentationError*", "KeyError*", "IndexError*", "ZeroDivisionError*"},
+      failure.exception);
+  return failure.is_crash || (!failure.exception.empty() && !is_a_slip);
+}
+
+}  // namespace
+
+std::optional<Report> diagnose_failure(const System& system, const target::Target& asked,
+                                       const paste::PythonFailure& failure) {
+  Python python = may_be_native(failure) ? python_for(system, asked, failure.files) : nullptr;
+  if (!python) {
+    return std::nullopt;
+  }
+  std::vector<std::string> modules;
+  std::vector<std::string> strays;
+  for (auto file = failure.files.rbegin(); file != failure.files.rend(); ++file) {
+    const python::Position position =
+        system.files().is_file(*file) ? python::position_of(*python, *file) : python::Position();
+    const bool is_on_the_path = is_in(python->search_path, position.root);
+    if (position.root != python->stdlib && (is_on_the_path || !position.package.empty()) && !position.module.empty()) {
+      add_once(modules, position.module.substr(0, position.module.find('.')));
+      strays.resize(strays.size() +
+                        (is_on_the_path || is_in(strays, position.root) || position.root == system.launch.cwd ? 0 : 1),
+                    position.root);
+    }
+  }
+  for (const std::string& module : failure.modules) {
+    add_once(modules, module.substr(0, module.find('.')));
+  }
+  // The process that failed had these folders on its path, though this shell has not.
+  const std::string_view old_path = value_of(system.launch.environment, "PYTHONPATH");
+  const System there =
+      strays.empty() ? system
+                     : system.with({.variables = {{"PYTHONPATH", join(strays, ":") + (old_path.empty() ? "" : ":") +
+                                                                     std::string(old_path)}}});
+  python = there.python_at(python->executable, python->chosen_by).value_or(python);
+  std::vector<target::LaunchPlan> targets;
+  for (const std::string& module : modules) {
+    if (auto plan = python::is_module_name(module) && targets.size() < k_most_packages
+                        ? target::module_target(there, asked, python, module)
+                        : symdoctor::failure("")) {
+      targets.push_back(std::move(*plan));
+    }
+  }
+  const auto policy = [&](const Finding& finding) {
+    const bool is_about_absence =
+        is_in(std::array{Cause::not_installed, Cause::wrong_interpreter, Cause::clobbered, Cause::shadowed},
+              finding.cause) &&
+        finding.misses.empty();
+    // The last exception of a chain is often a wrapper's own.
+    const bool is_plain_absence = failure.exception.starts_with("ModuleNotFoundError: No module named");
+    return is_plain_absence && !is_about_absence ? std::nullopt : errors_only(finding);
+  };
+  Report report = diagnosis::diagnose(there, targets, {.policy = policy});
+  if (report.findings.empty() && failure.is_crash && (targets.empty() || failure.files.empty())) {
+    report = scan::scan(there, {.python = python->executable}, {}).value_or(Scan()).report;
+    const Evidence row{"found by", "a scan of " + python->prefix + ", since the text names no package"};
+    diagnosis::apply_policy(
+        [&row](const Finding& finding) {
+          return finding.is_error() ? std::optional(diagnosis::Grade{.seen = {row}}) : std::nullopt;
+        },
+        report);
+    report.assumptions.clear();
+  }
+  std::erase_if(report.targets, [](const TargetReport& target) { return target.verdict <= Verdict::unknown; });
+  if (!strays.empty()) {
+    report.assumptions.push_back(fmt::format("{} was on PYTHONPATH, as the traceback shows", listed(strays)));
+  }
+  return report.findings.empty() ? std::nullopt : std::optional(std::move(report));
+}
+
+}  // namespace symdoctor::explain
