@@ -11,6 +11,7 @@
 #include "files.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
 
 namespace symdoctor::atlas {
 namespace {
@@ -116,6 +117,14 @@ std::vector<Release> releases_of(std::string_view name) {
     }
   }
   return releases;
+}
+
+std::optional<Release> minor_release(std::string_view name, std::string_view version) {
+  std::optional<Release> found;
+  for (const Release& release : releases_of(name)) {
+    found = release_of(release.version, 2) == release_of(version, 2) ? release : found;
+  }
+  return found;
 }
 
 std::optional<Coverage> coverage_of(std::string_view name) {

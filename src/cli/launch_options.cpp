@@ -10,6 +10,7 @@
 #include <cerrno>
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
 #include "symdoctor/target/process.h"
 
 namespace symdoctor::cli {
@@ -143,6 +144,7 @@ std::vector<Option> launch_options() {
        .value = "NAME",
        .help = "another processor's $PLATFORM; for another system, use --root",
        .choices = {"x86_64", "haswell", "xeon_phi", "i586", "i686", "aarch64"}},
+      {.name = "--driver", .value = "VERSION", .help = "another machine's NVIDIA driver, such as 535.104"},
       rules_option(),
   };
   for (Option& option : options) {
@@ -194,13 +196,19 @@ Result<Question> read_launch_options(const Arguments& arguments) {
                                .host = host.empty() ? std::nullopt : std::optional(host == "none" ? "" : host),
                                .before = steps_of(arguments)}};
   question.system.root = *running ? (*running)->root : arguments.value("--root");
-  // The kernel takes back hundreds of mappings and their records at exit much sooner than destructors do.
+  if (const std::string driver = arguments.value("--driver"); arguments.has("--driver")) {
+    if (driver.find_first_not_of("0123456789.") != std::string::npos || release_of(driver, 1).size() != 3) {
+      return failure("--driver takes the version that `nvidia-smi` shows, such as 535.104, not `{}`", driver);
+    }
+    question.system = question.system.with_driver(driver);
+  }
   // Whoever types VENV/bin/symdoctor, or `python -m symdoctor`, means that environment.
   const std::string prefix(dir_name(dir_name(python::absolute_path(question.system.launch, program_invocation_name))));
   if (contains(program_invocation_name, "/") && !arguments.has("--root") && !arguments.has("--pid") &&
       !arguments.has("--cwd") && python::is_environment(question.system.files(), prefix)) {
     question.system.own_prefix = prefix;
   }
+  // The kernel takes back hundreds of mappings and their records at exit much sooner than destructors do.
   static auto* const k_never_freed = new std::optional<System>();
   k_never_freed->emplace(question.system);
   if (!*running) {

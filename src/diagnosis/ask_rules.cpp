@@ -19,6 +19,7 @@ rules::Facts facts_of(const LoadContext& context, const Problem& problem, bool h
           .twin = problem.twin,
           .python = context.plan.python ? context.plan.python->version : "",
           .machine = elf::machine_name(context.map.runtime.header),
+          .variables = &context.system.launch.environment,
           .installed = [&context](std::string_view name) { return context.installed(name); },
           .exists = [&context](const std::string& path) { return context.system.files().status(path).has_value(); },
           .installers = packages::installers_at(context.system.files(), where),
@@ -37,6 +38,12 @@ std::optional<rules::Advice> ask_rules(const LoadContext& context, const Problem
     const Fault& fault = *problem.faults[i];
     facts.miss = fault.miss;
     facts.miss.object = fault.needer ? context.path(*fault.needer) : "";
+    // A library that Python code opens by name is a need of that code's package, not of the interpreter.
+    if (const std::string& import = context.load.open.import;
+        fault.needer == 0 && !import.empty() && context.plan.python) {
+      const std::optional<python::Module> module = python::find_module(*context.plan.python, import);
+      facts.miss.object = module && !module->file.empty() ? module->file : facts.miss.object;
+    }
     facts.package = context.owned(facts.miss.object).package;
     if (std::optional<rules::Advice> advice = rules::advise(context.system.rules, facts)) {
       return advice;
@@ -48,16 +55,17 @@ std::optional<rules::Advice> ask_rules(const LoadContext& context, const Problem
 OwnedFile culprit_of(const LoadContext& context, const Problem& problem, const std::optional<rules::Advice>& advice) {
   const std::optional<ObjectId> needer = problem.faults.empty() ? std::nullopt : problem.faults.front()->needer;
   // Where the disk shows a wrong or a damaged copy, that outranks whom a rule would blame.
-  const bool is_settled = traits_of(problem.cause).settles_blame;
-  return advice && advice->blames_object && needer && !is_settled ? context.owned(context.path(*needer))
-                                                                  : problem.culprit;
+  const bool is_settled = traits_of(problem.cause).settles_blame && !(advice && advice->leads);
+  return advice && advice->blames_object && needer && (*needer != 0 || context.load.open.import.empty()) && !is_settled
+             ? context.owned(context.path(*needer))
+             : problem.culprit;
 }
 
 void take_advice(Finding& finding, const rules::Advice& advice) {
   finding.rule = advice.rule;
   finding.references = advice.references;
   finding.avoid = advice.avoid.empty() ? finding.avoid : advice.avoid;
-  if (traits_of(finding.cause).wording != Wording::rule) {
+  if (traits_of(finding.cause).wording != Wording::rule && !advice.leads) {
     const bool is_lesson = traits_of(finding.cause).wording == Wording::title;
     finding.explanation =
         (is_lesson || finding.explanation.empty() ? "" : finding.explanation + " ") + advice.explanation;

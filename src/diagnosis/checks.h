@@ -20,6 +20,7 @@ using Check = std::vector<Problem>(const LoadContext& context);
   FAILURE(foreign_wheel)                  \
   FAILURE(split_package)                  \
   FAILURE(enforced_pin)                   \
+  FAILURE(other_base)                     \
   FAILURE(c_interface)                    \
   FAILURE(failed_import)                  \
   FAILURE(component_conflict)             \

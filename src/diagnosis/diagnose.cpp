@@ -15,6 +15,7 @@
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/parallel.h"
+#include "symdoctor/base/path.h"
 #include "symdoctor/rules/tables.h"
 
 namespace symdoctor::diagnosis {
@@ -89,6 +90,17 @@ void excuse_in_survey(const rules::RuleSet& rules, Finding& finding) {
   }
 }
 
+// For an open that may never be made. A part that misses a library which its own package has brought or asked for is
+// broken, and so is a GPU provider on a machine that is said to have a GPU.
+bool is_needed(const LoadContext& context, const Detail& detail, const Problem& problem) {
+  const auto matters = [&](const Fault* fault) {
+    return (detail.was_seen && detail.was_seen(fault->miss)) ||
+           (context.system.has_given_driver && !context.load.open.is_aside && !context.load.open.import.empty() &&
+            rules::cell_of(context.system.rules, "nvidia-parts", base_name(fault->miss.library), "what"));
+  };
+  return std::any_of(problem.faults.begin(), problem.faults.end(), matters) || is_owed(context, problem);
+}
+
 void examine_load(const LoadContext& context, const Detail& detail, Examination& examination) {
   const Load& load = context.load;
   std::vector<ProblemGroup> groups;
@@ -102,12 +114,13 @@ void examine_load(const LoadContext& context, const Detail& detail, Examination&
       add_problem(context, std::move(*excuse), examination);
       continue;
     }
-    // A part that misses a library of a package which its own asks for is broken, and not optional.
+    if (context.system.has_given_driver && waits_for_a_driver(context.system.rules, problem.faults.front()->miss)) {
+      continue;
+    }
+    const bool is_optional = load.open.on_failure == OnFailure::optional;
     problem.proves_mismatch =
-        problem.proves_mismatch || (load.open.on_failure == OnFailure::optional && !examination.may_be_unused &&
-                                    lacks_a_requirement(context, problem));
-    const bool is_error =
-        !examination.may_be_unused && (load.open.on_failure != OnFailure::optional || problem.proves_mismatch);
+        problem.proves_mismatch || (is_optional && !examination.may_be_unused && is_needed(context, detail, problem));
+    const bool is_error = !examination.may_be_unused && (!is_optional || problem.proves_mismatch);
     if (is_error) {
       const bool stops = load.has_failed && load.open.on_failure == OnFailure::fatal;
       const bool is_excused =
@@ -277,6 +290,7 @@ Report Diagnoser::conclude() && {
       groups.size(), [&](std::size_t i) { report.findings[i] = diagnosis::conclude(groups[i]); },
       m_state->detail.threads);
   fold(report.findings);
+  share_one_export(system.launch.environment, report.findings);
   append(report.findings, damaged_records(system.records));
   const Detail& detail = m_state->detail;
   for (Finding& finding : detail.is_survey ? std::span(report.findings) : std::span<Finding>()) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <utility>
+#include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
 
 namespace symdoctor::diagnosis {
@@ -30,9 +32,66 @@ auto rank_as_lead(const Finding& finding) {
   return std::pair(finding.misses.empty(), finding.cause == Cause::string_abi || finding.rule.starts_with("general/"));
 }
 
+// An error whose packages a wider command rewrites too takes that command.
+void widen_reinstalls(std::vector<Finding>& findings) {
+  const auto reinstall_of = [](Finding& finding) {
+    Fix* first = finding.is_error() && !finding.fixes.empty() ? finding.fixes.data() : nullptr;
+    const bool is_one = first != nullptr && first->change.packages &&
+                        first->change.packages->request.action == PackageRequest::Action::reinstall;
+    return is_one ? std::pair(first, first->change.packages->request.specs)
+                  : std::pair<Fix*, std::vector<std::string>>();
+  };
+  std::vector<Finding*> reinstalling;
+  for (Finding& finding : findings) {
+    reinstalling.resize(reinstalling.size() + (reinstall_of(finding).first != nullptr ? 1 : 0), &finding);
+  }
+  for (Finding* narrow : reinstalling) {
+    for (Finding* wide : reinstalling) {
+      const auto [own, few] = reinstall_of(*narrow);
+      const auto [other, many] = reinstall_of(*wide);
+      if (few.size() < many.size() && std::includes(many.begin(), many.end(), few.begin(), few.end())) {
+        *own = *other;
+      }
+    }
+  }
+}
+
 }  // namespace
 
+void share_one_export(const Environment& environment, std::vector<Finding>& findings) {
+  constexpr const char* k_path = "LD_LIBRARY_PATH";
+  const std::vector<std::string_view> old = fields(value_of(environment, k_path), ":");
+  std::vector<std::string> added;
+  std::vector<std::string> kept(old.begin(), old.end());
+  std::vector<Fix*> fixes;
+  for (Finding& finding : findings) {
+    Fix* first = finding.is_error() && !finding.fixes.empty() ? finding.fixes.data() : nullptr;
+    if (first == nullptr || first->change.variables.size() != 1 || !first->change.variables.contains(k_path)) {
+      continue;
+    }
+    const std::string value = first->change.variables[k_path].value_or("");
+    const std::vector<std::string_view> entries = fields(value, ":");
+    std::erase_if(kept, [&](const std::string& entry) { return !is_in(entries, entry); });
+    for (const std::string_view entry : entries) {
+      if (!is_in(old, entry) || (entry == entries.front() && first->id == "prepend-path-entry")) {
+        add_once(added, std::string(entry));
+      }
+    }
+    fixes.push_back(first);
+  }
+  std::erase_if(kept, [&](const std::string& entry) { return is_in(added, entry); });
+  append(added, kept);
+  const std::optional<std::string> sum = added.empty() ? std::nullopt : std::optional(join(added, ":"));
+  for (Fix* fix : fixes.size() > 1 ? fixes : std::vector<Fix*>()) {
+    if (std::exchange(fix->change.variables[k_path], sum) != sum) {
+      fix->summary = "set LD_LIBRARY_PATH once for all of these errors";
+      fix->status = FixStatus::likely;
+    }
+  }
+}
+
 void fold(std::vector<Finding>& findings) {
+  widen_reinstalls(findings);
   std::vector<Finding> folded;
   std::map<std::string, std::size_t> places;
   for (Finding& finding : findings) {

@@ -11,6 +11,9 @@ namespace symdoctor::diagnosis {
 // Errors that one command cures are one finding, and so are the libraries that one package does not find.
 void fold(std::vector<Finding>& findings);
 
+// Where the first fixes of several errors set one list of folders, each would undo the others. They all get the sum.
+void share_one_export(const Environment& environment, std::vector<Finding>& findings);
+
 // Adds what another occurrence shows, to a Problem or a Finding.
 template <typename T>
 void widen(T& all, const T& one) {

@@ -31,6 +31,9 @@ std::string merge_key_of(const LoadContext& context, const Problem& problem,
   // The files of one package were built together, so what is wrong with one is wrong with the others.
   const bool blames_build = fault.needer && culprit.package && culprit.path == context.path(*fault.needer);
   const std::string who = blames_build ? key_of(*culprit.package) : culprit.path;
+  if (advice && advice->leads) {
+    return fmt::format("{} {}", advice->rule, advice->title);
+  }
   if (advice && (traits_of(problem.cause).wording == Wording::rule)) {
     return fmt::format("{} {} {}", advice->rule, who, advice->title);
   }
@@ -125,7 +128,8 @@ std::vector<Fix> in_order(const ProblemGroup& group, std::vector<Fix> trials,
                           const std::optional<rules::Advice>& advice) {
   const std::ptrdiff_t harmless =
       std::count_if(trials.begin(), trials.end(), [](const Fix& fix) { return fix.hides.empty(); });
-  const auto second = trials.begin() + std::min<std::ptrdiff_t>(harmless, group.problem.always.empty() ? 2 : 1);
+  const std::ptrdiff_t most = advice && advice->leads ? 0 : group.problem.always.empty() ? 2 : 1;
+  const auto second = trials.begin() + std::min(harmless, most);
   std::vector<Fix> all(trials.begin(), second);
   append(all, group.problem.always);
   append(all, advice ? with_trials(group, advice->fixes) : std::vector<Fix>());
@@ -235,6 +239,9 @@ void take_blame(Finding& finding, Blame blame) {
   };
   const OwnedFile* known = is_its(finding.culprit) ? &finding.culprit : first_where(finding.objects, is_its);
   finding.culprit = blame.culprit.path.empty() && known != nullptr ? *known : blame.culprit;
+  if (blame.fix.id.empty()) {
+    return;
+  }
   const std::string command = packages::command_of(blame.fix);
   std::erase_if(finding.fixes,
                 [&](const Fix& fix) { return fix.id == blame.fix.id || packages::command_of(fix) == command; });
@@ -307,8 +314,8 @@ Finding conclude(const ProblemGroup& group) {
   std::vector<Fix> trials =
       group.problem.severity == Severity::note ? std::vector<Fix>() : tried(group, problem.trials);
   // Rules may speak otherwise once a fix is verified.
-  const bool has_verified_fix =
-      !trials.empty() && trials.front().status == FixStatus::verified && trials.front().hides.empty();
+  const bool has_verified_fix = !trials.empty() && trials.front().status == FixStatus::verified &&
+                                trials.front().hides.empty() && !(problem.advice && problem.advice->leads);
   const bool is_optional = problem.severity == Severity::note && !problem.faults.empty();
   const bool asks_again = has_verified_fix && !problem.faults.empty();
   const std::optional<rules::Advice> advice =

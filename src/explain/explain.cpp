@@ -28,7 +28,7 @@ Explanation quoting(const paste::Paste& paste, const std::vector<ErrorGroup>& gr
 }  // namespace
 
 Explanation explain_text(const rules::RuleSet& rules, const paste::Paste& paste) {
-  const std::vector<ErrorGroup> groups = group_errors(rules, paste.errors);
+  const std::vector<ErrorGroup> groups = group_errors(rules, paste);
   Explanation explanation = quoting(paste, groups, {});
   for (const ErrorGroup& group : groups) {
     explanation.report.findings.push_back(finding_of(group));
@@ -37,8 +37,8 @@ Explanation explain_text(const rules::RuleSet& rules, const paste::Paste& paste)
 }
 
 Finding explain_miss(const rules::RuleSet& rules, const Miss& miss) {
-  const std::vector<paste::PastedError> errors = {{.miss = miss}};
-  Finding finding = finding_of(group_errors(rules, errors).front());
+  const paste::Paste paste{.errors = {{.miss = miss}}};
+  Finding finding = finding_of(group_errors(rules, paste).front());
   finding.evidence.back() = {"read from", "the loader's message", ""};
   std::erase_if(finding.fixes, [](const Fix& fix) { return fix.id == k_check_there; });
   return finding;
@@ -49,7 +49,7 @@ Result<Explanation> explain(const System& system, const target::Target& asked, c
   if (const auto python = asked.python.empty() ? nullptr : system.chosen_python(asked.python); !python) {
     return pass_on(python);
   }
-  std::vector<ErrorGroup> groups = group_errors(system.rules, paste.errors);
+  std::vector<ErrorGroup> groups = group_errors(system.rules, paste);
   Report report{.launch = diagnosis::summarize_launch(system, nullptr)};
   std::vector<Finding> proven;
   std::vector<const paste::PastedError*> reproduced;
@@ -74,8 +74,8 @@ Result<Explanation> explain(const System& system, const target::Target& asked, c
     }
   }
   // The text may show no error of the loader's, or one that only follows from what the files prove.
-  const std::optional<Report> failed =
-      has_error(proven) ? std::nullopt : diagnose_failure(system, asked, paste.failure);
+  std::optional<Report> failed = has_error(proven) ? std::nullopt : diagnose_failure(system, asked, paste.failure);
+  failed = failed || has_error(proven) ? failed : search_environment(system, asked, unseen);
   for (const ErrorGroup* group : unseen) {
     if (failed) {
       append(reproduced, group->errors);

@@ -15,6 +15,7 @@
 #include "symdoctor/model/explanation.h"
 #include "symdoctor/names/demangle.h"
 #include "symdoctor/names/near_miss.h"
+#include "symdoctor/scan/scan.h"
 
 namespace symdoctor::explain {
 namespace {
@@ -32,7 +33,10 @@ bool is_same_symbol(const PastedError& error, const std::string& symbol) {
 
 bool is_as_pasted(const PastedError& error, const Miss& miss) {
   const Miss& pasted = error.miss;
-  const bool is_same_library = !pasted.library.empty() && base_name(pasted.library) == base_name(miss.library);
+  // A library that opens its own parts tries longer names first: libcudnn_cnn.so.9.1.0.
+  const bool is_same_library = !pasted.library.empty() &&
+                               (base_name(pasted.library) == base_name(miss.library) ||
+                                (error.kind == MessageKind::hearsay && pasted.library.starts_with(miss.library + ".")));
   switch (pasted.kind) {
     case MissKind::symbol:
       return miss.kind == pasted.kind && is_same_symbol(error, miss.symbol);
@@ -204,6 +208,37 @@ bool reproduces(const Finding& finding, const ErrorGroup& group) {
   return first_where(finding.misses, is_pasted) != nullptr || first_where(finding.fallout, is_pasted) != nullptr;
 }
 
+std::optional<Report> search_environment(const System& system, const target::Target& asked,
+                                         const std::vector<const ErrorGroup*>& groups) {
+  const Python python = system.chosen_python(asked.python).value_or(nullptr);
+  std::vector<const ErrorGroup*> sought = groups;
+  std::erase_if(sought, [&](const ErrorGroup* group) {
+    const PastedError& error = *group->errors.front();
+    const std::string& object = error.miss.object;
+    return !python || !python::is_environment(system.files(), python->prefix) || group->loads_here ||
+           (error.kind != MessageKind::load && error.kind != MessageKind::hearsay) ||
+           (!error.program.empty() && !python::is_interpreter_name(base_name(error.program))) ||
+           (!group->hints.prefix.empty() && group->hints.prefix != python->prefix) ||
+           (contains(object, "/") && !file_here(system, object));
+  });
+  if (sought.empty()) {
+    return std::nullopt;
+  }
+  const auto was_seen = [&sought](const Miss& miss) {
+    return first_where(sought, [&](const ErrorGroup* group) { return is_as_pasted(*group->errors.front(), miss); }) !=
+           nullptr;
+  };
+  Report report = scan::scan(system, {.python = python->executable, .before = asked.before}, {.was_seen = was_seen})
+                      .value_or(Scan())
+                      .report;
+  std::erase_if(report.findings, [&](const Finding& finding) {
+    return !finding.is_error() || std::none_of(finding.misses.begin(), finding.misses.end(), was_seen);
+  });
+  std::erase_if(report.targets, [](const TargetReport& target) { return target.verdict <= Verdict::unknown; });
+  report.assumptions = {fmt::format("the error is from {}, where a scan finds it too", python->prefix)};
+  return report.findings.empty() ? std::nullopt : std::optional(std::move(report));
+}
+
 std::optional<Report> reproduce(const System& system, const target::Target& asked, ErrorGroup& group) {
   const PastedError& error = *group.errors.front();
   if (error.kind == MessageKind::lookup) {
@@ -212,6 +247,13 @@ std::optional<Report> reproduce(const System& system, const target::Target& aske
   if (is_in(std::array{MessageKind::lookup, MessageKind::link, MessageKind::other_system, MessageKind::preload},
             error.kind)) {
     return std::nullopt;
+  }
+  // A package's own message may be about a file that it has not named.
+  for (const std::string& name : error.kind == MessageKind::hint ? group.providers : std::vector<std::string>()) {
+    const Result<std::vector<target::LaunchPlan>> targets = target::find_targets(system, asked, name);
+    if (Report report = targets ? diagnosis::diagnose(system, *targets) : Report(); has_error(report.findings)) {
+      return report;
+    }
   }
   const std::vector<Trial> trials = trials_for(system, asked, group);
   std::optional<std::pair<const Trial*, TargetReport>> first_outcome;

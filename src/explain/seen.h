@@ -16,4 +16,8 @@ namespace symdoctor::explain {
 // group's own finding is told what was tried.
 [[nodiscard]] std::optional<Report> reproduce(const System& system, const target::Target& asked, ErrorGroup& group);
 
+// For errors that do not say whose they are: what a scan of the active environment finds with the same misses.
+[[nodiscard]] std::optional<Report> search_environment(const System& system, const target::Target& asked,
+                                                       const std::vector<const ErrorGroup*>& groups);
+
 }  // namespace symdoctor::explain

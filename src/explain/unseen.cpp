@@ -197,13 +197,14 @@ Finding finding_of(const ErrorGroup& group) {
   return finding;
 }
 
-std::vector<ErrorGroup> group_errors(const rules::RuleSet& rules, const std::vector<PastedError>& errors) {
+std::vector<ErrorGroup> group_errors(const rules::RuleSet& rules, const paste::Paste& paste) {
   constexpr std::size_t k_most_respelled = 20;
-
+  const std::vector<PastedError>& errors = paste.errors;
   std::vector<ErrorGroup> groups;
   for (const PastedError* error : by_severity(errors)) {
     PathHints hints = paste::path_hints_of(*error);
-    const rules::Facts facts = facts_for(rules, *error, hints, errors.size() <= k_most_respelled);
+    rules::Facts facts = facts_for(rules, *error, hints, errors.size() <= k_most_respelled);
+    facts.paste["text"] = errors.size() <= k_most_respelled ? paste.text : "";
     const auto advice = error->kind == MessageKind::other_system ? std::nullopt : rules::advise(rules, facts);
     if (!advice && error->kind == MessageKind::hint) {
       continue;
@@ -217,6 +218,7 @@ std::vector<ErrorGroup> group_errors(const rules::RuleSet& rules, const std::vec
     ErrorGroup& group = same != nullptr ? *same : groups.emplace_back();
     group.errors.insert(group.errors.begin(), error);
     group.finding = finding_for(advice ? *advice : rules::fall_back(rules, facts), *error, hints);
+    group.providers = advice ? advice->providers : std::vector<std::string>();
     group.hints = std::move(hints);
   }
   std::stable_sort(groups.begin(), groups.end(),

@@ -4,6 +4,7 @@
 #include "symdoctor/base/text.h"
 #include "symdoctor/inventory/components.h"
 #include "symdoctor/python/modules.h"
+#include "symdoctor/rules/tables.h"
 
 namespace symdoctor::inventory {
 namespace {
@@ -53,6 +54,13 @@ std::vector<Copy> imported_copies(const System& system, const python::Interprete
       copies.push_back({.plan = &plan, .path = module->folders.front(), .is_first = true});
     }
   }
+  for (const rules::ComponentPlan& plan : plans) {
+    for (const std::string& glob :
+         system.has_given_driver&& plan.is_expected ? plan.files : std::vector<std::string>()) {
+      copies.resize(copies.size() + (system.files().is_file(glob) ? 1 : 0),
+                    {.plan = &plan, .path = glob, .is_first = true});
+    }
+  }
   // One alone conflicts with nothing, which spares reading its records.
   for (Copy& copy : copies.size() > 1 ? std::span(copies) : std::span<Copy>()) {
     copy.distribution = system.owned(copy.path + "/__init__.py").package;
@@ -66,13 +74,18 @@ Conflicts conflicts_among(const System& system, const python::Interpreter* pytho
   const rules::Facts machine = machine_facts(system, python, copies);
   Conflicts conflicts;
   for (const Copy& copy : copies) {
-    if (!copy.is_first && !copy.plan->module.empty()) {  // It is never imported.
+    // The one is never imported, and the other is not on the machine that is meant.
+    if ((!copy.is_first && !copy.plan->module.empty()) || (system.has_given_driver && copy.reach != "LD_LIBRARY_PATH" &&
+                                                           rules::driver_of(system.rules, base_name(copy.path)))) {
       continue;
     }
     rules::Facts facts = machine;
     facts.package = copy.file.package;
     rules::add_component_facts(facts.components, copy.plan->id, fields_for_rules(system, copy), true);
     if (std::optional<rules::Advice> advice = rules::advise(system.rules, facts)) {
+      // Whoever names a driver means to use the GPU.
+      advice->severity =
+          system.has_given_driver && advice->severity == Severity::warning ? Severity::error : advice->severity;
       conflicts.emplace_back(&copy, std::move(*advice));
     }
   }

@@ -59,7 +59,8 @@ std::string one_command(const Installer& installer, const PackageRequest& order)
 
 std::string spell(const Installer& installer, const PackageRequest& order) {
   std::vector<std::string> steps;
-  if (installer.manager == Manager::pip && installer.lacks_pip) {
+  if (installer.manager == Manager::pip && installer.lacks_pip &&
+      words_before_specs(installer, order).front() != "poetry") {
     steps.push_back(shell_command({installer.python, "-m", "ensurepip"}));
   }
   if (!order.version_of.empty()) {
@@ -74,6 +75,17 @@ std::string spell(const Installer& installer, const PackageRequest& order) {
   }
   if (!order.replaces.empty()) {
     steps.push_back(one_command(installer, {.action = PackageRequest::Action::remove, .specs = order.replaces}));
+  }
+  // mamba 2 cannot find a package of a local channel for a reinstall, though it can for an install.
+  if (order.action == PackageRequest::Action::reinstall && base_name(installer.program).ends_with("mamba") &&
+      installer.channel.starts_with("file:")) {
+    PackageRequest removal{
+        .action = PackageRequest::Action::remove, .without_dependencies = true, .options = {"--yes"}};
+    std::transform(order.specs.begin(), order.specs.end(), std::back_inserter(removal.specs),
+                   [](const std::string& spec) { return std::string(name_in_spec(spec)); });
+    return join({one_command(installer, {.specs = order.specs, .options = {"--download-only", "--yes"}}),
+                 one_command(installer, removal), one_command(installer, {.specs = order.specs})},
+                " && ");
   }
   // mamba 2 fetches nothing for a reinstall. With the package gone from its cache, it removes the files and stops.
   if (order.action == PackageRequest::Action::reinstall && base_name(installer.program).ends_with("mamba") &&

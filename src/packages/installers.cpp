@@ -107,6 +107,12 @@ Installer python_at(const FileSystem& files, const InstallContext& where) {
           names_quoted_in(files.read_or_empty(join_path(installer.uv_project, "pyproject.toml")).bytes);
     }
     installer.manager = !installer.uv_project.empty() || is_made_by_uv(venv->bytes) ? Manager::uv : Manager::pip;
+    if (const std::string project(dir_name(where.prefix));
+        base_name(where.prefix) == ".venv" && files.is_file(join_path(project, "poetry.lock"))) {
+      installer.poetry_project = project;
+    } else if (contains(where.prefix, "/pypoetry/virtualenvs/") && files.is_file(join_path(where.cwd, "poetry.lock"))) {
+      installer.poetry_project = where.cwd;
+    }
     installer.lacks_pip = files.find(where.prefix, "lib/python*/site-packages/pip").empty() &&
                           !contains(venv->bytes, "site-packages = true");
   } else {

@@ -55,9 +55,10 @@ void note_python_failure(std::string_view line, std::size_t number, PythonFailur
   failure.is_crash = failure.is_crash || is_crash;
   failure.exception = is_crash ? line : line.substr(static_cast<std::size_t>(exception.data() - line.data()));
   failure.line = number;
-  for (const std::string_view module : {text_between(line, "odule '", '\''), text_between(line, "odule named '", '\''),
-                                        text_between(line, " from '", '\''), text_between(line, "import ", '\''),
-                                        contains(exception, ".") ? exception.substr(0, exception.find('.')) : ""}) {
+  for (const std::string_view module :
+       {text_between(line, "odule '", '\''), text_between(line, "odule named '", '\''),
+        text_between(line, " from '", '\''), text_between(line, "import ", '\''), text_between(line, "' '", '\''),
+        contains(exception, ".") ? exception.substr(0, exception.find('.')) : ""}) {
     if (!module.empty()) {
       add_latest(failure.modules, module);
     }

@@ -129,7 +129,7 @@ class PasteReader::State {
   Paste finish() {
     take(m_line.size());
     scan(m_page.text().size());
-    Paste paste{std::move(m_exact.errors), m_exact.left_out, m_bytes, std::move(m_failure)};
+    Paste paste{std::move(m_exact.errors), m_exact.left_out, m_bytes, std::move(m_failure), std::move(m_text)};
     const auto is_failure = [](const PastedError& error) { return error.severity != MessageSeverity::warning; };
     if (std::none_of(paste.errors.begin(), paste.errors.end(), is_failure)) {
       append(paste.errors, m_loose.errors);
@@ -152,6 +152,7 @@ class PasteReader::State {
       const std::size_t end = std::min(rest.find('\n'), rest.size());
       m_page.add(rest.substr(0, end), m_line_number);
       note_python_failure(rest.substr(0, end), m_line_number, m_failure);
+      keep_words(rest.substr(0, end));
       rest.remove_prefix(std::min(end + 1, rest.size()));
     }
     if (m_page.text().size() > k_page_size) {
@@ -159,6 +160,16 @@ class PasteReader::State {
       const std::size_t moved = m_page.drop_before(m_scanned - k_look_behind);
       m_scanned -= moved;
       m_last_end -= std::min(moved, m_last_end);
+    }
+  }
+
+  void keep_words(std::string_view line) {
+    constexpr std::size_t k_kept_of_each_end = 8192;
+    for (const std::string_view word : fields(line.substr(0, k_kept_of_each_end))) {
+      m_text.append(" ").append(word);
+    }
+    if (m_text.size() > 3 * k_kept_of_each_end) {
+      m_text.erase(k_kept_of_each_end, m_text.size() - 2 * k_kept_of_each_end);
     }
   }
 
@@ -251,6 +262,7 @@ class PasteReader::State {
   std::size_t m_last_end = 0;
 
   PythonFailure m_failure;
+  std::string m_text;
   Tally m_exact{k_most_pasted_errors};
   Tally m_loose{k_most_loose};
   Tally m_hinted{k_most_loose};

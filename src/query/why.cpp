@@ -12,6 +12,7 @@
 #include "symdoctor/inventory/libraries.h"
 #include "symdoctor/loader/search.h"
 #include "symdoctor/rules/advice.h"
+#include "symdoctor/rules/tables.h"
 #include "why_query.h"
 
 namespace symdoctor::query {
@@ -279,6 +280,11 @@ Result<Answer> why(const System& system, const target::Target& asked, const Quer
           options.is_text_only ? Result<void>() : search_this_machine(system, asked, options, answer);
       !searched) {
     return pass_on(searched);
+  }
+  if (const std::optional<std::string> library = rules::cell_of(system.rules, "atlas", answer.query.name, "library")) {
+    answer.releases =
+        *library + " " +
+        rules::cell_of(system.rules, "atlas", answer.query.name, "releases").value_or("in every known version");
   }
   if (answer.report.findings.empty()) {
     add_what_rules_know(system, answer);

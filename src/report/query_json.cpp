@@ -54,6 +54,9 @@ std::string render_json(const Answer& answer) {
   Json document = json_of(answer.report);
   document["symbol"] = json_of_symbol(answer.query.name, answer.query.version);
   document["defined_by"] = json_list(answer.defined_by, json_of_holder);
+  if (!answer.releases.empty()) {
+    document["releases"] = answer.releases;
+  }
   document["lacked_by"] = json_list(answer.lacked_by, json_of_holder);
   document["needed_by"] = json_list(answer.needed_by, json_of_holder);
   document["similar"] = json_list(answer.similar, json_of_similar);

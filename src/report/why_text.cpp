@@ -118,6 +118,9 @@ std::string render_text(const Answer& answer, const Style& style) {
   const std::string name = escaped(query.name + (query.version.empty() ? "" : "@" + query.version));
   std::string out = long_line(style, "`" + paint(style, Ink::strong, name) + "` ", columns_of(name) + 3, 4,
                               "is " + what_it_is(query));
+  if (!answer.releases.empty()) {
+    out += render_rows({{"part of", answer.releases}}, style);
+  }
   if (answer.files_searched != 0 && answer.defined_by.empty()) {
     out += render_rows(
         {{"defined by", fmt::format("none of the {} here", count_of(answer.files_searched, "library", "libraries")),
@@ -130,7 +133,7 @@ std::string render_text(const Answer& answer, const Style& style) {
 
   const std::vector<Finding>& findings = answer.report.findings;
   if (findings.empty()) {
-    return out + (answer.files_searched == 0
+    return out + (answer.files_searched == 0 && answer.releases.empty()
                       ? "no rule knows it; without --text-only, the libraries here are searched\n"
                       : "");
   }

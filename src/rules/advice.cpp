@@ -62,11 +62,14 @@ Cause cause_to_give(const Rule& rule, const Facts& facts) {
 
 Advice advice_of(RuleEvaluator& scope, Cause cause) {
   const Rule& rule = scope.rule();
+  const bool leads = !rule.leads.empty() && scope.allows({.when = rule.leads});
   return {.rule = rule.id,
           .cause = cause,
           .severity = rule.severity,
           .confidence = rule.confidence,
-          .blames_object = rule.blames_object,
+          .blames_object = rule.blames_object || leads,
+          .leads = leads,
+          .providers = scope.all_of(rule.providers),
           .title = scope.first_of(rule.title).value_or(rule.summary),
           .explanation = join(scope.all_of(rule.explanation), " "),
           .fixes = spell_fixes(scope),

@@ -88,6 +88,7 @@ struct Rule {
   std::vector<Guard> matches;  // Each has one `when`.
   Phrases providers;
   bool blames_object = false;
+  std::vector<Condition> leads;  // When one holds, the rule knows better than a fix that only makes it load.
   Severity severity = Severity::error;
   Confidence confidence = Confidence::likely;
   Named<Phrases> values;

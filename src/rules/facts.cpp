@@ -98,6 +98,7 @@ struct PackageQuestion {
 
 constexpr std::string_view k_unmet = "unmet.";
 constexpr std::string_view k_paste = "paste.";
+constexpr std::string_view k_variable = "variable.";
 constexpr std::string_view k_exists = "exists.";
 
 std::optional<PackageQuestion> package_question(std::string_view name) {
@@ -155,6 +156,9 @@ Text work_out(std::string_view name, const Facts& facts) {
   if (name.starts_with(k_paste)) {
     return Text(value_of(facts.paste, name.substr(k_paste.size())));
   }
+  if (name.starts_with(k_variable)) {
+    return facts.variables != nullptr ? Text(value_of(*facts.variables, name.substr(k_variable.size()))) : Text();
+  }
   if (name.starts_with(k_exists)) {
     return facts.exists ? flag(facts.exists(Text(name.substr(k_exists.size())))) : Text();
   }
@@ -166,7 +170,7 @@ Text work_out(std::string_view name, const Facts& facts) {
 
 bool is_fact(std::string_view name) {
   return plain_fact(name) != nullptr || is_about_components(name) || name.starts_with("exists./") ||
-         name.starts_with(k_paste) || package_question(name).has_value();
+         name.starts_with(k_paste) || name.starts_with(k_variable) || package_question(name).has_value();
 }
 
 std::vector<std::string> fact_names() {

@@ -192,7 +192,7 @@ std::optional<Fix> with_command(const FixPlan& plan, Fix fix, RuleEvaluator& sco
     fix.change.variables[name] = std::nullopt;
   }
   const std::optional<std::string> command = scope.fill_command(plan.command);
-  if (!command || (fix.kind == FixKind::rebuild && has_good_copy(scope.facts()))) {
+  if (!command || (fix.kind == FixKind::rebuild && plan.recipes.empty() && has_good_copy(scope.facts()))) {
     return std::nullopt;
   }
   fix.command = *command;
@@ -219,9 +219,10 @@ std::vector<Fix> spell_fixes(RuleEvaluator& scope) {
     }
     const std::size_t before = fixes.size();
     const Fix bare{.id = plan->id, .kind = plan->kind, .summary = *summary};
-    if (!plan->recipes.empty()) {
-      add_package_fixes(*plan, bare, scope, fixes);
-    } else if (std::optional<Fix> fix = with_command(*plan, bare, scope)) {
+    std::optional<Fix> fix = with_command(*plan, bare, scope);
+    if (fix && !plan->recipes.empty()) {
+      add_package_fixes(*plan, *fix, scope, fixes);
+    } else if (fix) {
       fixes.push_back(std::move(*fix));
     }
     if (fixes.size() > before) {

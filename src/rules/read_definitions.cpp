@@ -2,6 +2,7 @@
 #include <array>
 
 #include "facts.h"
+#include "measured.h"
 #include "reader.h"
 #include "sections.h"
 #include "symdoctor/base/lists.h"
@@ -82,7 +83,7 @@ std::vector<std::string> captures_of(const Rule& rule) {
 
 Rule read_rule(const TomlTable& table, std::vector<Mention>& outside) {
   table.allow_only({"id", "summary", "priority", "causes", "provider", "blame", "severity", "confidence", "title",
-                    "explanation", "avoid", "references", "stubs", "value", "match", "fix", "example"});
+                    "explanation", "avoid", "references", "stubs", "leads", "value", "match", "fix", "example"});
   table.require({"causes", "explanation", "match"});
   std::vector<Mention> mentions;
   const RuleParser reader(mentions);
@@ -91,6 +92,7 @@ Rule read_rule(const TomlTable& table, std::vector<Mention>& outside) {
   rule.providers = reader.phrases(table, "provider");
   rule.title = reader.phrases(table, "title");
   rule.explanation = reader.phrases(table, "explanation");
+  rule.leads = reader.conditions(table, "leads");
   rule.avoid = reader.phrases(table, "avoid");
   const TomlTable values = table.table("value");
   for (const std::string& name : values.keys()) {
@@ -152,8 +154,12 @@ Row read_row(const TomlTable& table, const std::string& pattern) {
   } else {
     row.cells[""] = table.text(pattern);
   }
-  const BlankValue captured = [&](std::string_view name) {
-    return is_in(glob_capture_names(pattern), name) ? std::optional(std::string()) : std::nullopt;
+  // Only the atlas can be asked from a cell, so tables cannot lead in a circle.
+  const BlankValue captured = [&](std::string_view blank) {
+    const auto& [name, lookups] = expression_of(blank);
+    const bool is_known = is_in(glob_capture_names(pattern), name) &&
+                          std::all_of(lookups.begin(), lookups.end(), [](auto& one) { return is_measured(one.table); });
+    return is_known ? std::optional(std::string()) : std::nullopt;
   };
   if (std::any_of(row.cells.begin(), row.cells.end(),
                   [&](const auto& cell) { return !fill_blanks(cell.second, captured); })) {

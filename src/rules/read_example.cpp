@@ -107,10 +107,10 @@ void add_components(const TomlTable& table, Facts& facts) {
 }  // namespace
 
 Example read_example(const TomlTable& table) {
-  table.allow_only({"kind",    "symbol", "version",  "library",   "object",     "reason",           "message",
-                    "cause",   "seen",   "verified", "package",   "provider",   "provider-package", "newest",
-                    "twin",    "python", "machine",  "installed", "installers", "exists",           "components",
-                    "matches", "says",   "never"});
+  table.allow_only({"kind",  "symbol",  "version",  "library",   "object",     "reason",           "message",
+                    "cause", "seen",    "verified", "package",   "provider",   "provider-package", "newest",
+                    "twin",  "python",  "machine",  "installed", "installers", "exists",           "components",
+                    "text",  "matches", "says",     "never"});
   Facts facts{.miss = miss_of(table),
               .is_seen = table.flag("seen").value_or(table.has("cause") || table.has("installed")),
               .cause = cause_named(table.text("cause")),
@@ -121,7 +121,8 @@ Example read_example(const TomlTable& table) {
               .newest = table.text("newest"),
               .twin = table.text("twin"),
               .python = table.text("python"),
-              .machine = table.text("machine")};
+              .machine = table.text("machine"),
+              .paste = {{"text", table.text("text")}}};
   if (table.has("cause") && !facts.cause) {
     table.fail("cause", fmt::format("unknown cause `{}`", table.text("cause")));
   }

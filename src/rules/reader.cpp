@@ -25,8 +25,8 @@ void check_variable(const TomlTable& table, std::string_view key, std::string_vi
 
 FixKind kind_of(const TomlTable& table, const FixPlan& plan) {
   const bool changes_variables = !plan.set.empty() || !plan.unset.empty();
-  if (int{changes_variables} + int{!plan.command.empty()} + int{!plan.recipes.empty()} > 1) {
-    table.fail({}, "a fix has a `command`, or `set` and `unset`, or packages, but not two of these");
+  if (!plan.command.empty() && (changes_variables || !plan.recipes.empty())) {
+    table.fail({}, "a fix with a `command` has no `set`, `unset` or packages");
   }
   if (table.has("kind")) {
     // The other kinds are for fixes that come with a patch which symdoctor can try.

@@ -22,6 +22,7 @@ class RuleParser {
   [[nodiscard]] Phrases phrases(const TomlTable& table, std::string_view key) const;
 
   // The keys `when` and `unless`.
+  [[nodiscard]] std::vector<Condition> conditions(const TomlTable& table, std::string_view key) const;
   [[nodiscard]] Guard guard(const TomlTable& table) const;
   // Every key is a test, but for `unless`.
   [[nodiscard]] Guard match(const TomlTable& table) const;
@@ -33,7 +34,6 @@ class RuleParser {
   void note_expression(std::string_view text, std::size_t line) const;
   void note_blanks(const TomlTable& table, std::string_view text, std::size_t line) const;
   void add_tests(const TomlTable& table, const std::string& prefix, Condition& condition) const;
-  [[nodiscard]] std::vector<Condition> conditions(const TomlTable& table, std::string_view key) const;
   [[nodiscard]] Recipe recipe(const TomlTable& fix, std::string_view key, Manager manager) const;
 
   std::vector<Mention>* m_mentions;

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "knowledge.h"
+#include "measured.h"
 #include "sections.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
@@ -27,6 +28,9 @@ std::optional<std::string> fault_of(const Mention& mention, const Knowledge& kno
   }
   if (mention.section == "fix" && knowledge.fix(mention.name) == nullptr) {
     return fmt::format("there is no `[fix.{}]`", mention.name);
+  }
+  if (mention.section == "table" && is_measured(mention.name)) {
+    return std::nullopt;
   }
   if (mention.section == "table" && knowledge.tables(mention.name).empty()) {
     return fmt::format("there is no `[table.{}]`", mention.name);

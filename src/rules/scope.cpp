@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "measured.h"
 #include "symdoctor/base/shell.h"
 #include "syntax.h"
 
@@ -18,12 +19,19 @@ std::optional<std::string> look_up(const Knowledge& knowledge, std::string_view 
     for (const Row& row : *rows) {
       const auto cell = row.cells.find(column);
       if (const std::optional<Captures> captures = fit(row.pattern, key)) {
-        const BlankValue captured = [&](std::string_view name) { return captures->at(std::string(name)); };
+        const BlankValue captured = [&](std::string_view blank) {
+          const Expression expression = expression_of(blank);
+          std::optional<std::string> value = captures->at(std::string(expression.name));
+          for (const auto& [measured, its_column] : expression.lookups) {
+            value = value ? measured_cell(knowledge, measured, its_column, *value) : std::nullopt;
+          }
+          return value;
+        };
         return cell == row.cells.end() ? std::nullopt : fill_blanks(cell->second, captured);
       }
     }
   }
-  return std::nullopt;
+  return is_measured(table) ? measured_cell(knowledge, table, column, key) : std::nullopt;
 }
 
 // A comparison may take its bound from a blank: `<{floor}`.

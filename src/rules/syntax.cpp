@@ -31,7 +31,9 @@ std::optional<std::string> pattern_fault(std::string_view pattern) {
   if (is_constraint(pattern) && !contains(pattern, "{") && std::none_of(pattern.begin(), pattern.end(), is_digit)) {
     return "a comparison needs a version, as in `>=2.2`";
   }
-  return glob_fault(pattern);
+  // A comparison has blanks where a glob has captures.
+  const BlankValue any = [](std::string_view) { return "0"; };
+  return is_constraint(pattern) && fill_blanks(pattern, any) ? std::nullopt : glob_fault(pattern);
 }
 
 Expression expression_of(std::string_view text) {

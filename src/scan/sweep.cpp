@@ -106,7 +106,8 @@ class Sweeper {
                                  [&system](const Finding& finding) {
                                    const std::optional<Severity> severity = severity_in_scan(system, finding);
                                    return severity ? std::optional(diagnosis::Grade{*severity}) : std::nullopt;
-                                 }}) {}
+                                 },
+                             .was_seen = options.was_seen}) {}
 
   void sweep(const ScanRoot& scan_root) {
     m_scan_root = &scan_root;
@@ -208,6 +209,12 @@ class Sweeper {
                   [&](const ScanFile& entry) { return !is_on_a_path(entry.path) && is_foreign(entry); });
   }
 
+  // That of the top-level module which holds the file, so that a hidden copy is not taken for the imported one.
+  [[nodiscard]] std::string place_of(const std::string& path) const {
+    const std::string root = module_root(m_system, *m_scan_root, path);
+    return root.empty() ? "" : path.substr(0, path.find_first_of("/.", root.size() + 1));
+  }
+
   [[nodiscard]] bool is_on_a_path(const std::string& path) const {
     const std::string_view folder = base_name(dir_name(path));
     const Python& python = m_scan_root->python;
@@ -235,7 +242,7 @@ class Sweeper {
       std::erase_if(target.launch.opens, [&](const Open& open) {
         return open.is_aside && is_excluded(m_system, m_options, m_scan_root->root, open.name);
       });
-      std::vector<Open>& opens = m_imports[target.module];
+      std::vector<Open>& opens = m_imports[place_of(m_system.disk().real_path(target.path))];
       std::copy_if(target.launch.opens.begin(), target.launch.opens.end(), std::back_inserter(opens),
                    [](const Open& open) { return !open.is_aside; });
     }
@@ -280,10 +287,8 @@ class Sweeper {
       std::set<std::string> taken;
       for (const ScanFile& entry : roots_among(left)) {
         taken.insert(entry.path);
-        const std::string root = module_root(m_system, *m_scan_root, entry.path);
-        const std::string below = entry.path.substr(root.size() + 1);
-        const std::string module = below.substr(0, below.find_first_of("/."));
-        (is_meant_to_load(entry.path) ? meant : root.empty() ? strays : by_module[module]).push_back(entry.path);
+        const std::string module = place_of(entry.path);
+        (is_meant_to_load(entry.path) ? meant : module.empty() ? strays : by_module[module]).push_back(entry.path);
       }
       std::erase_if(left, [&taken](const ScanFile& entry) { return taken.contains(entry.path); });
       examine(make_targets(meant, [this](const std::string& path) { return library_target(path); }), Role::entry);
@@ -343,7 +348,7 @@ class Sweeper {
         LaunchPlan& target = targets.emplace_back(
             LaunchPlan{.path = paths[i], .python = m_scan_root->python, .launch = m_system.launch});
         target.launch.executable = target.python ? target.python->executable : "";
-        if (const auto import = m_imports.find(module); import != m_imports.end()) {
+        if (const auto import = m_imports.find(module); import != m_imports.end() && !module.empty()) {
           target.launch.opens = import->second;
         }
         for (Open& open : target.launch.opens) {
@@ -367,7 +372,7 @@ class Sweeper {
 
   const ScanRoot* m_scan_root = nullptr;  // The one being swept.
   ScanFiles m_scan_files;
-  std::map<std::string, std::vector<Open>> m_imports;  // By top-level module.
+  std::map<std::string, std::vector<Open>> m_imports;  // By place_of().
 };
 
 }  // namespace

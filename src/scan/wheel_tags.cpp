@@ -91,7 +91,9 @@ Finding broken_promise(std::string rule, Cause cause, std::string title, std::st
 }
 
 bool is_too_new(const rules::RuleSet& rules, const Platform& platform, const elf::VersionNeed& need) {
-  const SymbolVersion version = split_symbol_version(need.name == "GLIBC_ABI_DT_RELR" ? "GLIBC_2.36" : need.name);
+  const std::optional<std::string> marked = rules::cell_of(rules, "glibc-markers", need.name);
+  const std::string name = marked ? "GLIBC_" + *marked : std::string(need.name);
+  const SymbolVersion version = split_symbol_version(name);
   const std::string_view series = trim(version.series, "_");
   const std::string ceiling = rules::manylinux_ceiling(rules, platform.glibc, platform.machine, series)
                                   .value_or(series == "GLIBC" ? platform.glibc : "");

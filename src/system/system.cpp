@@ -33,11 +33,22 @@ System System::with_files(std::string origin, const std::map<std::string, files:
   overlaid.disk = std::make_shared<loader::Disk>(files::overlay_file_system(disk().shared_files(), added, hidden));
   System after(std::move(overlaid), rules);
   after.root = root;
+  after.has_given_driver = has_given_driver;
   StagedFiles layer{.origin = std::move(origin)};
   for (const auto& [path, member] : added) {
     layer.paths.insert(path);
   }
   after.staged = std::make_shared<const StagedFiles>(std::move(layer));
+  return after;
+}
+
+System System::with_driver(const std::string& version) const {
+  const std::string text = fmt::format("NVRM version: NVIDIA UNIX Kernel Module  {}{}  given\n", version,
+                                       contains(version, ".") ? "" : ".0");
+  System after = with_files(
+      "", {{"/proc/driver/nvidia/version", {.mode = 0444, .bytes = std::make_shared<const std::string>(text)}}}, {});
+  after.staged = nullptr;
+  after.has_given_driver = true;
   return after;
 }
 
@@ -53,7 +64,8 @@ OwnedFile System::owned(const std::string& path) const {
 }
 
 packages::InstallContext System::install_context(const python::Interpreter* python) const {
-  packages::InstallContext context{.environment = launch.environment, .is_root = launch.user.id == 0};
+  packages::InstallContext context{
+      .environment = launch.environment, .is_root = launch.user.id == 0, .cwd = launch.cwd};
   if (python != nullptr) {
     context.python = python->executable;
     context.prefix = python->prefix;

@@ -66,4 +66,8 @@ class LaunchBuilder {
 [[nodiscard]] std::string with_nearest(std::string message, std::string_view typed,
                                        const std::vector<std::string>& candidates);
 
+// The module, or its package where that has an import hook which chooses among builds such as MPI.mpich.*.so.
+[[nodiscard]] std::optional<python::Module> find_importable(const System& system, const python::Interpreter& python,
+                                                            const std::string& module);
+
 }  // namespace symdoctor::target

@@ -104,18 +104,23 @@ std::string no_such_module(const python::Interpreter& python, const std::string&
 
 }  // namespace
 
+std::optional<python::Module> find_importable(const System& system, const python::Interpreter& python,
+                                              const std::string& module) {
+  std::optional<python::Module> found = python::find_module(python, module, working_folder(system));
+  const std::size_t dot = module.rfind('.');
+  if (found || dot == std::string::npos) {
+    return found;
+  }
+  found = python::find_module(python, module.substr(0, dot), working_folder(system));
+  const bool has_builds = found && !found->folders.empty() &&
+                          !system.files().find(found->folders[0], module.substr(dot + 1) + ".*.so").empty();
+  return has_builds ? found : std::nullopt;
+}
+
 Result<LaunchPlan> module_target(const System& system, const Target& options, Python python,
                                  const std::string& module) {
   const Target asked = aimed_at(options, Target::Kind::module, module, python);
-  std::optional<python::Module> found = python::find_module(*python, module, working_folder(system));
-  // A package's import hook may choose among builds such as MPI.mpich.*.so. Its rule says what they need.
-  if (const std::size_t dot = module.rfind('.'); !found && dot != std::string::npos) {
-    found = python::find_module(*python, module.substr(0, dot), working_folder(system));
-    if (found &&
-        (found->folders.empty() || system.files().find(found->folders[0], module.substr(dot + 1) + ".*.so").empty())) {
-      found.reset();
-    }
-  }
+  const std::optional<python::Module> found = find_importable(system, *python, module);
   if (!found && !python::may_be_built_in(module)) {
     return failure("{}", no_such_module(*python, module));
   }

@@ -51,6 +51,9 @@ std::vector<std::string> libraries_of(const System& system, const python::Interp
       }
     }
   }
+  for (const char* glob : {"plugins/*/*.so", "lib/*/plugins/*/*.so"}) {
+    append(paths, system.files().find(python.prefix, glob));
+  }
   std::vector<std::string> folders = python.site_folders;
   folders.push_back(join_path(python.stdlib, "lib-dynload"));
   for (const auto& [module, folder] : python.editable) {
@@ -108,7 +111,7 @@ Result<LaunchPlans> library_targets(const System& system, const Target& asked, c
 
 // A mere folder passes for a namespace package, but nobody means the `git` folder here by `diagnose git`.
 bool names_a_module(const System& system, const python::Interpreter& python, const std::string& name) {
-  const std::optional<python::Module> module = python::find_module(python, name, working_folder(system));
+  const std::optional<python::Module> module = find_importable(system, python, name);
   return module && (!module->file.empty() || python::find_module(python, name));
 }
 
@@ -161,7 +164,8 @@ Error no_such_target(const System& system, const Target& asked, const Python& py
         with_nearest(fmt::format("{}: {}", name, files::describe(system.files().status(path).error())), name, names)};
   }
   if (python && contains(name, ".") && python::find_module(*python, name.substr(0, name.find('.')))) {
-    return module_target(system, asked, python, name).error();
+    const Result<LaunchPlan> plan = module_target(system, asked, python, name);
+    return plan ? Error{fmt::format("`{}` is no module", name)} : plan.error();
   }
   if (python) {
     append(names, python::names_in(*python, python->search_path));

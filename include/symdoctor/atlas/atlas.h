@@ -22,6 +22,9 @@ struct Release {
 // Of a library or a companion package, the oldest first.
 [[nodiscard]] std::vector<Release> releases_of(std::string_view name);
 
+// The newest measured patch of this version's minor release.
+[[nodiscard]] std::optional<Release> minor_release(std::string_view name, std::string_view version);
+
 // Minor releases, the oldest first.
 struct Coverage {
   std::string_view library;

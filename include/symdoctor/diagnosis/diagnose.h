@@ -30,6 +30,8 @@ struct Detail {
   unsigned threads = 0;               // As parallel_for() takes it.
   std::function<void()> on_examined;  // Called for each target, from any thread.
   SeverityPolicy policy;
+  // Whether a program has failed for this miss, so that it is an error though the open looks optional. May be unset.
+  std::function<bool(const Miss&)> was_seen;
 };
 
 // How far a file has come, in the launch where it did best.

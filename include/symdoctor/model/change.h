@@ -43,6 +43,7 @@ struct Installer {
   std::vector<std::string> uv_declared;  // What that project names itself, in normal form: all that `uv remove` takes.
   std::string target_folder;             // One that `--target` has filled.
   std::string pixi_project;
+  std::string poetry_project;
   bool lacks_pip = false;
   bool is_user_site = false;
   bool is_externally_managed = false;

@@ -44,12 +44,14 @@ struct Answer {
   std::vector<Holder> lacked_by;  // Other copies of those libraries, and those that a rule expects to have it.
   std::vector<Holder> needed_by;
   std::vector<Similar> similar;
+  std::string releases;  // Those that the atlas finds it in: "torch 2.3 to 2.7".
   std::size_t files_searched = 0;
   // Its findings: what fails here for want of the thing; where nothing does, a note with what the rules know.
   Report report;
 
   [[nodiscard]] bool is_empty() const {
-    return defined_by.empty() && lacked_by.empty() && needed_by.empty() && similar.empty() && report.findings.empty();
+    return defined_by.empty() && lacked_by.empty() && needed_by.empty() && similar.empty() && report.findings.empty() &&
+           releases.empty();
   }
 };
 

@@ -29,6 +29,7 @@ struct InstallContext {
   std::string user_site;
   Environment environment;
   bool is_root = false;
+  std::string cwd;
 };
 
 // The managers that can install here, the environment's own first: conda in a conda prefix, then pip or uv, then the

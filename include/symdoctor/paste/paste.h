@@ -66,6 +66,7 @@ struct Paste {
   std::size_t left_out = 0;         // Complaints that came after k_most_pasted_errors different ones.
   std::size_t bytes = 0;
   PythonFailure failure;
+  std::string text;  // Its start and its end, with one space for each run of blanks, for rules to look into.
 };
 
 // Takes a text of any length piece by piece, in bounded memory.

@@ -34,7 +34,8 @@ struct Facts {
   // For `env`, which has no miss: the component that is judged, and the others. See add_component_facts().
   std::map<std::string, std::string, std::less<>> components;
 
-  Environment paste;  // What else a pasted text shows, by the names of its facts less `paste.`.
+  Environment paste;                       // What else a pasted text shows, by the names of its facts less `paste.`.
+  const Environment* variables = nullptr;  // The launch's; null when unseen.
   // A package of the environment, by name. May be unset.
   std::function<std::optional<Package>(std::string_view name)> installed;
   // Whether an absolute path exists. May be unset.
@@ -53,6 +54,8 @@ struct Advice {
   Severity severity = Severity::error;
   Confidence confidence = Confidence::likely;  // Of the presumed cause.
   bool blames_object = false;                  // The file with the need is at fault, not its provider.
+  bool leads = false;                          // Its words and its fixes stand before those of the cause.
+  std::vector<std::string> providers;
   std::string title;
   std::string explanation;
   std::vector<Fix> fixes;  // Spelled; never `verified`.

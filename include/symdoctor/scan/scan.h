@@ -16,6 +16,7 @@ struct ScanOptions {
   std::vector<std::string> paths;  // With none: --python's environment, else all of --root, else the active one.
   std::vector<std::string> excludes;
   unsigned threads = 0;
+  std::function<bool(const Miss&)> was_seen;  // See diagnosis::Detail.
   // Work that has been done, and work that has come to light, since the last call. Called from any thread.
   std::function<void(std::size_t done, std::size_t found)> on_progress = [](std::size_t, std::size_t) {};
 };

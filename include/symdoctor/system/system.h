@@ -34,6 +34,9 @@ class System {
   [[nodiscard]] System with_files(std::string origin, const std::map<std::string, files::Member>& added,
                                   const std::vector<std::string>& hidden) const;
 
+  // The same on a machine with this version of NVIDIA's driver, whose libraries are taken to be there.
+  [[nodiscard]] System with_driver(const std::string& version) const;
+
   [[nodiscard]] const loader::Disk& disk() const { return *launch.disk; }
   [[nodiscard]] const files::FileSystem& files() const { return launch.disk->files(); }
   [[nodiscard]] OwnedFile owned(const std::string& path) const;
@@ -49,6 +52,7 @@ class System {
   packages::Records records;
   rules::RuleSet rules;
   std::string root;                           // As given; the disk is already rooted.
+  bool has_given_driver = false;              // See with_driver().
   std::string own_prefix;                     // The environment whose bin/symdoctor the user has named; may be empty.
   std::shared_ptr<const StagedFiles> staged;  // May be null.
 

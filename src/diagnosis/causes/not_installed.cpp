@@ -58,7 +58,13 @@ std::optional<Problem> not_installed(const LoadContext& context, const FaultGrou
   const std::string& name = group.first().request;
   Problem problem{
       .cause = Cause::not_installed, .faults = group.faults, .title = fmt::format("`{}` is not installed", name)};
-  if (const std::optional<Package> loser = loser_of(context, group)) {
+  if (const auto opened = contains(name, "/") ? context.system.files().read(name) : files::Contents();
+      !opened && opened.error() != std::errc::no_such_file_or_directory) {
+    problem.cause = Cause::bad_file;
+    problem.title = fmt::format("`{}` cannot be read: {}", name, files::describe(opened.error()));
+    problem.explanation = "The file is there, but its file system does not hand it over.";
+    problem.fallbacks = {advice("check-file-system", "check the file's permissions, and its disk or mount")};
+  } else if (const std::optional<Package> loser = loser_of(context, group)) {
     problem.title = fmt::format("`{}` is missing, although `{}` installed it", base_name(name), loser->name);
     problem.explanation = "Removing another package that shared the file can do that.";
     problem.culprit.package = loser;

@@ -29,6 +29,7 @@ std::optional<Problem> other_soname(const LoadContext& context, const FaultGroup
     return std::nullopt;
   }
   problem.title = fmt::format("`{}` is needed, and only `{}` is installed", name, join(sonames, "` and `"));
+  problem.newest = sonames.front();
   problem.culprit = context.owned(problem.evidence.front().subject);
   problem.fallbacks = {
       advice("install-soname", fmt::format("install the version that has `{}`; both can be installed together", name)),

@@ -9,7 +9,7 @@ std::vector<Problem> component_conflict(const LoadContext& context) {
   std::vector<Problem> problems;
   const System& system = context.system;
   const python::Interpreter* python = context.plan.python.get();
-  if (context.plan.packages.size() < 2 || context.map.is_stopped) {
+  if (context.plan.packages.size() < (system.has_given_driver ? 1U : 2U) || context.map.is_stopped) {
     return problems;
   }
   const std::vector<rules::ComponentPlan>& plans = rules::components(system.rules);
@@ -21,6 +21,7 @@ std::vector<Problem> component_conflict(const LoadContext& context) {
       problems.push_back({.cause = said.cause,
                           .evidence = {inventory::found_row(*copy)},
                           .culprit = copy->file,
+                          .verdict = said.cause == Cause::provider_too_old ? Verdict::fails_later : Verdict::loads,
                           .objects = {copy->file},
                           .breaks = {context.plan.module.empty() ? copy->plan->module : context.plan.module},
                           .advice = std::move(said)});

@@ -8,6 +8,8 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
+#include "symdoctor/names/near_miss.h"
+#include "symdoctor/rules/releases.h"
 #include "symdoctor/rules/tables.h"
 
 namespace symdoctor::diagnosis {
@@ -30,45 +32,53 @@ std::vector<atlas::Release> releases_on(const LoadContext& context, const Packag
   return releases;
 }
 
-bool fits(const LoadContext& context, const atlas::Release& release, const std::string& base_version) {
-  const std::string version = release_of(base_version);
-  for (const Requirement& known : inventory::known_pins(
-           context.system.rules, {.name = std::string(release.name), .version = std::string(release.version)},
-           "enforced")) {
-    if (known.name == release.fact("base") && !satisfies(version, known.constraint)) {
-      return false;
-    }
-  }
-  const std::vector<std::string_view> binds = fields(release.fact("binds"), ",");
-  const std::string_view required = release.fact("requires");
-  // A stable interface lasts past the newest release that was measured.
-  const bool is_bound = release.fact("interface") == "stable" ? compare_versions(version, binds.front()) >= 0
-                                                              : is_in(binds, release_of(version, 2));
-  return satisfies_pep440(version, required) &&
-         (is_bound || required.starts_with("==") || (binds.empty() && !required.empty()));
-}
-
-// The newest that fits. PyPI's build of it must not be for another CUDA than PyPI's build of the base.
 std::optional<std::string> spec_that_fits(const LoadContext& context, const Package& companion, const Package& base,
                                           const std::string& base_version) {
-  const std::vector<atlas::Release> bases = atlas::releases_of(library_of(context, base));
-  const atlas::Release* measured = first_where(
-      bases, [&](const atlas::Release& one) { return release_of(one.version, 2) == release_of(base_version, 2); });
-  const std::string cuda =
-      measured != nullptr && !contains(base.version, "+") ? std::string(measured->fact("cuda")) : "";
-  std::optional<std::string> spec;
-  int best = 0;
-  for (const atlas::Release& release : releases_on(context, companion, base)) {
-    const int rank = !fits(context, release, base_version)                                          ? -1
-                     : cuda.empty() || release.fact("cuda").empty() || release.fact("cuda") == cuda ? 2
-                     : release_of(release.fact("cuda"), 1) == release_of(cuda, 1)                   ? 1
-                                                                                                    : 0;
-    if (rank >= best) {
-      spec = fmt::format("{}=={}", release.name, release.version);
-      best = rank;
-    }
+  const std::string name = normal_package_name(companion.name);
+  const std::optional<std::string> version = releases_on(context, companion, base).empty()
+                                                 ? std::nullopt
+                                                 : rules::fitting_version(context.system.rules, name, base_version);
+  return version ? std::optional(name + "==" + *version) : std::nullopt;
+}
+
+// The releases of the base that have all which the file needs, if the installed one is not among them. The atlas has
+// only PyPI's string ABI of each release, so names that show an ABI narrow the answer but prove nothing.
+std::optional<atlas::Coverage> other_releases(const LoadContext& context, const elf::File& file, const Package& base) {
+  std::vector<std::string_view> names;
+  for (const elf::Symbol& symbol : elf::imported_symbols(file)) {
+    names.resize(names.size() + (symbol.is_weak() ? 0 : 1), symbol.name);
   }
-  return spec;
+  const std::optional<atlas::Coverage> narrow = atlas::common_coverage(library_of(context, base), names);
+  std::erase_if(names, [](std::string_view name) { return names::string_abi_of(name).has_value(); });
+  const std::optional<atlas::Coverage> wide = atlas::common_coverage(library_of(context, base), names);
+  const std::string installed = release_of(base.version, 2);
+  if (!wide || wide->having.empty() || is_in(wide->having, installed) ||
+      (!is_in(wide->measured, installed) && wide->having.back() == wide->measured.back())) {
+    return std::nullopt;
+  }
+  return narrow && !narrow->having.empty() ? narrow : wide;
+}
+
+// For a package that neither its pins nor the atlas know of. Only an index can have another wheel of it.
+std::optional<Blame> blame_by_symbols(const LoadContext& context, const Package& companion, const Package& base,
+                                      const elf::File* file) {
+  const std::optional<atlas::Coverage> coverage = file != nullptr ? other_releases(context, *file, base) : std::nullopt;
+  if (!coverage) {
+    return std::nullopt;
+  }
+  Blame blame{.title = fmt::format("{} was built for {} {}, but {} is installed", name_and_version(companion),
+                                   base.name, describe(*coverage), name_and_version(base)),
+              .explanation = fmt::format("No other version of {} has all the symbols that it needs.", base.name),
+              .culprit = {"", companion}};
+  if (!companion.is_irreplaceable() &&
+      first_where(companion.tags, [](const std::string& tag) { return contains(tag, "manylinux"); }) != nullptr) {
+    const bool is_behind = compare_versions(coverage->having.back(), release_of(base.version, 2)) < 0;
+    blame.fix = install_fix(context, companion,
+                            fmt::format("install {} {}, for {}", is_behind ? "a newer" : "an older", companion.name,
+                                        name_and_version(base)),
+                            {companion.name + (is_behind ? ">" : "<") + release_of(companion.version)});
+  }
+  return blame;
 }
 
 bool is_as_installed(const std::string& spec, const Package& package) {
@@ -88,7 +98,7 @@ std::vector<std::string> companion_specs(const LoadContext& context, const Packa
     const Requirement* pin = first_where(package.requirements, [&](const Requirement& one) {
       return normal_package_name(one.name) == library_of(context, base);
     });
-    const bool does_fit = own != nullptr ? fits(context, *own, base_version)
+    const bool does_fit = own != nullptr ? rules::fits_base(context.system.rules, *own, base_version)
                                          : pin == nullptr || satisfies_pep440(base_version, pin->constraint);
     if (const auto spec = does_fit ? std::nullopt : spec_that_fits(context, package, base, base_version)) {
       specs.push_back(*spec);
@@ -124,7 +134,8 @@ bool is_base(const LoadContext& context, const Package& package) {
   return !package.place.empty() && !library_of(context, package).empty();
 }
 
-std::optional<Blame> blame_companion(const LoadContext& context, const Package& companion, const Package& base) {
+std::optional<Blame> blame_companion(const LoadContext& context, const Package& companion, const Package& base,
+                                     const elf::File* file) {
   const std::vector<Pin> pins = inventory::pins_on(context.system, context.plan.python.get(), base);
   const Pin* own =
       first_where(pins, [&](const Pin& pin) { return pin.requirer.name == companion.name && !pin.is_met(); });
@@ -132,12 +143,14 @@ std::optional<Blame> blame_companion(const LoadContext& context, const Package& 
   const atlas::Release* measured = first_where(releases, [&](const atlas::Release& one) {
     return std::is_eq(compare_versions(one.version, companion.version));
   });
-  const bool is_misfit = own != nullptr || (measured != nullptr && !fits(context, *measured, base.version));
+  const bool is_misfit =
+      own != nullptr || (measured != nullptr && !rules::fits_base(context.system.rules, *measured, base.version));
   if (!is_misfit || companion.is_irreplaceable() || base.is_irreplaceable()) {
-    return std::nullopt;
+    return base.is_irreplaceable() ? std::nullopt : blame_by_symbols(context, companion, base, file);
   }
   const std::string_view binds = measured != nullptr ? measured->fact("binds") : "";
-  const std::string wanted = own != nullptr    ? own->requirement.constraint
+  const std::string wanted = own != nullptr
+                                 ? own->requirement.constraint.substr(0, own->requirement.constraint.find('+'))
                              : binds == "none" ? ""
                                                : "==" + std::string(binds.substr(0, binds.find(','))) + ".*";
   const std::string built_for = wanted.starts_with("==") ? " " + replace_all(wanted.substr(2), ".*", "") : wanted;
@@ -177,8 +190,11 @@ std::optional<Blame> blame_companion(const LoadContext& context, const Package& 
     blame.explanation += fmt::format(" No version of {} is known to fit {}.", companion.name, name_and_version(base));
     blame.fix = move_base(context, base, exact != nullptr ? "==" + std::string(exact->version) : wanted,
                           fmt::format("that {} was built for", companion.name));
+  } else if (wanted.starts_with("==") && !wanted.ends_with('*')) {
+    blame.fix = move_base(context, base, "==" + release_of(wanted.substr(2)),
+                          fmt::format("that {} was built for", companion.name));
   } else {
-    return std::nullopt;
+    return blame_by_symbols(context, companion, base, file);
   }
   return blame;
 }

@@ -19,6 +19,13 @@ Installer installer_for(const LoadContext& context, const Package& package) {
 }
 
 std::string pinned(const Package& package) {
+  // A Python package that the system's manager has installed goes by another name there.
+  if (realm_of(package.manager) == Realm::system && !package.place.empty()) {
+    return fmt::format(fmt::runtime(package.manager == Manager::rpm   ? "python3dist({})"
+                                    : package.manager == Manager::apk ? "py3-{}"
+                                                                      : "python3-{}"),
+                       normal_package_name(package.name));
+  }
   if (package.place.empty() || package.version.empty()) {
     return package.name;
   }
@@ -91,8 +98,19 @@ Fix install_fix(const LoadContext& context, const Package& beside, std::string s
     if (!is_base(context, package) || package.is_from_python_installer() != is_for_pip) {
       continue;
     }
-    add_index(context, package, request);
-    if (first_where(request.specs, is_it) == nullptr) {
+    const std::string* moved = first_where(request.specs, is_it);
+    // An index has only some versions. For the others, PyPI's build is the one that is sure to exist.
+    const std::size_t label = package.version.find('+');
+    const std::string kept =
+        label == std::string::npos
+            ? ""
+            : rules::cell_of(context.system.rules, "index-versions",
+                             normal_package_name(package.name) + " " + package.version.substr(label + 1))
+                  .value_or("");
+    if (moved == nullptr || satisfies(release_of(trim(moved->substr(name_in_spec(*moved).size()), "<>=~!")), kept)) {
+      add_index(context, package, request);
+    }
+    if (moved == nullptr) {
       request.specs.push_back(pinned(package));
     }
   }

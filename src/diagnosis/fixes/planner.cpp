@@ -7,6 +7,7 @@
 #include <array>
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
+#include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/rules/tables.h"
 
@@ -28,6 +29,7 @@ bool may_hold(std::string_view package, std::string_view library) {
   const std::string name = normal_package_name(package);
   const std::vector<std::string_view> words = fields(name, "-");
   return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+    word.remove_prefix(word.starts_with("lib") ? 3 : 0);
     return std::min(word.size(), stem.size()) >= k_least && (stem.starts_with(word) || word.starts_with(stem));
   });
 }
@@ -52,10 +54,12 @@ bool accounts_for(const LoadContext& context, const Pin& pin, const Problem& pro
     return false;
   }
   if (pin.installed) {
-    return !context.system.records
-                .files_of(*pin.installed,
-                          "/" + std::string(library_stem(fault.request)).substr(0, fault.request.find_first_of(".-")))
-                .empty();
+    // What a wheel bundles in `.libs` is for itself alone.
+    const std::string start = "/" + fault.request.substr(0, fault.request.find_first_of(".-_"));
+    const std::vector<std::string> paths = context.system.records.files_of(*pin.installed, start);
+    return std::any_of(paths.begin(), paths.end(), [](const std::string& path) {
+      return is_library_name(base_name(path)) && !contains(path, ".libs/");
+    });
   }
   // conda's packages take next to nothing from the system. What an install with --no-deps leaves out is missed
   // together.
@@ -78,13 +82,15 @@ std::vector<Package> askers_of(const LoadContext& context, const Problem& proble
   return askers;
 }
 
-std::optional<Blame> blame_lost_files(const LoadContext& context, const Package& asker, const Fault& fault) {
+// A lost file is missed, or the loader has fallen back on another copy of it.
+std::optional<Blame> blame_lost_files(const LoadContext& context, const Package& asker, const Problem& problem) {
+  const std::string name = problem.provider ? context.name(*problem.provider) : problem.faults.front()->request;
   std::vector<Package> damaged;
   std::optional<OwnedFile> lost;
   for (const Package& package : inventory::with_requirements(context.system, context.plan.python.get(), asker)) {
     const std::vector<std::string>& paths = context.packages.damage_of(package).lost;
     const std::string* path =
-        first_where(paths, [&](const std::string& one) { return base_name(one) == base_name(fault.request); });
+        first_where(paths, [&](const std::string& one) { return base_name(one) == base_name(name); });
     lost = path != nullptr && !lost ? OwnedFile{*path, package} : lost;
     damaged.resize(damaged.size() + (paths.empty() ? 0 : 1), package);
   }
@@ -99,6 +105,27 @@ std::optional<Blame> blame_lost_files(const LoadContext& context, const Package&
       .culprit = *lost,
       .evidence = {{"missing", lost->path, describe(*lost->package)}},
       .fix = fixes.front()};
+}
+
+// conda's other packages were built for conda's version, whose record pip leaves in place.
+std::optional<Blame> blame_overlay(const LoadContext& context, const Package& wheel) {
+  const std::optional<Package> own = context.plan.python && wheel.is_from_python_installer()
+                                         ? context.system.records.find(wheel.name, {context.plan.python->prefix})
+                                         : std::nullopt;
+  const bool is_kept = wheel.is_irreplaceable() && !wheel.source.ends_with(".whl");
+  std::vector<Fix> fixes = own && own->manager == Manager::conda && own->version != wheel.version && !is_kept &&
+                                   is_under(wheel.place, own->place) && !is_base(context, wheel)
+                               ? ways_to_rewrite(context, {*own})
+                               : std::vector<Fix>();
+  if (fixes.empty()) {
+    return std::nullopt;
+  }
+  fixes.front().summary = fmt::format("go back to conda's {}", own->name);
+  fixes.front().command = shell_command({context.plan.python->executable, "-m", "pip", "uninstall", "-y", wheel.name});
+  return Blame{.title = fmt::format("pip's {} has replaced conda's {}", name_and_version(wheel), own->version),
+               .explanation = "It does not fit the libraries that conda installed for its own version.",
+               .culprit = {"", wheel},
+               .fix = fixes.front()};
 }
 
 }  // namespace
@@ -130,14 +157,15 @@ Problem problem_of(Cause cause, Blame blame) {
           .explanation = std::move(blame.explanation),
           .evidence = std::move(blame.evidence),
           .culprit = std::move(blame.culprit),
-          .always = {std::move(blame.fix)}};
+          .always = blame.fix.id.empty() ? std::vector<Fix>() : std::vector{std::move(blame.fix)}};
 }
 
-bool lacks_a_requirement(const LoadContext& context, const Problem& problem) {
+bool is_owed(const LoadContext& context, const Problem& problem) {
   const std::vector<Package> askers =
       problem.faults.front()->miss.kind == MissKind::library ? askers_of(context, problem) : std::vector<Package>();
   const std::vector<Pin> pins = askers.empty() ? std::vector<Pin>() : unmet_pins(context, askers.front());
-  return std::any_of(pins.begin(), pins.end(), [&](const Pin& pin) { return accounts_for(context, pin, problem); });
+  return std::any_of(pins.begin(), pins.end(), [&](const Pin& pin) { return accounts_for(context, pin, problem); }) ||
+         (!askers.empty() && !context.load.open.module.empty() && blame_lost_files(context, askers.front(), problem));
 }
 
 std::optional<Blame> blame_pin(const LoadContext& context, const Pin& pin) {
@@ -153,6 +181,10 @@ std::optional<Blame> blame_pin(const LoadContext& context, const Pin& pin) {
       specs.resize(specs.size() + (other.installed ? 0 : 1), spec_of(other.requirement));
     }
     sort_unique(specs);
+    // conda may name a package twice, once without a bound.
+    std::erase_if(specs, [all = specs](const std::string& spec) {
+      return first_where(all, [&](const std::string& other) { return other != spec && name_in_spec(other) == spec; });
+    });
     blame.explanation = "It was removed, or skipped by an install with `--no-deps`.";
     blame.fix = install_fix(context, pin.requirer, fmt::format("install what {} needs", pin.requirer.name), specs);
     return blame;
@@ -184,19 +216,32 @@ std::optional<Blame> blame_packages(const LoadContext& context, const Problem& p
   }
   const std::optional<Package> provider = problem.provider ? context.package(*problem.provider) : std::nullopt;
   for (const Package& asker : askers_of(context, problem)) {
-    if (std::optional<Blame> blame =
-            fault.miss.kind == MissKind::library ? blame_lost_files(context, asker, fault) : std::nullopt) {
+    if (std::optional<Blame> blame = blame_lost_files(context, asker, problem)) {
+      return blame;
+    }
+    if (std::optional<Blame> blame = blame_overlay(context, asker)) {
       return blame;
     }
     for (const Pin& pin : unmet_pins(context, asker)) {
       // All that a companion misses may follow from its base, unless another library is known to lack it.
       const bool is_on_a_base = pin.installed && is_base(context, *pin.installed) && !problem.provider;
-      if (is_on_a_base || accounts_for(context, pin, problem)) {
-        return blame_pin(context, pin);
+      if (std::optional<Blame> blame =
+              is_on_a_base || accounts_for(context, pin, problem) ? blame_pin(context, pin) : std::nullopt) {
+        return blame;
       }
     }
     if (provider && provider->name != asker.name && is_base(context, *provider)) {
-      return blame_companion(context, asker, *provider);
+      return blame_companion(context, asker, *provider, context.object(fault.needer.value_or(0)).file);
+    }
+    // A library that is linked in passing is pinned only further down.
+    for (const Package& below : asker.manager == Manager::conda
+                                    ? inventory::with_requirements(context.system, context.plan.python.get(), asker)
+                                    : std::vector<Package>()) {
+      for (const Pin& pin : unmet_pins(context, below)) {
+        if (pin.installed && accounts_for(context, pin, problem)) {
+          return blame_pin(context, pin);
+        }
+      }
     }
   }
   return std::nullopt;

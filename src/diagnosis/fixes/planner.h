@@ -17,21 +17,22 @@ struct Blame {
   std::string explanation;
   OwnedFile culprit;
   std::vector<Evidence> evidence;
-  Fix fix;
+  Fix fix;  // With no id where the disk does not tell.
 };
 
 // For a problem with faults: lost files, an unmet requirement, or a companion for another version of its base.
 [[nodiscard]] std::optional<Blame> blame_packages(const LoadContext& context, const Problem& problem);
 
-// Whether a library is missed that a requirement of the needer's own package should have brought.
-[[nodiscard]] bool lacks_a_requirement(const LoadContext& context, const Problem& problem);
+// Whether a library is missed that the needer's package has lost, or that a requirement of it should have brought.
+[[nodiscard]] bool is_owed(const LoadContext& context, const Problem& problem);
 
 // For a pin that is not met. Nothing where that would replace a self-built package.
 [[nodiscard]] std::optional<Blame> blame_pin(const LoadContext& context, const inventory::Pin& pin);
 
-// For a package that does not fit the installed version of a base such as torch.
+// For a package that does not fit the installed version of a base such as torch, as its pins, the atlas or the symbols
+// that `file` needs show.
 [[nodiscard]] std::optional<Blame> blame_companion(const LoadContext& context, const Package& companion,
-                                                   const Package& base);
+                                                   const Package& base, const elf::File* file = nullptr);
 
 // For a wheel whose tags do not fit; nothing for any other.
 [[nodiscard]] std::optional<Blame> blame_foreign_wheel(const LoadContext& context, const Package& package);

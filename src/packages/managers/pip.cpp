@@ -6,6 +6,10 @@ namespace {
 
 Words pip_words(const Installer& installer, const PackageRequest& order) {
   const bool removes = order.action == PackageRequest::Action::remove;
+  // `poetry install` puts back what the lock file says, so another version must go through the project.
+  if (!installer.poetry_project.empty() && order.action == PackageRequest::Action::install && order.options.empty()) {
+    return {"poetry", "-C", installer.poetry_project, "add"};
+  }
   // Without root, a system's Python takes packages only in the user site, which it searches first.
   const bool is_closed = installer.is_externally_managed && installer.needs_sudo && !installer.is_user_site;
   Words words;
