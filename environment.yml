@@ -18,7 +18,10 @@ dependencies:
   # For the tests and the packages.
   - ccache
   - jsonschema
+  - micromamba
+  - packaging
   - patchelf
   - pip
   - pytest
   - pytest-xdist
+  - uv

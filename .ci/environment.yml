@@ -8,5 +8,6 @@ dependencies:
   - clang-format =22
   - clang-tools =22
   - mypy
+  - packaging
   - ruff
   - shellcheck

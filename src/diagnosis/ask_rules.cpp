@@ -41,7 +41,8 @@ std::optional<rules::Advice> ask_rules(const LoadContext& context, const Problem
     // A library that Python code opens by name is a need of that code's package, not of the interpreter.
     if (const std::string& import = context.load.open.import;
         fault.needer == 0 && !import.empty() && context.plan.python) {
-      const std::optional<python::Module> module = python::find_module(*context.plan.python, import);
+      const std::optional<python::Module> module =
+          python::find_module(*context.plan.python, import.substr(0, import.find('.')));
       facts.miss.object = module && !module->file.empty() ? module->file : facts.miss.object;
     }
     facts.package = context.owned(facts.miss.object).package;

@@ -215,10 +215,11 @@ std::optional<Report> search_environment(const System& system, const target::Tar
   std::erase_if(sought, [&](const ErrorGroup* group) {
     const PastedError& error = *group->errors.front();
     const std::string& object = error.miss.object;
-    return !python || !python::is_environment(system.files(), python->prefix) || group->loads_here ||
+    return !python || !python::is_environment(system.files(), python->prefix) ||
            (error.kind != MessageKind::load && error.kind != MessageKind::hearsay) ||
            (!error.program.empty() && !python::is_interpreter_name(base_name(error.program))) ||
-           (!group->hints.prefix.empty() && group->hints.prefix != python->prefix) ||
+           (!group->hints.prefix.empty() && group->hints.prefix != python->prefix &&
+            group->hints.prefix != python->base_prefix) ||
            (contains(object, "/") && !file_here(system, object));
   });
   if (sought.empty()) {

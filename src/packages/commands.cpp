@@ -76,23 +76,18 @@ std::string spell(const Installer& installer, const PackageRequest& order) {
   if (!order.replaces.empty()) {
     steps.push_back(one_command(installer, {.action = PackageRequest::Action::remove, .specs = order.replaces}));
   }
-  // mamba 2 cannot find a package of a local channel for a reinstall, though it can for an install.
-  if (order.action == PackageRequest::Action::reinstall && base_name(installer.program).ends_with("mamba") &&
-      installer.channel.starts_with("file:")) {
-    PackageRequest removal{
-        .action = PackageRequest::Action::remove, .without_dependencies = true, .options = {"--yes"}};
-    std::transform(order.specs.begin(), order.specs.end(), std::back_inserter(removal.specs),
-                   [](const std::string& spec) { return std::string(name_in_spec(spec)); });
-    return join({one_command(installer, {.specs = order.specs, .options = {"--download-only", "--yes"}}),
-                 one_command(installer, removal), one_command(installer, {.specs = order.specs})},
-                " && ");
-  }
   // mamba 2 fetches nothing for a reinstall. With the package gone from its cache, it removes the files and stops.
   if (order.action == PackageRequest::Action::reinstall && base_name(installer.program).ends_with("mamba") &&
       installer.pixi_project.empty()) {
-    PackageRequest fetch = order;
-    append(fetch.options, {"--download-only", "--yes"});
-    steps.push_back(one_command(installer, fetch));
+    PackageRequest first = order;
+    append(first.options, {"--download-only", "--yes"});
+    // And it finds a package of a local channel only once that is not installed.
+    if (installer.channel.starts_with("file:")) {
+      first = {.action = PackageRequest::Action::remove, .without_dependencies = true, .options = {"--yes"}};
+      std::transform(order.specs.begin(), order.specs.end(), std::back_inserter(first.specs),
+                     [](const std::string& spec) { return std::string(name_in_spec(spec)); });
+    }
+    steps.push_back(one_command(installer, first));
   }
   steps.push_back(one_command(installer, order));
   return join(steps, " && ");

@@ -177,6 +177,10 @@ Result<Planned> apply_locked(const Job& job, const Planned& first, const std::fu
 
 Result<Plan> apply(const Job& job, const std::function<bool(const Plan&)>& confirm) {
   Result<Planned> planned = look_and_plan(job);
+  // The first look takes no lock, so it may have caught another run's change half made.
+  if (!planned && !job.choice.empty()) {
+    planned = look_and_plan(job);
+  }
   if (planned && (planned->plan.repairs.empty() ? has_incomplete(planned->subject) : confirm(planned->plan))) {
     planned = apply_locked(job, *planned, confirm);
   }

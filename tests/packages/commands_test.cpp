@@ -84,13 +84,27 @@ TEST_CASE("under a uv.lock the project is changed, or the next `uv run` would un
         "uv pip uninstall --python /app/.venv/bin/python apex");
   scratch.write("app/other/pyvenv.cfg", "home = /usr/bin\n");
   CHECK(first_install(scratch, {.python = "/app/other/bin/python", .prefix = "/app/other"}) ==
-        "/app/other/bin/python -m pip install 'mkl<2024.1'");
+        "/app/other/bin/python -m ensurepip && /app/other/bin/python -m pip install 'mkl<2024.1'");
+}
+
+TEST_CASE("under a poetry.lock another version goes through the project, and the same version does not") {
+  testing::Scratch scratch;
+  scratch.write("app/poetry.lock", "");
+  for (const std::string prefix : {"/app/.venv", "/cache/pypoetry/virtualenvs/app-x-py3.11"}) {
+    scratch.write(prefix.substr(1) + "/pyvenv.cfg", "home = /usr/bin\n");
+    scratch.write(prefix.substr(1) + "/lib/python3.11/site-packages/pip/__init__.py", "");
+    const InstallContext where{.python = prefix + "/bin/python", .prefix = prefix, .cwd = "/app"};
+    CHECK(first_install(scratch, where) == "poetry -C /app add 'mkl<2024.1'");
+    CHECK(spell(installers_at(*inside(scratch), where).at(0), {.action = Action::reinstall, .specs = {"mkl"}}) ==
+          where.python + " -m pip install --force-reinstall mkl");
+  }
 }
 
 TEST_CASE("an externally managed Python takes packages in the user site, and its venvs are free") {
   testing::Scratch scratch;
   scratch.write("usr/lib/python3.11/EXTERNALLY-MANAGED", "");
   scratch.write("venv/pyvenv.cfg", "home = /usr/bin\n");
+  scratch.write("venv/lib/python3.11/site-packages/pip/__init__.py", "");
   InstallContext where{.python = "/usr/bin/python3", .prefix = "/usr", .stdlib = "/usr/lib/python3.11"};
   CHECK(first_install(scratch, where) == "/usr/bin/python3 -m pip install --user --break-system-packages 'mkl<2024.1'");
   where.is_root = true;

@@ -433,7 +433,7 @@ def two_packages(tmp_path, requires=()):
 def test_unmet_requirement(tmp_path):
     venv, library = two_packages(tmp_path, requires=["engine>=2"])
     finding = only_error(ask("diagnose", "user", "--python", venv.python), "unmet-requirement")
-    assert "'engine>=2'" in finding["fixes"][0]["command"]
+    assert "'engine>=2,<3'" in finding["fixes"][0]["command"]
     shared(library, defines=["zzqx"])
     assert venv.imports("user")
 

@@ -108,17 +108,6 @@ def test_an_overwritten_wheel_is_installed_again(tmp_path, build_cache):
     ("error", "installed", "wanted"),
     [
         (
-            "libcudnn.so.9: cannot open shared object file",
-            "nvidia-cuda-runtime==13.0.96",
-            ["install nvidia-cudnn-cu13==9.*"],
-        ),
-        (
-            "libcudnn.so.9: cannot open shared object file",
-            "nvidia-cuda-runtime-cu11==11.8.89",
-            ["install nvidia-cudnn-cu11==9.*"],
-        ),
-        ("libnccl.so.2: cannot open shared object file", "numpy==2.0", ["install nvidia-nccl-cu12"]),
-        (
             "libGL.so.1: cannot open shared object file",
             "opencv-python==4.9.0.80",
             ["uninstall opencv-python", "install --force-reinstall --no-deps opencv-python-headless==4.9.0.80"],

@@ -135,7 +135,7 @@ def test_a_failing_example_is_status_1(tmp_path, old, new, fault):
         ('symbol = "solver_v{', 'symbl = "solver_v{', 10, "the nearest fact is `symbol`"),
         ('_*"', '_[a"', 10, "`[` has no `]`"),
         ('symbol = "solver_v{release:#}_*"', "", 9, "at least one fact"),
-        ('id = "load-module"', 'id = "load-module"\npip = "solver"', 12, "not two of these"),
+        ('id = "load-module"', 'id = "load-module"\npip = "solver"', 12, "has no `set`"),
         ("module load", "module\\nload", 15, "one line"),
         ("module load", "module \\u001b[2Jload", 15, "printable"),
         ('says = "solver/7"', 'package = "solver"', 19, "manager, name and version"),

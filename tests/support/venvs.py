@@ -56,6 +56,7 @@ class Venv:
         self.prefix = Path(prefix)
         self.python = self.prefix / "bin/python"
         self.site = next(self.prefix.glob("lib/python*/site-packages"))
+        (self.site / "pip").mkdir(exist_ok=True)  # Without it, each command starts with ensurepip.
 
     def record(self, name, version, *tops, requires=(), entry_points=""):
         """Records the files below these top-level names as pip does."""
