@@ -23,7 +23,7 @@ def agrees(symdoctor, prefix, case):
     for path in prefix.glob("lib/*/site-packages/" + case["lose"]) if "lose" in case else []:
         path.unlink()
     code = case.get("check", "import " + case["module"])
-    real = subprocess.run([python, "-B", "-c", code], capture_output=True, text=True)
+    real = subprocess.run([python, "-B", "-c", code], cwd="/", capture_output=True, text=True)
     asking = [symdoctor, "diagnose", case["module"], "--python", python, "--json"]
     report = json.loads(subprocess.run(asking, capture_output=True).stdout)
     errors = [finding["title"] for finding in report["findings"] if finding["severity"] == "error"]

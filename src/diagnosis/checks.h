@@ -34,6 +34,9 @@ using Check = std::vector<Problem>(const LoadContext& context);
 SYMDOCTOR_CHECKS(SYMDOCTOR_DECLARE, SYMDOCTOR_DECLARE)
 #undef SYMDOCTOR_DECLARE
 
+// Only for a target that is known to have failed.
+Check suspect_pins;
+
 // The target's name in a problem's `breaks`.
 [[nodiscard]] inline std::vector<std::string> broken_import(const LoadContext& context,
                                                             const python::ImportedPackage& package) {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include <span>
+#include "checks.h"
 #include "excuses.h"
 #include "find_causes.h"
 #include "fixes/planner.h"
@@ -177,6 +178,9 @@ Examination examine_target(const System& system, const target::LaunchPlan& targe
   const LoadContext start{system, target, map, map.loads.front(), libraries, packages};
   for (Problem& problem : run_checks(start, may_be_unused ? Checks::failures : Checks::all)) {
     problem.severity = detail.is_survey && problem.cause == Cause::fragile_path ? Severity::warning : problem.severity;
+    add_problem(start, std::move(problem), examination);
+  }
+  for (Problem& problem : detail.suspects_pins ? suspect_pins(start) : std::vector<Problem>()) {
     add_problem(start, std::move(problem), examination);
   }
   for (const Load& load : map.loads) {

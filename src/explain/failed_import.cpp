@@ -48,6 +48,17 @@ bool may_be_native(const paste::PythonFailure& failure) {
   return failure.is_crash || (!failure.exception.empty() && !is_a_slip);
 }
 
+// The failure came while a package was imported, or is of a kind that a wrong version gives. A module that is simply
+// absent is not, though a part of an installed package may be.
+bool may_be_a_mismatch(const paste::PythonFailure& failure, const python::Interpreter& python) {
+  if (failure.exception.starts_with("ModuleNotFoundError: No module named")) {
+    return !failure.modules.empty() &&
+           python::find_module(python, failure.modules.back().substr(0, failure.modules.back().find('.')));
+  }
+  return failure.is_crash || any_glob_matches({"ImportError*", "AttributeError*", "*[Vv]ersion*"}, failure.exception) ||
+         first_where(failure.files, [](const std::string& file) { return file.ends_with("/__init__.py"); }) != nullptr;
+}
+
 }  // namespace
 
 std::optional<Report> diagnose_failure(const System& system, const target::Target& asked,
@@ -97,6 +108,16 @@ std::optional<Report> diagnose_failure(const System& system, const target::Targe
     return is_plain_absence && !is_about_absence ? std::nullopt : errors_only(finding);
   };
   Report report = diagnosis::diagnose(there, targets, {.policy = policy});
+  if (report.findings.empty() && may_be_a_mismatch(failure, *python)) {
+    report = diagnosis::diagnose(there, targets, {.suspects_pins = true, .policy = errors_only});
+    // The innermost package comes first, unless the text names the other side of a pin too.
+    std::stable_partition(report.findings.begin(), report.findings.end(), [&](const Finding& finding) {
+      const std::string name =
+          finding.culprit.package ? replace_all(lower(finding.culprit.package->name), "-", "_") : "?";
+      return is_in(modules, name) || contains(lower(failure.exception), name);
+    });
+    report.findings.resize(std::min<std::size_t>(report.findings.size(), 1));
+  }
   if (report.findings.empty() && failure.is_crash && (targets.empty() || failure.files.empty())) {
     report = scan::scan(there, {.python = python->executable}, {}).value_or(Scan()).report;
     const Evidence row{"found by", "a scan of " + python->prefix + ", since the text names no package"};

@@ -127,6 +127,13 @@ class Walker {
       for (const std::string& name : compiled_imports(m_python, m_rules, module, module.name == m_import)) {
         import(name, {}, context);
       }
+      // mypyc and Cython leave the source beside what they compile, and it makes the same imports.
+      Module twin = module;
+      twin.kind = Module::Kind::source;
+      twin.file = module.file.substr(0, module.file.find('.', module.file.rfind('/'))) + ".py";
+      if (m_python.sources->disk().files().is_file(twin.file)) {
+        run(m_python.sources->source(twin).outline.block, context);
+      }
     }
     run_steps(rule, true, context);
     return true;

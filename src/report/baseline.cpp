@@ -45,7 +45,16 @@ std::string render_baseline(const std::vector<Finding>& findings) {
   }
   Json entries = Json::array();
   for (const auto& [key, finding] : sorted) {
-    entries.push_back(entry_of(*finding));
+    // Another command may see only one part of a folded finding.
+    for (const FindingPart& part : finding->parts) {
+      Json& entry = entries.emplace_back(entry_of(*finding));
+      entry["fingerprint"] = part.fingerprint;
+      entry["rule"] = part.rule;
+      entry["cause"] = name_of(part.cause);
+    }
+    if (finding->parts.empty()) {
+      entries.push_back(entry_of(*finding));
+    }
   }
   return dump({{"baseline_version", baseline::k_baseline_version}, {"findings", std::move(entries)}});
 }

@@ -35,9 +35,11 @@ def shared(path, *, defines=(), calls=(), needs=(), rpath=None, runpath=None, ve
     return path
 
 
-def extension(stem, *, suffix=SUFFIX, **options):
+def extension(stem, *, suffix=SUFFIX, source="", **options):
     head = 4 if sysconfig.get_config_var("Py_GIL_DISABLED") else 2
-    return shared(stem.with_name(stem.name + suffix), source=EXTENSION % (head, stem.name, stem.name), **options)
+    return shared(
+        stem.with_name(stem.name + suffix), source=EXTENSION % (head, stem.name, stem.name) + source, **options
+    )
 
 
 def diagnose(*words, env=None):
@@ -58,15 +60,20 @@ class Venv:
         self.site = next(self.prefix.glob("lib/python*/site-packages"))
         (self.site / "pip").mkdir(exist_ok=True)  # Without it, each command starts with ensurepip.
 
-    def record(self, name, version, *tops, requires=(), entry_points=""):
+    def record(self, name, version, *tops, requires=(), entry_points="", tag=None, sizes=False):
         """Records the files below these top-level names as pip does."""
         info = self.site / f"{name.replace('-', '_')}-{version}.dist-info"
         requirements = "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
         write(info / "METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requirements}")
         write(info / "INSTALLER", "pip\n")
         write(info / "entry_points.txt", entry_points)
+        if tag:
+            write(info / "WHEEL", f"Wheel-Version: 1.0\nTag: {tag}\n")
         paths = [path for top in tops for path in [self.site / top, *(self.site / top).rglob("*")] if path.is_file()]
-        write(info / "RECORD", "".join(f"{path.relative_to(self.site)},,\n" for path in paths))
+        write(
+            info / "RECORD",
+            "".join(f"{path.relative_to(self.site)},,{path.stat().st_size if sizes else ''}\n" for path in paths),
+        )
 
     def run(self, code, env=None, cwd="/"):
         environment = {"HOME": "/nonexistent", **{name: str(value) for name, value in (env or {}).items()}}

@@ -27,6 +27,7 @@ struct Detail {
   bool bindings = false;
   // Nobody asked about these targets by name: a fragile path is a warning, and an absent driver is a note.
   bool is_survey = false;
+  bool suspects_pins = false;         // The targets are known to have failed, and nothing else explains it.
   unsigned threads = 0;               // As parallel_for() takes it.
   std::function<void()> on_examined;  // Called for each target, from any thread.
   SeverityPolicy policy;

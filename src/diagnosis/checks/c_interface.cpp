@@ -79,6 +79,10 @@ std::optional<Problem> mismatch_in(const LoadContext& context, ObjectId id, cons
       python::position_of(*context.plan.python, context.path(id)).module.starts_with(cell("package") + ".")) {
     return std::nullopt;
   }
+  const bool is_certain = cell("fails") != "sometimes";
+  if (!is_certain && open.is_aside) {
+    return std::nullopt;
+  }
   const std::string floor = reading.substr(reading.find(' ') + 1);
   std::string needed = cell("needs") + (floor.empty() ? "" : ",>=" + floor);
   // Where the file does not say how new the package must be, its own requirement does.
@@ -94,19 +98,19 @@ std::optional<Problem> mismatch_in(const LoadContext& context, ObjectId id, cons
     return std::nullopt;
   }
   const bool is_too_new = !satisfies(release_of(provider->version), cell("needs"));
-  return Problem{
-      .cause = Cause::c_interface,
-      .title = fmt::format("{} was built for {} {}, but {} is installed", titled(context, id),
-                           is_too_new ? "an older" : "a newer", provider->name, name_and_version(*provider)),
-      .explanation =
-          fmt::format("Its compiled code needs {}{}. {}", provider->name, needed, is_too_new ? cell("symptom") : ""),
-      .evidence = {{"built for", provider->name + needed, context.path(id)}},
-      .culprit = {"", provider},
-      .always = ways_to_match(context, *provider, user, needed),
-      .verdict = open.is_aside || cell("fails") == "later" || open.on_failure != OnFailure::fatal ? Verdict::fails_later
-                                                                                                  : Verdict::loads,
-      .objects = {{context.path(id), user}},
-      .breaks = {context.plan.module.empty() ? open.module : context.plan.module}};
+  return Problem{.cause = Cause::c_interface,
+                 .title = fmt::format("{} was built for {} {}, but {} is installed", titled(context, id),
+                                      is_too_new ? "an older" : "a newer", provider->name, name_and_version(*provider)),
+                 .explanation = fmt::format("Its compiled code needs {}{}. {}", provider->name, needed,
+                                            is_too_new ? cell("symptom") : ""),
+                 .evidence = {{"built for", provider->name + needed, context.path(id)}},
+                 .culprit = {"", provider},
+                 .always = ways_to_match(context, *provider, user, needed),
+                 .severity = is_certain ? Severity::error : Severity::warning,
+                 .verdict = is_certain && (open.is_aside || open.on_failure != OnFailure::fatal) ? Verdict::fails_later
+                                                                                                 : Verdict::loads,
+                 .objects = {{context.path(id), user}},
+                 .breaks = {context.plan.module.empty() ? open.module : context.plan.module}};
 }
 
 }  // namespace

@@ -24,18 +24,14 @@ Fix reinstall_for_this_python(const LoadContext& context, Package package) {
       !python.site_folders.empty()) {
     package.place = python.site_folders.back();
   }
-  const Installer installer = installer_here(context, package);
-  const bool is_python_index = realm_of(installer.manager) == Realm::python;
-  if (!package.is_irreplaceable()) {
-    return package_fix(
-        "reinstall", fmt::format("reinstall {} for Python {}", package.name, python.version), installer,
-        {Action::reinstall, {package.name + (is_python_index ? "==" + package.version : "")}, is_python_index});
+  if (const std::vector<Fix> fixes = ways_to_rewrite(context, {package}); !fixes.empty()) {
+    return fixes.front();
   }
   Fix fix =
       advice("rebuild", fmt::format("rebuild {} for Python {}", package.name, python.version), "", FixKind::rebuild);
   if (!package.source.empty()) {
     fix.change.packages = {
-        installer,
+        installer_here(context, package),
         {Action::rebuild, {package.source}, true, std::vector<std::string>(package.is_editable ? 1 : 0, "-e")}};
   }
   return fix;

@@ -1,5 +1,5 @@
 // Files that a package's record lists and that are gone. People also delete what they do not need, so it is an error
-// only for a package's `__init__.py`, and for a library that the package's code names.
+// only for a package's `__init__.py`, and for a module or a library that the package's code names.
 
 #include <algorithm>
 
@@ -13,42 +13,67 @@
 namespace symdoctor::diagnosis {
 namespace {
 
-// What code calls a file: an extension by its module's name, a library by the start of its own.
-std::string mention_of(const LoadContext& context, const std::string& path) {
-  const std::string_view name = base_name(path);
-  const std::string module = python::position_of(*context.plan.python, path).module;
-  return name.starts_with("lib") || module.empty()
-             ? std::string(name.substr(0, std::min(name.find('.'), name.find("_x86"))))
-             : module + '\0';
+// The package's own code, less its tests.
+std::vector<files::Contents> sources_of(const LoadContext& context, const Package& package) {
+  std::vector<files::Contents> texts;
+  for (const std::string& path : context.system.records.files_of(package, ".py")) {
+    if (path.ends_with(".py") && !contains(path.substr(package.place.size()), "test")) {
+      texts.push_back(context.system.files().read_or_empty(path));
+    }
+  }
+  return texts;
 }
 
-bool is_used(const LoadContext& context, const Package& package, const std::string& path) {
-  const std::string mention = mention_of(context, path);
-  for (const loader::Load& load : context.map.loads) {
-    // The loader's own fault says more.
-    if (first_where(load.faults, [&](const Fault& fault) { return base_name(fault.request) == base_name(path); }) !=
-        nullptr) {
-      return false;
-    }
-    const bool is_imported =
-        load.object && !load.open.is_aside && !load.open.module.empty() && load.open.on_failure == OnFailure::fatal;
-    if (mention.ends_with('\0') && is_imported &&
-        contains(elf::section_named(context.bytes(*load.object), ".rodata"), mention)) {
+// An optional import stands in a `try` or a function, and so is indented.
+bool imports_plainly(std::string_view source, const std::string& module) {
+  const std::string_view leaf = std::string_view(module).substr(module.rfind('.') + 1);
+  const std::string top = module.substr(0, module.find('.'));
+  for (const std::string_view line : contains(source, leaf) ? fields(source, "\n") : std::vector<std::string_view>()) {
+    const std::vector<std::string_view> words = fields(line.substr(0, line.find('#')), " .,()\r");
+    if ((line.starts_with("from .") || line.starts_with("from " + top) || line.starts_with("import " + top)) &&
+        is_in(words, leaf)) {
       return true;
     }
   }
+  return false;
+}
+
+bool is_imported(const LoadContext& context, const std::vector<files::Contents>& sources, const std::string& module) {
+  const auto names_it = [&](const loader::Load& load) {
+    return load.object && !load.open.is_aside && !load.open.module.empty() &&
+           load.open.on_failure == OnFailure::fatal &&
+           contains(elf::section_named(context.bytes(*load.object), ".rodata"), module + '\0');
+  };
+  return std::any_of(context.map.loads.begin(), context.map.loads.end(), names_it) ||
+         std::any_of(sources.begin(), sources.end(), [&](auto& text) { return imports_plainly(text.bytes, module); });
+}
+
+bool is_opened(const LoadContext& context, const std::vector<files::Contents>& sources, std::string_view name) {
+  const std::string start(name.substr(0, std::min(name.find_first_of(".-"), name.find("_x86"))));
+  const auto has = [&](const std::vector<std::string>& words) {
+    return std::any_of(sources.begin(), sources.end(), [&](const files::Contents& text) {
+      return first_where(words, [&](const std::string& word) { return contains(text.bytes, word); }) != nullptr;
+    });
+  };
   // A package that opens a library itself often falls back on the system's.
-  if (mention.ends_with('\0') || !context.libraries_starting(mention + ".so", 0).empty()) {
-    return false;
+  return context.libraries_starting(start + ".so", 0).empty() && has({"CDLL", "dlopen", "ctypes"}) &&
+         has({"\"" + start, "'" + start});
+}
+
+bool is_used(const LoadContext& context, const std::vector<files::Contents>& sources, const std::string& path) {
+  const std::string_view name = base_name(path);
+  for (const loader::Load& load : context.map.loads) {
+    // The loader's own fault says more.
+    if (first_where(load.faults, [&](const Fault& fault) { return base_name(fault.request) == name; }) != nullptr) {
+      return false;
+    }
   }
-  const std::vector<std::string> sources = context.system.records.files_of(package, ".py");
-  return std::any_of(sources.begin(), sources.end(), [&](const std::string& source) {
-    const files::Contents text = source.ends_with(".py") && !contains(source.substr(package.place.size()), "test")
-                                     ? context.system.files().read_or_empty(source)
-                                     : files::Contents();
-    const bool opens = contains(text.bytes, "CDLL") || contains(text.bytes, "dlopen") || contains(text.bytes, "ctypes");
-    return opens && (contains(text.bytes, "\"" + mention) || contains(text.bytes, "'" + mention));
-  });
+  const std::string module = python::position_of(*context.plan.python, path).module;
+  if (name.starts_with("lib") || module.empty()) {
+    return is_opened(context, sources, name);
+  }
+  // A module that was compiled from Python has its source beside it.
+  return !python::find_module(*context.plan.python, module) && is_imported(context, sources, module);
 }
 
 }  // namespace
@@ -62,8 +87,9 @@ std::vector<Problem> lost_files(const LoadContext& context) {
     if (lost.empty()) {
       continue;
     }
+    const std::vector<files::Contents> sources = sources_of(context, *package);
     const std::string* used =
-        first_where(lost, [&](const std::string& path) { return is_used(context, *package, path); });
+        first_where(lost, [&](const std::string& path) { return is_used(context, sources, path); });
     const std::string path = has_lost_its_start ? imported.file : used != nullptr ? *used : lost.front();
     problems.push_back(
         {.cause = Cause::clobbered,
@@ -74,6 +100,7 @@ std::vector<Problem> lost_files(const LoadContext& context) {
          .culprit = {path, package},
          .always = ways_to_rewrite(context, {*package}),
          .severity = has_lost_its_start || used != nullptr ? Severity::error : Severity::note,
+         .verdict = used != nullptr && !has_lost_its_start ? Verdict::fails_later : Verdict::loads,
          .objects = {{path, package}},
          .breaks = broken_import(context, imported)});
   }

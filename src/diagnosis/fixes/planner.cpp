@@ -178,13 +178,15 @@ std::optional<Blame> blame_pin(const LoadContext& context, const Pin& pin) {
   if (!pin.installed) {
     std::vector<std::string> specs;
     for (const Pin& other : unmet_pins(context, pin.requirer)) {
-      specs.resize(specs.size() + (other.installed ? 0 : 1), spec_of(other.requirement));
+      Requirement wanted = other.requirement;
+      if (!other.installed) {
+        wanted.constraint =
+            within_all_pins(context, {.name = wanted.name, .place = pin.requirer.place}, wanted.constraint)
+                .value_or(wanted.constraint);
+        specs.push_back(spec_of(wanted));
+      }
     }
     sort_unique(specs);
-    // conda may name a package twice, once without a bound.
-    std::erase_if(specs, [all = specs](const std::string& spec) {
-      return first_where(all, [&](const std::string& other) { return other != spec && name_in_spec(other) == spec; });
-    });
     blame.explanation = "It was removed, or skipped by an install with `--no-deps`.";
     blame.fix = install_fix(context, pin.requirer, fmt::format("install what {} needs", pin.requirer.name), specs);
     return blame;
