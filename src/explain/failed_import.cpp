@@ -55,7 +55,8 @@ bool may_be_a_mismatch(const paste::PythonFailure& failure, const python::Interp
     return !failure.modules.empty() &&
            python::find_module(python, failure.modules.back().substr(0, failure.modules.back().find('.')));
   }
-  return failure.is_crash || any_glob_matches({"ImportError*", "AttributeError*", "*[Vv]ersion*"}, failure.exception) ||
+  return failure.is_crash ||
+         any_glob_matches({"ImportError*", "AttributeError*", "*[Vv]ersion*", "*incompatib*"}, failure.exception) ||
          first_where(failure.files, [](const std::string& file) { return file.ends_with("/__init__.py"); }) != nullptr;
 }
 
@@ -110,6 +111,10 @@ std::optional<Report> diagnose_failure(const System& system, const target::Targe
   Report report = diagnosis::diagnose(there, targets, {.policy = policy});
   if (report.findings.empty() && may_be_a_mismatch(failure, *python)) {
     report = diagnosis::diagnose(there, targets, {.suspects_pins = true, .policy = errors_only});
+    // What others ask of a package counts only where the text does not show who was using it.
+    std::erase_if(report.findings, [&](const Finding& finding) {
+      return finding.confidence == Confidence::possible && !failure.files.empty();
+    });
     // The innermost package comes first, unless the text names the other side of a pin too.
     std::stable_partition(report.findings.begin(), report.findings.end(), [&](const Finding& finding) {
       const std::string name =

@@ -48,7 +48,10 @@ void note_python_failure(std::string_view line, std::size_t number, PythonFailur
   }
   const bool is_crash =
       std::any_of(k_crashes.begin(), k_crashes.end(), [line](const char* words) { return contains(line, words); });
-  const std::string_view exception = exception_in(line);
+  // Cython only warns of a type that has grown, and the crash that follows prints nothing.
+  const std::string_view exception = contains(line, "binary incompatibility") && contains(line, "Warning: ")
+                                         ? text_between(line, "Warning: ", ' ')
+                                         : exception_in(line);
   if (!is_crash && exception.empty()) {
     return;
   }

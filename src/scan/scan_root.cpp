@@ -112,6 +112,20 @@ void add_modules(const System& system, const ScanOptions& options, const std::st
       scan_root.modules.push_back(module.name);
     }
   }
+  // A package of native code that only its record still knows of.
+  for (const std::string& site : folder.empty() ? scan_root.python->site_folders : std::vector<std::string>()) {
+    for (const Package& package : system.records.installed(site)) {
+      for (const std::string& path : system.records.files_of(package, ".so")) {
+        const std::string top = path.substr(0, path.find('/', package.place.size() + 1));
+        if (const std::string name(base_name(top));
+            is_under(path, package.place) && python::is_module_name(name) && !contains(name, ".") &&
+            !is_in(scan_root.modules, name) && !system.files().status(top) &&
+            !is_excluded(system, options, scan_root.root, top) && system.records.owner(top + "/__init__.py")) {
+          scan_root.modules.push_back(name);
+        }
+      }
+    }
+  }
 }
 
 Finding unchecked(std::string rule, const std::string& path, std::string title, std::string explanation) {

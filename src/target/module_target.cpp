@@ -89,6 +89,21 @@ void add_other_files(LaunchBuilder& builder, const python::Module& module) {
   builder.add(foreign);
 }
 
+// A folder of native code that a record lists and that is gone, as after the uninstall of a twin which shared it.
+std::optional<python::Module> lost_package(const System& system, const python::Interpreter& python,
+                                           const std::string& name) {
+  for (const std::string& site : python.site_folders) {
+    const std::string folder = join_path(system.disk().real_path(site), name);
+    const std::optional<Package> owner = system.records.owner(folder + "/__init__.py");
+    const std::vector<std::string> libraries =
+        owner ? system.records.files_of(*owner, ".so") : std::vector<std::string>();
+    if (first_where(libraries, [&](const std::string& path) { return is_under(path, folder); }) != nullptr) {
+      return python::Module{.name = name, .file = folder + "/__init__.py"};
+    }
+  }
+  return std::nullopt;
+}
+
 std::string no_such_module(const python::Interpreter& python, const std::string& name) {
   std::vector<std::string> names;
   const std::size_t dot = name.rfind('.');
@@ -109,7 +124,7 @@ std::optional<python::Module> find_importable(const System& system, const python
   std::optional<python::Module> found = python::find_module(python, module, working_folder(system));
   const std::size_t dot = module.rfind('.');
   if (found || dot == std::string::npos) {
-    return found;
+    return found ? found : lost_package(system, python, module);
   }
   found = python::find_module(python, module.substr(0, dot), working_folder(system));
   const bool has_builds = found && !found->folders.empty() &&
@@ -131,7 +146,9 @@ Result<LaunchPlan> module_target(const System& system, const Target& options, Py
     return pass_on(added);
   }
   builder.add_import(module, working_folder(system));
-  if (found) {
+  if (found && !found->file.empty() && !system.files().status(found->file)) {
+    builder.plan.packages.push_back({module, found->file, true});
+  } else if (found) {
     add_other_files(builder, *found);
   }
   if (!asked.host) {

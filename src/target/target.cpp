@@ -146,7 +146,9 @@ Result<LaunchPlans> distribution_targets(const System& system, const Target& ask
       package->is_editable && python::find_module(*python, usual)) {
     modules = {usual};
   }
-  return module_targets(system, asked, python, modules);
+  // Its modules may lie where only an import hook leads.
+  return modules.empty() ? file_targets(system, asked, python, libraries)
+                         : module_targets(system, asked, python, modules);
 }
 
 Error no_such_target(const System& system, const Target& asked, const Python& python, const std::string& name) {

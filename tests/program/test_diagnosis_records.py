@@ -65,6 +65,25 @@ def test_a_lost_extension_is_an_error_if_another_module_cannot_do_without_it(env
     assert bool(errors(env, "scan")) != env.imports("markup.html")
 
 
+def test_a_package_whose_whole_folder_went_with_a_twin(env):
+    extension(env.site / "cv2/cv2")
+    package(env, "opencv-python-headless", module="cv2")
+    shutil.rmtree(env.site / "cv2")
+    finding = only_error(env, "cv2")
+    assert "'opencv-python-headless==1.0'" in finding["fixes"][0]["command"]
+    assert errors(env, "explain", stdin=env.run("import cv2").stderr)[0]["title"] == finding["title"]
+
+
+def test_a_soname_tells_the_version_of_a_package_that_is_numbered_alike(env):
+    old = shared(env.site / "urdf/liburdf.so.4.0")
+    extension(env.site / "robot/_C", needs=[old], rpath="$ORIGIN/../urdf")
+    package(env, "robot", code="from . import _C\n", requires=["urdf"])
+    old.unlink()
+    shared(env.site / "urdf/liburdf.so.6.0")
+    env.record("urdf", "6.0.1", "urdf")
+    assert only_error(env, "robot")["fixes"][0]["command"].endswith("'urdf==4.0.*'")
+
+
 def test_a_module_that_was_compiled_from_python_makes_the_imports_of_its_source(env):
     write(env.site / "fmt/core.py", "import lexer\n")
     extension(env.site / "fmt/core")
@@ -118,6 +137,18 @@ def test_an_optional_speed_up_for_another_numpy_is_no_error_of_its_user(env):
     extension(env.site / "_fast", source=NUMPY_1, calls=["PyCapsule_GetPointer"])
     package(env, "table", code="try:\n    import _fast\nexcept ImportError:\n    pass\n")
     assert errors(env, "diagnose", "table") == []
+
+
+def test_a_wheel_for_musl(env):
+    extension(env.site / "procs/_linux", needs=[shared(env.prefix / "away/libc.musl.so.1")])
+    package(
+        env,
+        "procs",
+        code="import importlib\nimportlib.import_module('procs._lin' + 'ux')\n",
+        tag=f"cp36-abi3-musllinux_1_2_{platform.machine()}",
+    )
+    shutil.rmtree(env.prefix / "away")
+    assert not env.imports("procs") and "musllinux" in only_error(env, "procs")["title"]
 
 
 def test_a_wheel_from_another_system(env):

@@ -52,7 +52,7 @@ def test_a_wheel_is_judged_as_it_imports_once_installed(tree, tmp_path, rpath, m
     extension(tree / "pkg/_core", needs=[shared(tree / "pkg.libs/libdep-1a2b3c4d.so.1")], rpath=rpath)
     wheel = pack(tree, method=method)
     report = scan(env, wheel)
-    assert list(env.site.iterdir()) == []
+    assert list(env.site.iterdir()) == [env.site / "pip"]
     zipfile.ZipFile(wheel).extractall(env.site)
     expected = [] if env.imports("pkg") else ["not-on-the-path"]
     assert [finding["cause"] for finding in report["findings"]] == expected

@@ -3,6 +3,7 @@
 #include "causes.h"
 #include "fixes/fixes.h"
 #include "lookups.h"
+#include "symdoctor/base/path.h"
 #include "symdoctor/journal/journal.h"
 #include "wording.h"
 
@@ -14,7 +15,14 @@ std::optional<Problem> clobbered(const LoadContext& context, const FaultGroup& g
   }
   for (const ObjectId id : group.expected ? std::vector{*group.expected} : context.direct_needs(group.needer)) {
     const std::string path = context.path(id);
-    const std::optional<packages::Clobbering> clobbering = context.system.records.clobbering(path);
+    std::optional<packages::Clobbering> clobbering = context.system.records.clobbering(path);
+    const std::string& found = context.object(id).path;
+    const std::string link = join_path(context.disk().real_path(std::string(dir_name(found))), base_name(found));
+    // The system's links are ldconfig's to move, but conda's lead to its own files.
+    if (const std::optional<Package> owner = link == path ? std::nullopt : context.system.records.owner(link);
+        owner && owner->manager == Manager::conda && is_under(path, owner->place) && !context.package(id)) {
+      clobbering = {.package = *owner, .detail = "its link now leads to a file that no package installed"};
+    }
     if (!clobbering || journal::is_own_edit(context.system.files(), path, (*context.disk().image(path))->contents.bytes,
                                             context.map.launch->environment)) {
       continue;

@@ -11,11 +11,15 @@ std::vector<Problem> suspect_pins(const LoadContext& context) {
       first_where(context.plan.packages, [&](const auto& one) { return one.name == context.plan.module; });
   const std::optional<Package> owner = context.packages.owner(imported != nullptr ? imported->file : context.plan.path);
   std::vector<Problem> problems;
-  for (const inventory::Pin& pin :
-       owner ? inventory::pins_of(context.system, context.plan.python.get(), *owner) : std::vector<inventory::Pin>()) {
+  std::vector<inventory::Pin> pins;
+  if (owner) {
+    pins = inventory::pins_of(context.system, context.plan.python.get(), *owner);
+    append(pins, inventory::pins_on(context.system, context.plan.python.get(), *owner));
+  }
+  for (const inventory::Pin& pin : pins) {
     if (std::optional<Blame> blame = pin.installed && !pin.is_met() ? blame_pin(context, pin) : std::nullopt) {
       Problem& problem = problems.emplace_back(problem_of(Cause::unmet_requirement, std::move(*blame)));
-      problem.confidence = Confidence::likely;
+      problem.confidence = pin.requirer.name == owner->name ? Confidence::likely : Confidence::possible;
       problem.explanation = fmt::format("The error passes through {}, and the files show no other cause.", owner->name);
       problem.objects = {{context.plan.path, owner}};
       problem.breaks = {context.plan.module};

@@ -172,9 +172,11 @@ bool is_foreign_wheel(const LoadContext& context, const Package& package) {
         replace_all(replace_all(elf::machine_name(context.map.runtime.header), "-", "_"), "i386", "i686");
     return parts.size() != 3 || parts[2] == "any" ||
            (contains(parts[2], "linux") && contains(parts[2], machine) &&
+            (!parts[2].starts_with("musllinux") || contains(context.object(loader::k_interpreter).path, "musl")) &&
             (!parts[1].starts_with("cp") || parts[0] == own));
   };
-  return python != nullptr && package.is_from_python_installer() && !package.tags.empty() && !context.system.staged &&
+  return python != nullptr && context.map.objects.size() > loader::k_interpreter &&
+         package.is_from_python_installer() && !package.tags.empty() && !context.system.staged &&
          std::none_of(package.tags.begin(), package.tags.end(), does_fit);
 }
 

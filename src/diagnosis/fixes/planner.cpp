@@ -128,6 +128,32 @@ std::optional<Blame> blame_overlay(const LoadContext& context, const Package& wh
                .fix = fixes.front()};
 }
 
+// Many packages are numbered as their library is, and then the name that is missed says which version has it.
+std::optional<Blame> blame_soname(const LoadContext& context, const Package& asker, const Problem& problem) {
+  const std::optional<Package>& holder = problem.culprit.package;
+  const auto number_in = [](std::string_view soname) {
+    return contains(soname, ".so.") ? std::string(soname.substr(soname.find(".so.") + 4)) : "";
+  };
+  const std::string present = number_in(problem.newest);
+  const std::string wanted = number_in(problem.faults.front()->request);
+  const bool is_numbered_alike = problem.cause == Cause::other_soname && holder && !holder->place.empty() &&
+                                 contains(present, ".") && !wanted.empty() &&
+                                 (holder->version + ".").starts_with(present + ".");
+  const std::optional<std::string> allowed =
+      is_numbered_alike && !holder->is_irreplaceable() && !(problem.advice && problem.advice->leads)
+          ? within_all_pins(context, *holder, "==" + wanted + ".*")
+          : std::nullopt;
+  if (!allowed) {
+    return std::nullopt;
+  }
+  return Blame{.title = fmt::format("{} was built for {} {}, but {} is installed", name_and_version(asker),
+                                    holder->name, wanted, holder->version),
+               .explanation = "It does not pin that package, so the installer was free to take another version.",
+               .culprit = problem.culprit,
+               .fix = install_fix(context, *holder, fmt::format("install {} {}", holder->name, wanted),
+                                  {spec_of({holder->name, *allowed})})};
+}
+
 }  // namespace
 
 std::optional<Blame> blame_foreign_wheel(const LoadContext& context, const Package& package) {
@@ -165,7 +191,9 @@ bool is_owed(const LoadContext& context, const Problem& problem) {
       problem.faults.front()->miss.kind == MissKind::library ? askers_of(context, problem) : std::vector<Package>();
   const std::vector<Pin> pins = askers.empty() ? std::vector<Pin>() : unmet_pins(context, askers.front());
   return std::any_of(pins.begin(), pins.end(), [&](const Pin& pin) { return accounts_for(context, pin, problem); }) ||
-         (!askers.empty() && !context.load.open.module.empty() && blame_lost_files(context, askers.front(), problem));
+         (!askers.empty() && !context.load.open.module.empty() &&
+          (blame_lost_files(context, askers.front(), problem) ||
+           (context.load.open.is_aside && is_foreign_wheel(context, askers.front()))));
 }
 
 std::optional<Blame> blame_pin(const LoadContext& context, const Pin& pin) {
@@ -244,6 +272,9 @@ std::optional<Blame> blame_packages(const LoadContext& context, const Problem& p
           return blame_pin(context, pin);
         }
       }
+    }
+    if (std::optional<Blame> blame = blame_soname(context, asker, problem)) {
+      return blame;
     }
   }
   return std::nullopt;

@@ -23,7 +23,8 @@ struct Blame {
 // For a problem with faults: lost files, an unmet requirement, or a companion for another version of its base.
 [[nodiscard]] std::optional<Blame> blame_packages(const LoadContext& context, const Problem& problem);
 
-// Whether a library is missed that the needer's package has lost, or that a requirement of it should have brought.
+// Whether a library is missed that the needer's package has lost or a requirement of it should have brought, or
+// because its wheel is for another system.
 [[nodiscard]] bool is_owed(const LoadContext& context, const Problem& problem);
 
 // For a pin that is not met. Nothing where that would replace a self-built package.
