@@ -47,6 +47,9 @@ std::vector<std::string> python_steps(const LaunchPlan& target) {
     steps.push_back(fmt::format("folder {}", dir_name(target.launch.disk->real_path(target.path))));
   }
   for (const loader::Open& open : target.launch.opens) {
+    if (open.is_aside || open.on_failure > OnFailure::swallowed) {
+      continue;
+    }
     const bool is_imported = !open.import.empty();
     if (is_imported) {
       add_once(steps, std::string(k_import) + open.import);

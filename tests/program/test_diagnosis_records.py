@@ -245,7 +245,9 @@ class TestWhatTheFilesDoNotShow:
         package(env, "pkg", code=f"from . import _core\n{code}\n")
         assert errors(env, "diagnose", "pkg") == []
         assert ask(*words, "--python", env.python)["verdict"] == "fails"
+        extension(env.site / "pkg/_unused", needs=[shared(env.prefix / "away/libback-end.so")])
         package(env, "pkg", code="from . import _core\n")
+        shutil.rmtree(env.prefix / "away")
         assert ask(*words, "--python", env.python)["status"] == 0
 
     def test_explain_looks_at_each_package_of_a_chained_traceback(self, env):

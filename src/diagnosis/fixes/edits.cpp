@@ -179,7 +179,8 @@ std::vector<Fix> ways_to_stub(const LoadContext& context, const Faults& faults, 
   };
   std::vector<Fix> fixes;
   if (!needers.empty()) {
-    auto [linked, path] = variant("stub-needed", "to the file that needs them", context.path(needers.front()));
+    auto [linked, path] =
+        variant("stub-needed", "to the file that needs them", relative_path(home, context.path(needers.front())));
     for (const ObjectId id : needers) {
       // musl expands no $ORIGIN in a need.
       const bool is_relative = context.map.runtime.libc == loader::Libc::glibc && is_in_environment(context, id, path);

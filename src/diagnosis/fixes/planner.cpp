@@ -246,11 +246,10 @@ std::optional<Blame> blame_packages(const LoadContext& context, const Problem& p
   }
   const std::optional<Package> provider = problem.provider ? context.package(*problem.provider) : std::nullopt;
   for (const Package& asker : askers_of(context, problem)) {
-    if (std::optional<Blame> blame = blame_lost_files(context, asker, problem)) {
-      return blame;
-    }
-    if (std::optional<Blame> blame = blame_overlay(context, asker)) {
-      return blame;
+    std::optional<Blame> own = blame_foreign_wheel(context, asker);
+    own = own ? own : blame_lost_files(context, asker, problem);
+    if (own = own ? own : blame_overlay(context, asker); own) {
+      return own;
     }
     for (const Pin& pin : unmet_pins(context, asker)) {
       // All that a companion misses may follow from its base, unless another library is known to lack it.
