@@ -59,17 +59,17 @@ void widen_reinstalls(std::vector<Finding>& findings) {
 }  // namespace
 
 void share_one_export(const Environment& environment, std::vector<Finding>& findings) {
-  constexpr const char* k_path = "LD_LIBRARY_PATH";
-  const std::vector<std::string_view> old = fields(value_of(environment, k_path), ":");
+  constexpr const char* k_variable = "LD_LIBRARY_PATH";
+  const std::vector<std::string_view> old = fields(value_of(environment, k_variable), ":");
   std::vector<std::string> added;
   std::vector<std::string> kept(old.begin(), old.end());
   std::vector<Fix*> fixes;
   for (Finding& finding : findings) {
     Fix* first = finding.is_error() && !finding.fixes.empty() ? finding.fixes.data() : nullptr;
-    if (first == nullptr || first->change.variables.size() != 1 || !first->change.variables.contains(k_path)) {
+    if (first == nullptr || first->change.variables.size() != 1 || !first->change.variables.contains(k_variable)) {
       continue;
     }
-    const std::string value = first->change.variables[k_path].value_or("");
+    const std::string value = first->change.variables[k_variable].value_or("");
     const std::vector<std::string_view> entries = fields(value, ":");
     std::erase_if(kept, [&](const std::string& entry) { return !is_in(entries, entry); });
     for (const std::string_view entry : entries) {
@@ -83,7 +83,7 @@ void share_one_export(const Environment& environment, std::vector<Finding>& find
   append(added, kept);
   const std::optional<std::string> sum = added.empty() ? std::nullopt : std::optional(join(added, ":"));
   for (Fix* fix : fixes.size() > 1 ? fixes : std::vector<Fix*>()) {
-    if (std::exchange(fix->change.variables[k_path], sum) != sum) {
+    if (std::exchange(fix->change.variables[k_variable], sum) != sum) {
       fix->summary = "set LD_LIBRARY_PATH once for all of these errors";
       fix->status = FixStatus::likely;
     }

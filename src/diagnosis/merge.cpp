@@ -230,8 +230,11 @@ void take_blame(Finding& finding, Blame blame) {
     finding.evidence.push_back({"symptom", std::exchange(finding.title, blame.title)});
   }
   finding.evidence.insert(finding.evidence.begin(), blame.evidence.begin(), blame.evidence.end());
-  finding.explanation =
-      finding.rule.starts_with("general/") ? blame.explanation : blame.explanation + " " + finding.explanation;
+  // The rule speaks of all that can cause this symptom, and the disk has told which it is.
+  if (const std::string general = std::exchange(finding.explanation, blame.explanation);
+      !finding.rule.starts_with("general/")) {
+    finding.evidence.push_back({"in general", finding.rule, general});
+  }
   // The file at fault stays where it is known, and is that package's.
   const std::optional<Package>& package = blame.culprit.package;
   const auto is_its = [&](const OwnedFile& file) {
@@ -338,8 +341,9 @@ Finding conclude(const ProblemGroup& group) {
   if (advice) {
     take_advice(finding, *advice);
   }
-  if (std::optional<Blame> blame = finding.is_error() ? blame_for(group, has_verified_fix, finding) : std::nullopt) {
-    take_blame(finding, std::move(*blame));
+  const std::optional<Blame> blame = finding.is_error() ? blame_for(group, has_verified_fix, finding) : std::nullopt;
+  if (blame) {
+    take_blame(finding, *blame);
   }
   if (context.system.staged) {
     finding.evidence.push_back({"wheel", context.system.staged->origin});
@@ -349,7 +353,7 @@ Finding conclude(const ProblemGroup& group) {
     finding.title = fmt::format("optional `{}`{} not load: {}", base_name(context.load.open.name),
                                 others == 0 ? " does" : fmt::format(" and {} more do", others), finding.title);
   }
-  finding.title = with_package(finding);
+  finding.title = blame ? finding.title : with_package(finding);
   return finding;
 }
 

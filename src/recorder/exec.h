@@ -149,7 +149,8 @@ inline Watch watch_for_file(Path& path) {
     if (is_script) {
       Bytes line(file.data() + 2, std::min<std::size_t>(file.size(), 256) - 2);
       line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
-      put(path.data(), {line.data(), std::min(line.find_first_of(" \t\n"), line.size())});
+      line.remove_suffix(line.size() - std::min(line.find_first_of(" \t\n"), line.size()));
+      put(path.data(), line);
     }
     syscall(SYS_munmap, file.data(), file.size());
     if (!is_script) {

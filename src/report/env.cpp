@@ -75,6 +75,7 @@ std::vector<Setting> settings_of(const EnvReport& env) {
 
 std::string outcome_of(const EnvReport& env) {
   std::vector<std::string> tried;
+  tried.reserve(env.report.targets.size());
   for (const TargetReport& target : env.report.targets) {
     tried.push_back(fmt::format("`import {}` really {}", target.module.empty() ? base_name(target.path) : target.module,
                                 target.verdict == Verdict::fails ? "fails" : "works"));

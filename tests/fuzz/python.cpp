@@ -9,7 +9,7 @@ void fuzz(Bytes input) {
     require_within(input, token.text);
   }
   const Environment environment = {{"HOME", "/home/a"}};
-  const python::Scope scope{.environment = &environment, .minor = 11, .name = "a.b", .package = "a"};
+  const python::EvalContext scope{.environment = &environment, .minor = 11, .name = "a.b", .package = "a"};
   std::ignore = python::truth_of(python::evaluate(tokens, scope));
   std::ignore = python::always_raises(python::outline_of(input, scope).block);
 }

@@ -6,11 +6,11 @@ import itertools
 import json
 import re
 import struct
+import tomllib
 import zipfile
 from pathlib import Path
 from unittest import mock
 
-import tomllib
 from builder import Unavailable, run_tool
 
 PROJECT = Path(__file__).resolve().parents[2]

@@ -48,9 +48,9 @@ TEST_CASE("a report has the verdict of its worst target") {
 }
 
 TEST_CASE("every cause is read back from its name") {
-  for (int i = 0; i <= static_cast<int>(Cause::fragile_path); ++i) {
-    CHECK(cause_named(name_of(static_cast<Cause>(i))) == static_cast<Cause>(i));
-  }
+#define SYMDOCTOR_CHECK(id, ...) CHECK(cause_named(name_of(Cause::id)) == Cause::id);
+  SYMDOCTOR_CAUSES(SYMDOCTOR_CHECK, SYMDOCTOR_CHECK)
+#undef SYMDOCTOR_CHECK
   CHECK(general_rule(Cause::string_abi) == "general/string-abi");
   CHECK_FALSE(cause_named("string_abi"));
 }

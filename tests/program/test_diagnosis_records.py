@@ -254,7 +254,8 @@ class TestWhatTheFilesDoNotShow:
         package(env, "numpy", "2.1.0")
         extension(env.site / "table/_core", source=NUMPY_1, calls=["PyCapsule_GetPointer"])
         package(env, "table", code="from . import _core\nraise ValueError('sizes differ')\n")
-        lazy = "import importlib\ntry:\n    importlib.import_module('ta' + 'ble')\nexcept Exception as e:\n    raise RuntimeError('no') from e\n"
+        lazy = "import importlib\ntry:\n    importlib.import_module('ta' + 'ble')\n"
+        lazy += "except Exception as e:\n    raise RuntimeError('no') from e\n"
         package(env, "models", code=lazy)
         report = ask("explain", stdin=env.run("import models").stderr)
         assert report["findings"][0]["title"].startswith("table 1.0 was built for an older numpy")

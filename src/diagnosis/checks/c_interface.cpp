@@ -83,17 +83,17 @@ std::optional<Problem> mismatch_in(const LoadContext& context, ObjectId id, cons
   if (!is_certain && open.is_aside) {
     return std::nullopt;
   }
-  const std::string floor = reading.substr(reading.find(' ') + 1);
-  std::string needed = cell("needs") + (floor.empty() ? "" : ",>=" + floor);
+  std::string floor = reading.substr(reading.find(' ') + 1);
   // Where the file does not say how new the package must be, its own requirement does.
   for (const Requirement& declared :
        user&& cell("floor") == "declared" ? user->requirements : std::vector<Requirement>()) {
     for (const std::string_view clause :
          declared.name == provider->name ? fields(declared.constraint, ",") : std::vector<std::string_view>()) {
-      needed += clause.starts_with(">=") ? ",>=" + release_of(clause.substr(2), 2) : "";
+      const std::string bound = clause.starts_with(">=") ? release_of(clause.substr(2), 2) : "";
+      floor = compare_versions(bound, floor) > 0 ? bound : floor;
     }
   }
-  needed = trim(needed, ",");
+  const std::string needed(trim(cell("needs") + (floor.empty() ? "" : ",>=" + floor), ","));
   if (satisfies(release_of(provider->version), needed)) {
     return std::nullopt;
   }

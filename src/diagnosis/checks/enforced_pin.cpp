@@ -23,8 +23,7 @@ std::vector<Problem> enforced_pin(const LoadContext& context) {
                              .fix = advice("rebuild", fmt::format("build a {} that fits", requirement.name))};
       Problem& problem =
           problems.emplace_back(problem_of(Cause::unmet_requirement, blame_pin(context, pin).value_or(unmendable)));
-      problem.explanation =
-          fmt::format("{} cannot be imported with any other version of {}.", owner->name, requirement.name);
+      problem.explanation = fmt::format("{} cannot be imported unless it has {}.", owner->name, spec_of(requirement));
       problem.objects = {{imported.file, owner}};
       problem.breaks = broken_import(context, imported);
     }

@@ -113,7 +113,8 @@ Fix move_base(const LoadContext& context, const Package& base, const std::string
   if (constraint.starts_with("==") && !constraint.ends_with('*')) {
     append(specs, companion_specs(context, base, constraint.substr(2)));
   }
-  return install_fix(context, base, fmt::format("install the {} {}", base.name, reason), specs);
+  return install_fix(context, base, fmt::format("replace {} with the version {}", name_and_version(base), reason),
+                     specs);
 }
 
 // The pin that enough packages share to outweigh the base.
@@ -187,7 +188,7 @@ std::optional<Blame> blame_companion(const LoadContext& context, const Package& 
   } else if (!wanted.empty() && (!releases.empty() || own->requirement.is_constraint_only)) {
     const atlas::Release* exact = first_where(
         bases, [&](const atlas::Release& one) { return wanted == "==" + release_of(one.version, 2) + ".*"; });
-    blame.explanation += fmt::format(" No version of {} is known to fit {}.", companion.name, name_and_version(base));
+    blame.explanation = fmt::format("No version of {} is known to fit {}.", companion.name, name_and_version(base));
     blame.fix = move_base(context, base, exact != nullptr ? "==" + std::string(exact->version) : wanted,
                           fmt::format("that {} was built for", companion.name));
   } else if (wanted.starts_with("==") && !wanted.ends_with('*')) {

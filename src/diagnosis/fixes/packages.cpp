@@ -143,7 +143,9 @@ std::optional<std::string> within_all_pins(const LoadContext& context, const Pac
     return *exact;
   }
   // Only the tightest bound on each side is worth showing.
-  const auto is_looser = [&, others = clauses](const std::string& clause) {
+  const std::vector<std::string> others = clauses;
+  const std::string* series = first_where(others, [](const std::string& one) { return one.starts_with("=="); });
+  const auto is_looser = [&](const std::string& clause) {
     return first_where(others,
                        [&](const std::string& other) {
                          const auto order = compare_versions(bound_of(other), bound_of(clause));
@@ -152,6 +154,8 @@ std::optional<std::string> within_all_pins(const LoadContext& context, const Pac
                                                                     : order > 0;
                          return other[0] == clause[0] && contains("<>", clause.substr(0, 1)) && is_tighter;
                        }) != nullptr ||
+           (series != nullptr && clause != *series && !clause.starts_with("!=") &&
+            satisfies(bound_of(*series), clause) && satisfies(bound_of(*series) + ".999", clause)) ||
            (clause.starts_with("!=") && !satisfies(bound_of(clause), replace_all(all, clause, "")));
   };
   std::erase_if(clauses, is_looser);

@@ -225,7 +225,7 @@ std::optional<Blame> blame_pin(const LoadContext& context, const Pin& pin) {
   // Where the other pins leave no version, the one that fails here decides.
   const std::string constraint =
       within_all_pins(context, *pin.installed, pin.requirement.constraint).value_or(pin.requirement.constraint);
-  blame.explanation = "A later install replaced the version that it asks for.";
+  blame.explanation = "A later install of another package, or one with `--no-deps`, can leave this behind.";
   blame.fix = install_fix(context, *pin.installed,
                           fmt::format("install the {} that {} needs", pin.installed->name, pin.requirer.name),
                           {spec_of({pin.requirement.name, constraint})});

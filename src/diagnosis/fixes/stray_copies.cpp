@@ -15,7 +15,7 @@ std::optional<std::string> hidden_copy(const LoadContext& context, const std::st
   const std::vector<std::string>& path = context.plan.python->search_path;
   const auto own = std::find(path.begin(), path.end(), root);
   for (auto folder = own == path.end() ? path.begin() : own + 1; folder != path.end(); ++folder) {
-    const std::string file = join_path(*folder, below);
+    std::string file = join_path(*folder, below);
     if (context.system.files().is_file(file) && context.disk().real_path(*folder) != context.disk().real_path(root)) {
       return file;
     }
@@ -29,9 +29,11 @@ std::optional<std::pair<std::string, Fix>> origin_of(const LoadContext& context,
   const std::vector<std::string_view> all = split(value_of(launch.environment, "PYTHONPATH"), ":");
   std::vector<std::string> kept(all.begin(), all.end());
   if (std::erase_if(kept, [&](const std::string& entry) { return python::absolute_path(launch, entry) == root; }) > 0) {
-    return std::pair("on PYTHONPATH",
-                     environment_fix("drop-python-path-entry", fmt::format("remove {} from PYTHONPATH", root),
-                                     {{"PYTHONPATH", kept.empty() ? std::nullopt : std::optional(join(kept, ":"))}}));
+    return std::pair(
+        "on PYTHONPATH",
+        environment_fix("drop-python-path-entry",
+                        fmt::format("remove {}{} from PYTHONPATH", root, kept.empty() ? ", the only entry," : ""),
+                        {{"PYTHONPATH", kept.empty() ? std::nullopt : std::optional(join(kept, ":"))}}));
   }
   if (root == context.plan.python->user_site) {
     return std::pair("in the user site", environment_fix("ignore-user-site", "make Python ignore the user site",
