@@ -57,6 +57,14 @@ def modules_of(distribution):
     return sorted(top for top in tops if top.isidentifier() and top[0] != "_") + sorted(extensions)[:8]
 
 
+def modules_naming(distribution, file):
+    """The file's own module, and the first few whose bytes hold its name."""
+    name = file.name.split(".")[0].encode()
+    paths = [path for path in distribution.files if path.suffix == ".py" or is_extension(path)]
+    paths = [path for path in paths if "test" not in str(path) and (path == file or name in path.read_binary())]
+    return [".".join([*path.parts[:-1], path.name.split(".")[0]]) for path in paths[:12]]
+
+
 def is_extension(path):
     return ".cpython-" in path.name and path.suffix == ".so" or path.name.endswith(".abi3.so")
 
@@ -75,7 +83,7 @@ def judge_damage(symdoctor, python, distributions, chance):
         if any(name_of(need) == name_of(victim.name) and "extra" not in need for need in one.requires or [])
     ]
     asked = [module for user in users[:4] for module in modules_of(user)[:2]]
-    asked += [] if kind == "uninstall" else modules_of(victim)
+    asked += [] if kind == "uninstall" else modules_of(victim) + modules_naming(victim, chosen)
     # That a removed module is gone tells nothing; what matters is whether anything else needed it.
     gone = ".".join([*chosen.parts[:-1], chosen.name.split(".")[0]]) if kind == "lose an extension" else ""
     before = sorted(importable(python, sorted(set(asked) - {gone})))

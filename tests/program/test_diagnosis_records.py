@@ -58,11 +58,12 @@ def test_a_lost_library_is_an_error_only_if_the_code_opens_it(env):
 def test_a_lost_extension_is_an_error_if_another_module_cannot_do_without_it(env, code, has_source):
     lost = extension(env.site / "markup/tree")
     write(env.site / "markup/html.py", code)
+    write(env.site / "markup/tree/__init__.pyi")
     if has_source:
         write(env.site / "markup/tree.py")
     package(env, "markup")
     lost.unlink()
-    assert bool(errors(env, "scan")) != env.imports("markup.html")
+    assert bool(errors(env, "scan")) == (not has_source and "try" not in code)
 
 
 def test_a_package_whose_whole_folder_went_with_a_twin(env):

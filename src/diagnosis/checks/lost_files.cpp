@@ -72,8 +72,9 @@ bool is_used(const LoadContext& context, const std::vector<files::Contents>& sou
   if (name.starts_with("lib") || module.empty()) {
     return is_opened(context, sources, name);
   }
-  // A module that was compiled from Python has its source beside it.
-  return !python::find_module(*context.plan.python, module) && is_imported(context, sources, module);
+  // A module that was compiled from Python has its source beside it. A folder of type stubs is no substitute.
+  const std::optional<python::Module> other = python::find_module(*context.plan.python, module);
+  return (!other || other->file.empty()) && is_imported(context, sources, module);
 }
 
 }  // namespace

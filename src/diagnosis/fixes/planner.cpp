@@ -130,19 +130,22 @@ std::optional<Blame> blame_overlay(const LoadContext& context, const Package& wh
 
 // Many packages are numbered as their library is, and then the name that is missed says which version has it.
 std::optional<Blame> blame_soname(const LoadContext& context, const Package& asker, const Problem& problem) {
+  constexpr std::uint64_t k_least_telling = 3;  // Lower numbers often agree by chance.
   const std::optional<Package>& holder = problem.culprit.package;
+  const bool has_better_advice = problem.advice && first_where(problem.advice->fixes, [](const Fix& fix) {
+                                                     return fix.kind == FixKind::package;
+                                                   }) != nullptr;
   const auto number_in = [](std::string_view soname) {
     return contains(soname, ".so.") ? std::string(soname.substr(soname.find(".so.") + 4)) : "";
   };
   const std::string present = number_in(problem.newest);
   const std::string wanted = number_in(problem.faults.front()->request);
   const bool is_numbered_alike = problem.cause == Cause::other_soname && holder && !holder->place.empty() &&
-                                 contains(present, ".") && !wanted.empty() &&
-                                 (holder->version + ".").starts_with(present + ".");
-  const std::optional<std::string> allowed =
-      is_numbered_alike && !holder->is_irreplaceable() && !(problem.advice && problem.advice->leads)
-          ? within_all_pins(context, *holder, "==" + wanted + ".*")
-          : std::nullopt;
+                                 (contains(present, ".") || to_number(present).value_or(0) >= k_least_telling) &&
+                                 !wanted.empty() && (holder->version + ".").starts_with(present + ".");
+  const std::optional<std::string> allowed = is_numbered_alike && !holder->is_irreplaceable() && !has_better_advice
+                                                 ? within_all_pins(context, *holder, "==" + wanted + ".*")
+                                                 : std::nullopt;
   if (!allowed) {
     return std::nullopt;
   }
@@ -192,8 +195,7 @@ bool is_owed(const LoadContext& context, const Problem& problem) {
   const std::vector<Pin> pins = askers.empty() ? std::vector<Pin>() : unmet_pins(context, askers.front());
   return std::any_of(pins.begin(), pins.end(), [&](const Pin& pin) { return accounts_for(context, pin, problem); }) ||
          (!askers.empty() && !context.load.open.module.empty() &&
-          (blame_lost_files(context, askers.front(), problem) ||
-           (context.load.open.is_aside && is_foreign_wheel(context, askers.front()))));
+          (blame_lost_files(context, askers.front(), problem) || is_foreign_wheel(context, askers.front())));
 }
 
 std::optional<Blame> blame_pin(const LoadContext& context, const Pin& pin) {
