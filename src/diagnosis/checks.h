@@ -11,7 +11,7 @@ namespace symdoctor::diagnosis {
 // The context is that of the program's start.
 using Check = std::vector<Problem>(const LoadContext& context);
 
-// FAILURE: it bears on the verdict, so each fix is held against it. HAZARD: it only warns.
+// FAILURE: each fix is held against it. HAZARD: it only warns, and is not run again for a fix.
 #define SYMDOCTOR_CHECKS(FAILURE, HAZARD) \
   FAILURE(first_line)                     \
   FAILURE(broken_python)                  \
@@ -24,6 +24,7 @@ using Check = std::vector<Problem>(const LoadContext& context);
   FAILURE(c_interface)                    \
   FAILURE(failed_import)                  \
   FAILURE(component_conflict)             \
+  FAILURE(foreign_parts)                  \
   FAILURE(beyond_the_model)               \
   HAZARD(loader_warning)                  \
   HAZARD(duplicate_runtime)               \

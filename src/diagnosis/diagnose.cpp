@@ -293,8 +293,8 @@ Report Diagnoser::conclude() && {
   parallel_for(
       groups.size(), [&](std::size_t i) { report.findings[i] = diagnosis::conclude(groups[i]); },
       m_state->detail.threads);
-  fold(report.findings);
   share_one_export(system.launch.environment, report.findings);
+  fold(report.findings);
   append(report.findings, damaged_records(system.records));
   const Detail& detail = m_state->detail;
   for (Finding& finding : detail.is_survey ? std::span(report.findings) : std::span<Finding>()) {

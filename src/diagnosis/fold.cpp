@@ -23,6 +23,9 @@ std::string fold_key(const Finding& finding) {
     return packages::command_of(*first);
   }
   const std::optional<Package> needer = finding.objects.empty() ? std::nullopt : finding.objects.front().package;
+  if (finding.cause == Cause::not_on_the_path && !first->change.variables.empty() && needer && !needer->place.empty()) {
+    return packages::command_of(*first) + " for " + needer->name;
+  }
   const bool is_absent = finding.cause == Cause::not_installed && !finding.misses.empty() && !first->change.packages;
   return is_absent && needer && !needer->place.empty() ? "absent for " + needer->place + "/" + needer->name : "";
 }
@@ -84,7 +87,7 @@ void share_one_export(const Environment& environment, std::vector<Finding>& find
   const std::optional<std::string> sum = added.empty() ? std::nullopt : std::optional(join(added, ":"));
   for (Fix* fix : fixes.size() > 1 ? fixes : std::vector<Fix*>()) {
     if (std::exchange(fix->change.variables[k_variable], sum) != sum) {
-      fix->summary = "set LD_LIBRARY_PATH once for all of these errors";
+      fix->summary = "set LD_LIBRARY_PATH to all the folders that are needed";
       fix->status = FixStatus::likely;
     }
   }

@@ -215,6 +215,16 @@ class Sweeper {
     return root.empty() ? "" : path.substr(0, path.find_first_of("/.", root.size() + 1));
   }
 
+  // Whether it lies in a wheel of libraries alone, beside one that an import has loaded.
+  [[nodiscard]] bool is_left_by_its_users(const std::string& path) const {
+    const auto is_used = [&](const ScanFile& other) {
+      return other.file != nullptr && dir_name(other.path) == dir_name(path) &&
+             m_diagnoser.reach_of(other.file) == Reach::resident;
+    };
+    return m_system.files().read_or_empty(place_of(path) + "/__init__.py").bytes.empty() &&
+           first_where(m_scan_files.libraries, is_used) != nullptr;
+  }
+
   [[nodiscard]] bool is_on_a_path(const std::string& path) const {
     const std::string_view folder = base_name(dir_name(path));
     const Python& python = m_scan_root->python;
@@ -239,8 +249,11 @@ class Sweeper {
       return target::module_target(m_system, m_asked, m_scan_root->python, module);
     });
     for (LaunchPlan& target : targets) {
+      // A wheel of libraries alone opens none of them itself. Its users do.
+      const bool has_code = !m_system.files().read_or_empty(target.path).bytes.empty();
       std::erase_if(target.launch.opens, [&](const Open& open) {
-        return open.is_aside && is_excluded(m_system, m_options, m_scan_root->root, open.name);
+        return open.is_aside &&
+               ((!has_code && open.module.empty()) || is_excluded(m_system, m_options, m_scan_root->root, open.name));
       });
       std::vector<Open>& opens = m_imports[place_of(m_system.disk().real_path(target.path))];
       std::copy_if(target.launch.opens.begin(), target.launch.opens.end(), std::back_inserter(opens),
@@ -287,7 +300,7 @@ class Sweeper {
       std::set<std::string> taken;
       for (const ScanFile& entry : roots_among(left)) {
         taken.insert(entry.path);
-        const std::string module = place_of(entry.path);
+        const std::string module = is_left_by_its_users(entry.path) ? "" : place_of(entry.path);
         (is_meant_to_load(entry.path) ? meant : module.empty() ? strays : by_module[module]).push_back(entry.path);
       }
       std::erase_if(left, [&taken](const ScanFile& entry) { return taken.contains(entry.path); });

@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+import subprocess
 
 import pytest
 from program import SYMDOCTOR, ask, symdoctor
@@ -358,3 +359,53 @@ class TestDriver:
     def test_anything_but_a_version_is_refused(self, value):
         done = symdoctor("diagnose", "/bin/sh", "--driver", value)
         assert done.returncode == 2 and "--driver" in done.stderr
+
+
+def test_a_faulthandler_dump_names_the_package(env):
+    package(env, "numpy", "2.1.0")
+    extension(env.site / "table/_core", source=NUMPY_1, calls=["PyCapsule_GetPointer"])
+    package(env, "table", code="from . import _core\nimport os\nos.abort()\n")
+    dump = env.run("import table", {"PYTHONFAULTHANDLER": "1"}).stderr
+    assert "Fatal Python error" in dump
+    assert ask("explain", stdin=dump)["findings"][0]["cause"] == "c-interface"
+
+
+@pytest.mark.parametrize(
+    ("manifests", "place"),
+    [
+        ({"pixi.toml": "", "member/readme": ""}, ".pixi/envs/default"),
+        (
+            {
+                "pyproject.toml": "[tool.uv.workspace]\nmembers = ['member']\n",
+                "uv.lock": "",
+                "member/pyproject.toml": "",
+            },
+            ".venv",
+        ),
+    ],
+)
+def test_a_projects_environment_is_found_from_below(tmp_path, manifests, place):
+    for name, text in manifests.items():
+        write(tmp_path / name, text)
+    env = Venv(tmp_path / place)
+    package(env, "pkg")
+    assert ask("diagnose", "pkg", cwd=tmp_path / "member")["launch"]["python"].startswith(str(env.prefix))
+
+
+def test_a_venv_whose_python_is_gone_is_not_replaced_by_another(env):
+    for link in env.prefix.glob("bin/python*"):
+        link.unlink()
+        link.symlink_to("/gone/python3")
+    done = symdoctor("scan", env={"VIRTUAL_ENV": env.prefix})
+    assert done.returncode == 2 and str(env.prefix) in done.stderr
+
+
+@pytest.mark.parametrize("flag", ["", "-E", "-I"])
+def test_the_flags_of_a_scripts_first_line_count(env, tmp_path, flag):
+    for site, calls in ((env.site, []), (tmp_path / "stray", ["lacking"])):
+        extension(site / "solver", calls=calls)
+    script = write(tmp_path / "tool", f"#!{env.python} {flag}\nimport solver\n")
+    script.chmod(0o755)
+    variables = {"PYTHONPATH": str(tmp_path / "stray")}
+    real = subprocess.run([script], env=variables, capture_output=True).returncode
+    assert ask("diagnose", script, env=variables)["status"] == real == (0 if flag else 1)

@@ -3,7 +3,8 @@
 import subprocess
 
 import pytest
-from venvs import Venv, diagnose, shared
+from program import ask
+from venvs import Venv, diagnose, extension, shared, write
 
 
 @pytest.fixture
@@ -46,3 +47,21 @@ def test_an_edit_of_one_part_says_that_it_is_not_the_whole_cure(mixed):
     fixes = fixes_for(target, variables)
     assert "the other parts" not in fixes["set-rpath"]["summary"]
     assert fixes["preload"]["environment"] == {"LD_PRELOAD": str(wheel / "libcudnn_ops_infer.so.8")}
+
+
+def test_a_whole_other_copy_of_the_parts_is_one_warning_by_every_way_in(tmp_path):
+    env = Venv(tmp_path / "env")
+    wheel, toolkit = env.site / "nvidia/cudnn/lib", tmp_path / "toolkit"
+    front = shared(wheel / "libcudnn.so.9", runpath="$ORIGIN")
+    for folder, private in ((wheel, "old"), (toolkit, "new")):
+        graph = shared(folder / "libcudnn_graph.so.9", defines=[private], versioned=True)
+        for part in ("ops", "cnn", "adv", "engines_precompiled", "engines_runtime_compiled", "heuristic"):
+            shared(folder / f"libcudnn_{part}.so.9", calls=[private], needs=[graph], runpath="$ORIGIN")
+    env.record("nvidia-cudnn-cu12", "9.1.0.70", "nvidia")
+    extension(env.site / "torch/_C", needs=[front], runpath="$ORIGIN/../nvidia/cudnn/lib")
+    write(env.site / "torch/__init__.py", "from . import _C\n")
+    for words in (["diagnose", "torch"], ["scan"], ["env"]):
+        findings = ask(*words, "--python", env.python, env={"LD_LIBRARY_PATH": toolkit})["findings"]
+        [finding] = [one for one in findings if one["severity"] != "note"]
+        assert (finding["severity"], finding["cause"]) == ("warning", "mixed-releases")
+        assert finding["fixes"][0]["command"] == "unset LD_LIBRARY_PATH"
