@@ -28,7 +28,7 @@ symdoctor_fuzz_target(trace trace)
 symdoctor_fuzz_target(zip files)
 
 if(SYMDOCTOR_FUZZ)
-  foreach(room base files elf names loader packages rules python intake)
+  foreach(room base files elf names loader packages rules python paste trace)
     target_compile_options(symdoctor_${room} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
   # Optimising with sanitizers is slow, so only the small rooms that most inputs go through get it.

@@ -8,8 +8,9 @@ void fuzz(Bytes input) {
   for (const python::Token& token : tokens) {
     require_within(input, token.text);
   }
-  const Environment environment = {{"HOME", "/home/a"}};
-  const python::EvalContext scope{.environment = &environment, .minor = 11, .name = "a.b", .package = "a"};
+  const std::string home = "/home/a";
+  const auto variable = [&home](std::string_view name) { return name == "HOME" ? &home : nullptr; };
+  const python::EvalContext scope{.variable = variable, .minor = 11, .name = "a.b", .package = "a"};
   std::ignore = python::truth_of(python::evaluate(tokens, scope));
   std::ignore = python::always_raises(python::outline_of(input, scope).block);
 }
