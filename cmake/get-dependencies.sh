@@ -21,7 +21,9 @@ apt_install() {
     fi
 }
 
+# The user's own, which has their settings. The one in .deps/env is for the tests.
 conda_tool() {
+    local PATH=${PATH//"$PWD/.deps/env/bin:"/}
     command -v micromamba || command -v mamba || command -v conda
 }
 

@@ -45,6 +45,9 @@ def conda_owner(file: Path) -> Package | None:
     # GCC is split into packages of one version and licence, and only some of them have the text.
     siblings = [one for one in records if all(one.get(key) == owner.get(key) for key in ("version", "license"))]
     texts = next(filter(None, (conda_texts(prefix, one) for one in [owner, *siblings])), {})
+    # A library of headers may have its licence only at the top of each.
+    if not texts and file.suffix == ".h" and b"Permission is hereby granted" in file.read_bytes():
+        texts = {file.name: file}
     return Package(owner["name"], owner["version"], f"conda, {owner.get('license')}", texts)
 
 

@@ -38,7 +38,7 @@ template <typename T>
   if (end == Bytes::npos) {
     return std::nullopt;
   }
-  return bytes.substr(offset, end - offset);
+  return Bytes(bytes.data() + offset, end - offset);  // The recorder links nothing that substr() could throw with.
 }
 
 // Like string_view::find, and many times faster on megabytes.
