@@ -120,4 +120,34 @@ std::optional<std::string> nearest(std::string_view typed, const std::vector<std
   return best;
 }
 
+std::string size_of(std::uint64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  return size < 1e6   ? fmt::format("{:.0f} kB", size / 1e3)
+         : size < 1e9 ? fmt::format("{:.0f} MB", size / 1e6)
+                      : fmt::format("{:.1f} GB", size / 1e9);
+}
+
+std::string without_secrets(std::string_view text) {
+  std::string out;
+  for (std::size_t start = 0; (start = text.find("://")) != std::string_view::npos;) {
+    out += text.substr(0, start + 3);
+    text.remove_prefix(start + 3);
+    std::string_view url = text.substr(0, text.find_first_of(" \t\r\n`\""));
+    text.remove_prefix(url.size());
+    // The user of ssh is no secret, and the address needs it.
+    if (const std::size_t at = url.substr(0, url.find('/')).rfind('@');
+        at != std::string_view::npos && !out.ends_with("ssh://")) {
+      url.remove_prefix(at + 1);
+    }
+    url = url.substr(0, url.find('?'));
+    if (const std::size_t path = url.find('/');
+        path != 0 && path != std::string_view::npos && url.substr(path).starts_with("/t/")) {
+      out += url.substr(0, path);
+      url.remove_prefix(std::min(url.find('/', path + 3), url.size()));
+    }
+    out += url;
+  }
+  return out.append(text);
+}
+
 }  // namespace symdoctor

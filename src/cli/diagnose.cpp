@@ -70,6 +70,7 @@ Command diagnose_command() {
                              .repeats = true},
                             {.name = "--check", .help = "also try the real import or load, in a child process"}},
                            launch_options(),
+                           {with_option()},
                            gate_options(),
                            {{.name = "--bindings", .help = "list where every symbol binds", .group = "Output"}}}),
       .run = diagnose};

@@ -4,10 +4,12 @@
 #include "commands.h"
 #include "launch_options.h"
 #include "output.h"
+#include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/repair/repair.h"
 #include "symdoctor/report/plan.h"
+#include "symdoctor/report/text.h"
 
 namespace symdoctor::cli {
 namespace {
@@ -16,14 +18,18 @@ void say_waiting() {
   tell("symdoctor: waiting for another `symdoctor fix` in this environment\n");
 }
 
+bool is_review(const Arguments& arguments) {
+  return arguments.has("--list") || arguments.has("--undo") || arguments.has("--drop");
+}
+
 Result<void> check_usage(const Arguments& arguments) {
   using Names = std::vector<std::string_view>;
-  const Names planning{"TARGET", "--apply", "--choose", "--shell", "--check", "--root", "--pid"};
-  const std::vector<std::pair<std::string_view, Names>> conflicts{{"--undo", planning},
-                                                                  {"--list", planning},
-                                                                  {"--list", {"--undo"}},
-                                                                  {"--shell", {"--apply", "--check"}},
-                                                                  {"--root", {"--apply", "--check"}}};
+  const Names planning{"TARGET", "--apply", "--choose", "--shell", "--check", "--root", "--pid", "--install"};
+  const std::vector<std::pair<std::string_view, Names>> conflicts{
+      {"--undo", planning},     {"--list", planning},
+      {"--drop", planning},     {"--list", {"--undo", "--drop"}},
+      {"--drop", {"--undo"}},   {"--shell", {"--apply", "--check", "--install"}},
+      {"--pid", {"--install"}}, {"--root", {"--apply", "--check", "--install"}}};
   for (const auto& [option, others] : conflicts) {
     for (const std::string_view other : others) {
       if (arguments.has(option) && arguments.has(other)) {
@@ -33,7 +39,7 @@ Result<void> check_usage(const Arguments& arguments) {
     }
   }
   for (const std::string_view option : {"--id", "--keep-changed"}) {
-    if (arguments.has(option) && !arguments.has("--undo")) {
+    if (arguments.has(option) && !arguments.has("--undo") && !(option == "--id" && arguments.has("--drop"))) {
       return failure("{} goes with --undo", option);
     }
   }
@@ -42,8 +48,8 @@ Result<void> check_usage(const Arguments& arguments) {
       return failure("{} is empty", option);
     }
   }
-  if (!arguments.has("TARGET") && !arguments.has("--undo") && !arguments.has("--list")) {
-    return failure("`fix` needs a TARGET, --list or --undo");
+  if (!arguments.has("TARGET") && !arguments.has("--install") && !is_review(arguments)) {
+    return failure("`fix` needs a TARGET, --install, --list or --undo");
   }
   if (arguments.has("--shell") && format_of(arguments) != "text") {
     return failure("--shell prints shell commands, so it takes no other format");
@@ -55,12 +61,14 @@ Result<void> check_usage(const Arguments& arguments) {
 }
 
 Result<int> review(const Arguments& arguments) {
-  const repair::Undo undo{
-      .id = arguments.value("--id"), .keeps_changed = arguments.has("--keep-changed"), .before_waiting = say_waiting};
+  const repair::Undo undo{.id = arguments.value("--id"),
+                          .keeps_changed = arguments.has("--keep-changed"),
+                          .drops = arguments.has("--drop"),
+                          .before_waiting = say_waiting};
   return read_launch_options(arguments)
       .and_then([&](const Question& question) {
-        return arguments.has("--undo") ? repair::take_back(question.system, question.target.python, undo)
-                                       : repair::list(question.system, question.target.python);
+        return !arguments.has("--list") ? repair::take_back(question.system, question.target.python, undo)
+                                        : repair::list(question.system, question.target.python);
       })
       .and_then([&](const History& history) {
         return write_output(arguments, format_of(arguments) == "json"
@@ -103,7 +111,8 @@ const Repair* blocked_repair(const Plan& plan, const std::string& choice) {
     const bool is_wanted = choice.empty()
                                ? other.fix.status == FixStatus::verified && verdict_of(plan.report) > Verdict::unknown
                                : other.fix.id == choice;
-    return plan.repairs.empty() && is_wanted && !other.reach.empty() && !other.obstacle.empty();
+    return plan.repairs.empty() && is_wanted && !other.reach.empty() && !other.fix.change.packages &&
+           !other.obstacle.empty();
   };
   const Repair* of_files =
       first_where(plan.others, [&](const Repair& other) { return is_blocked(other) && !other.needs_activation; });
@@ -130,17 +139,38 @@ Result<int> fix(const Arguments& arguments) {
   if (const Result<void> usage = check_usage(arguments); !usage) {
     return pass_on(usage);
   }
-  if (!arguments.has("TARGET")) {
+  if (is_review(arguments)) {
     return review(arguments);
+  }
+  const Result<std::vector<std::string>> targets =
+      arguments.has("TARGET") ? arguments.values("TARGET")
+                              : read_launch_options(arguments).and_then([](const Question& question) {
+                                  return repair::broken_targets(question.system, question.target);
+                                });
+  if (!targets || targets->empty()) {
+    const std::string text =
+        format_of(arguments) == "json"
+            ? report::render_json(Plan())
+            : report::render_verdict(
+                  Verdict::loads, "a scan finds no error, so nothing was changed; name a target to try its real import",
+                  style_of(arguments));
+    return targets.and_then([&](const auto& /*none*/) { return write_output(arguments, text); }).map([] { return 0; });
   }
   const auto look = [&] {
     return read_launch_options(arguments).map(
         [](const Question& question) { return std::pair(question.system, question.target); });
   };
   const repair::Job job{.look = look,
-                        .target = arguments.value("TARGET"),
+                        .targets = *targets,
                         .choice = arguments.value("--choose"),
                         .checks = arguments.has("--check"),
+                        .installs = arguments.has("--install"),
+                        .before_trying =
+                            [&](const std::string& command) {
+                              tell(arguments.has("--quiet")
+                                       ? ""
+                                       : "trying in a scratch folder: " + report::shown_command(command) + "\n");
+                            },
                         .before_waiting = say_waiting};
   if (arguments.has("--shell")) {
     return print_for_shell(arguments, job);
@@ -156,7 +186,7 @@ Result<int> fix(const Arguments& arguments) {
     return pass_on(plan);
   }
 
-  const Repair* blocked = applies ? blocked_repair(*plan, job.choice) : nullptr;
+  const Repair* blocked = applies && !job.installs ? blocked_repair(*plan, job.choice) : nullptr;
   // In JSON, the error below is the whole document.
   const bool is_text = format_of(arguments) == "text";
   const std::string text = is_text              ? plan_text(*plan, arguments, has_asked)
@@ -177,17 +207,20 @@ Command fix_command() {
   const std::vector<Option> own{
       {.name = "TARGET", .help = "a file, a library's name, a Python module or distribution, or a program on PATH"},
       {.name = "--apply", .help = "apply the plan, after asking"},
+      {.name = "--install",
+       .help = "let the plan change packages, each tried first; with no target, in the whole environment"},
       {.name = "--yes", .help = "do not ask; required without a terminal", .letter = "-y"},
       {.name = "--choose", .value = "FIX", .help = "use the fix with this id"},
       {.name = "--shell", .help = "print only the commands that fix this shell, for eval"},
       {.name = "--check", .help = "then really load the target, in a child process"},
       {.name = "--list", .help = "show the repairs that were applied"},
       {.name = "--undo", .help = "undo repairs, the newest first"},
-      {.name = "--id", .value = "ID", .help = "undo only this one"},
+      {.name = "--drop", .help = "keep the installs, and delete the files that were saved for their undo"},
+      {.name = "--id", .value = "ID", .help = "undo or drop only this one"},
       {.name = "--keep-changed", .help = "undo even if a file has changed since; that file is kept"}};
   return {.name = "fix",
           .summary = "Plan a repair, apply it, or undo it.",
-          .examples = {"symdoctor fix torch", "symdoctor fix torch --apply --check",
+          .examples = {"symdoctor fix torch", "symdoctor fix torch --install --apply",
                        "eval \"$(symdoctor fix torch --shell)\"", "symdoctor fix --undo"},
           .options = combined({own, launch_options(), output_options(), {fail_on_option()}}),
           .run = fix};

@@ -11,6 +11,7 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
+#include "symdoctor/install/stage.h"
 #include "symdoctor/target/process.h"
 
 namespace symdoctor::cli {
@@ -103,6 +104,30 @@ std::vector<target::Step> steps_of(const Arguments& arguments) {
   return steps;
 }
 
+Result<void> add_specs(const Arguments& arguments, Question& question) {
+  if (arguments.has("--root") || arguments.has("--pid")) {
+    return failure("--with starts the installer here, so it does not go with --root or --pid");
+  }
+  if (arguments.has("--check")) {
+    return failure("--with installs nothing, so --check would try what is there now");
+  }
+  const System& system = question.system;
+  // A path that is named may lie in an environment, or be one.
+  const std::string named = arguments.value("PATH") + arguments.value("TARGET");
+  Result<Python> python =
+      target::python_of(system, question.target, python::absolute_path(system.launch, named + "/x"));
+  python = python && !*python ? system.chosen_python("") : python;
+  if (!python || !*python) {
+    return python ? failure("--with needs a Python environment; name one with --python") : pass_on(python);
+  }
+  question.scratch = std::make_shared<install::Scratch>(system.launch.environment);
+  return install::what_if(system, **python, arguments.values("--with"), *question.scratch)
+      .map([&](const install::WhatIf& after) {
+        question.system = after.system;
+        question.system.supposed = after.moves;
+      });
+}
+
 }  // namespace
 
 Environment own_environment() {
@@ -151,6 +176,14 @@ std::vector<Option> launch_options() {
     option.group = "Launch";
   }
   return options;
+}
+
+Option with_option() {
+  return {.name = "--with",
+          .value = "SPEC",
+          .help = "as if this release or wheel were installed; the installer downloads it",
+          .repeats = true,
+          .group = "Launch"};
 }
 
 Result<rules::RuleSet> load_rules(const Arguments& arguments) {
@@ -211,6 +244,9 @@ Result<Question> read_launch_options(const Arguments& arguments) {
   // The kernel takes back hundreds of mappings and their records at exit much sooner than destructors do.
   static auto* const k_never_freed = new std::optional<System>();
   k_never_freed->emplace(question.system);
+  if (arguments.has("--with")) {
+    return add_specs(arguments, question).map([&] { return std::move(question); });
+  }
   if (!*running) {
     return question;
   }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "symdoctor/cli/command.h"
+#include "symdoctor/install/stage.h"
 #include "symdoctor/system/system.h"
 #include "symdoctor/target/target.h"
 
@@ -11,11 +12,13 @@ namespace symdoctor::cli {
 // The options of every command that resolves, --rules included.
 [[nodiscard]] std::vector<Option> launch_options();
 [[nodiscard]] Option rules_option();
+[[nodiscard]] Option with_option();
 
 // What the launch options say: of the machine, and of how a target is to be loaded there.
 struct Question {
   System system;
   target::Target target;
+  std::shared_ptr<install::Scratch> scratch;  // Holds the files of --with.
 };
 
 [[nodiscard]] Result<Question> read_launch_options(const Arguments& arguments);

@@ -166,7 +166,7 @@ report::Style style_of(const Arguments& arguments, int stream) {
     style.home = value_of(environment, "HOME");
     style.cwd = own_folder();
     const std::vector<std::string> targets = arguments.values("TARGET");
-    style.can_check = !targets.empty() && !arguments.has("--pid");
+    style.can_check = !targets.empty() && !arguments.has("--pid") && !arguments.has("--with");
     style.fix_target = targets.size() == 1 && !targets.front().starts_with('-') ? shell_word(targets.front()) : "";
   }
   style.fix_options = launch_words(arguments);

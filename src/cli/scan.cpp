@@ -70,6 +70,7 @@ Command scan_command() {
                 {.name = "--exclude", .value = "GLOB", .help = "leave these files or folders out", .repeats = true},
                 {.name = "--threads", .value = "N", .help = "check this many files at once", .letter = "-j"}},
                launch_options(),
+               {with_option()},
                gate_options()}),
           .run = scan};
 }

@@ -40,6 +40,7 @@ Command tree_command() {
                                  .is_required = true},
                                 {.name = "--unused", .help = "mark the libraries from which no symbol is used"}},
                                launch_options(),
+                               {with_option()},
                                output_options(),
                                {fail_on_option()}}),
           .run = tree};

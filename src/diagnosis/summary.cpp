@@ -84,7 +84,8 @@ LaunchSummary summarize_launch(const System& system, const python::Interpreter* 
   LaunchSummary summary{.python = python != nullptr ? python->executable : "",
                         .cwd = system.launch.cwd,
                         .root = system.root,
-                        .environment = system.launch.environment};
+                        .environment = system.launch.environment,
+                        .supposed = system.supposed};
   std::erase_if(summary.environment, [&](const auto& variable) { return !is_in(k_bearing, variable.first); });
   return summary;
 }

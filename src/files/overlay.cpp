@@ -17,10 +17,13 @@ class OverlayFileSystem final : public FileSystem {
   OverlayFileSystem(std::shared_ptr<const FileSystem> lower, std::map<std::string, Member> added,
                     const std::vector<std::string>& hidden)
       : m_lower(std::move(lower)), m_hidden(hidden.begin(), hidden.end()) {
+    hide_emptied_folders();
     for (auto& [path, member] : added) {
       const std::uint32_t mode = (member.mode & 0111U) != 0 ? 0755 : 0644;
-      m_nodes[path] = {{.id = {k_device, m_nodes.size()}, .size = member.bytes->size(), .mode = mode},
-                       std::move(member.bytes)};
+      m_nodes[path] = {
+          {.id = {k_device, m_nodes.size()}, .size = member.bytes ? member.bytes->size() : 0, .mode = mode},
+          std::move(member.bytes),
+          std::move(member.source)};
       for (std::string child = path; child != "/"; child = std::string(dir_name(child))) {
         const Node folder{{.type = FileType::directory, .id = {k_device, m_nodes.size()}, .mode = 0755}};
         if (!m_nodes.try_emplace(std::string(dir_name(child)), folder)
@@ -38,17 +41,19 @@ class OverlayFileSystem final : public FileSystem {
       if (node == nullptr) {
         return m_lower->read(real);
       }
-      if (!node->bytes) {
+      if (node->is_folder()) {
         return tl::unexpected(std::errc::is_a_directory);
       }
-      return Contents{*node->bytes, node->status, node->bytes};
+      return node->bytes ? Contents{*node->bytes, node->status, node->bytes} : m_sources->read(node->source);
     });
   }
 
   Outcome<Status> status(const std::string& path) const override {
     return real_path(path).and_then([this](const std::string& real) {
       const Node* node = node_at(real);
-      return node != nullptr ? node->status : m_lower->status(real);
+      return node == nullptr        ? m_lower->status(real)
+             : node->source.empty() ? node->status
+                                    : m_sources->status(node->source);
     });
   }
 
@@ -69,9 +74,30 @@ class OverlayFileSystem final : public FileSystem {
  private:
   struct Node {
     Status status;
-    std::shared_ptr<const std::string> bytes;  // Null for a folder.
+    std::shared_ptr<const std::string> bytes;
+    std::string source;
     std::set<std::string> names;
+
+    [[nodiscard]] bool is_folder() const { return status.type == FileType::directory; }
   };
+
+  // An installer removes them, and Python would take each for a namespace package.
+  void hide_emptied_folders() {
+    std::set<std::string, std::greater<>> folders;  // A folder comes before the one that it lies in.
+    for (const std::string& path : m_hidden) {
+      folders.emplace(dir_name(path));
+    }
+    for (const std::string& folder : folders) {
+      const std::vector<Entry> entries = m_lower->list_or_empty(folder);
+      const auto stays = [&](const Entry& entry) {
+        return entry.name != "__pycache__" && !m_hidden.contains(join_path(folder, entry.name));
+      };
+      if (!folder.ends_with("-packages") && std::none_of(entries.begin(), entries.end(), stays)) {
+        m_hidden.insert(folder);
+        folders.emplace(dir_name(folder));
+      }
+    }
+  }
 
   [[nodiscard]] const Node* node_at(std::string_view real) const {
     const auto found = m_nodes.find(real);
@@ -88,14 +114,17 @@ class OverlayFileSystem final : public FileSystem {
   [[nodiscard]] Outcome<std::string> link_at(const std::string& part) const {
     const bool is_dot = base_name(part) == ".";
     if (const Node* node = node_at(is_dot ? dir_name(part) : part)) {
-      return tl::unexpected(is_dot && node->bytes ? std::errc::not_a_directory : std::errc::invalid_argument);
+      if (!is_dot && !node->source.empty()) {
+        return m_sources->read_link(node->source);
+      }
+      return tl::unexpected(is_dot && !node->is_folder() ? std::errc::not_a_directory : std::errc::invalid_argument);
     }
     return is_hidden(part) ? tl::unexpected(std::errc::no_such_file_or_directory) : m_lower->read_link(part);
   }
 
   [[nodiscard]] Outcome<std::vector<Entry>> list_real(const std::string& real) const {
     const Node* node = node_at(real);
-    if (node != nullptr && node->bytes) {
+    if (node != nullptr && !node->is_folder()) {
       return tl::unexpected(std::errc::not_a_directory);
     }
     Outcome<std::vector<Entry>> entries = node != nullptr ? m_lower->list_or_empty(real) : m_lower->list(real);
@@ -107,7 +136,8 @@ class OverlayFileSystem final : public FileSystem {
     });
     if (node != nullptr) {
       for (const std::string& name : node->names) {
-        entries->push_back({name, node_at(join_path(real, name))->status.type});
+        const std::string path = join_path(real, name);
+        entries->push_back({name, link_at(path) ? FileType::symlink : node_at(path)->status.type});
       }
     }
     std::sort(entries->begin(), entries->end(), [](const Entry& a, const Entry& b) { return a.name < b.name; });
@@ -115,6 +145,7 @@ class OverlayFileSystem final : public FileSystem {
   }
 
   std::shared_ptr<const FileSystem> m_lower;
+  std::shared_ptr<const FileSystem> m_sources = real_file_system();
   std::set<std::string, std::less<>> m_hidden;
   std::map<std::string, Node, std::less<>> m_nodes;
 };

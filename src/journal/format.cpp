@@ -15,7 +15,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int k_version = 1;
+// An entry with no install is written as version 1, which older releases can still undo.
+constexpr int k_newest_version = 2;
 constexpr std::array<std::string_view, 3> k_kind_names{"create", "replace", "link"};
 
 std::string unescaped(std::string_view text) {
@@ -97,6 +98,61 @@ FileEdit change_in(const Json& json, std::string_view home) {
   return change;
 }
 
+// All of it lies in the environment, so that no entry can make an undo remove files elsewhere.
+std::string inner_path_in(const Json& json, std::string_view home) {
+  if (text_of(json).starts_with('/')) {
+    throw std::invalid_argument("a path is empty or leads elsewhere");
+  }
+  return path_in(json, home);
+}
+
+Install install_in(const Json& json, std::string_view home) {
+  Install install{.present = texts_of(json.at("present"))};
+  for (const Json& move : items_of(json.at("packages"))) {
+    install.moves.push_back(
+        {text_of(move.at("name")), text_of(move.at("from")), text_of(move.at("to")), move.at("conda").get<bool>()});
+  }
+  for (const auto& [key, paths] : {std::pair("saved", &install.saved), std::pair("added", &install.added)}) {
+    for (const Json& path : items_of(json.at(key))) {
+      paths->push_back(inner_path_in(path, home));
+    }
+  }
+  for (const Json& folder : items_of(json.at("old_folders"))) {
+    install.old_folders[inner_path_in(folder.at(0), home)] = folder.at(1).get<std::uint32_t>();
+  }
+  return install;
+}
+
+Json json_of(const Install& install, std::string_view home) {
+  Json json{{"packages", Json::array()},
+            {"present", json_of(install.present)},
+            {"saved", Json::array()},
+            {"added", Json::array()},
+            {"old_folders", Json::array()}};
+  for (const PackageMove& move : install.moves) {
+    json["packages"].push_back({{"name", escaped(move.name)},
+                                {"from", escaped(move.from)},
+                                {"to", escaped(move.to)},
+                                {"conda", move.is_condas}});
+  }
+  for (const auto& [key, paths] : {std::pair("saved", &install.saved), std::pair("added", &install.added)}) {
+    for (const std::string& path : *paths) {
+      json[key].push_back(stored_path(path, home));
+    }
+  }
+  for (const auto& [folder, mode] : install.old_folders) {
+    json["old_folders"].push_back({stored_path(folder, home), mode});
+  }
+  return json;
+}
+
+// Copying a value recurses, so the depth is capped.
+Json parse_shallow(Bytes text) {
+  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    return depth < 8 ? true : throw std::invalid_argument("it is nested too deeply");
+  });
+}
+
 Entry entry_in(const Json& json, std::string_view home) {
   Entry entry{.time = text_of(json.at("time")),
               .target = text_of(json.at("target")),
@@ -107,6 +163,9 @@ Entry entry_in(const Json& json, std::string_view home) {
   }
   for (const Json& folder : items_of(json.at("folders"))) {
     entry.folders.push_back(path_in(folder, home));
+  }
+  if (json.contains("install")) {
+    entry.install = install_in(json.at("install"), home);
   }
   entry.first_prefix = json.contains("prefix") ? text_of(json.at("prefix")) : std::string(dir_name(home));
   // The scripts follow the environment when it moves.
@@ -135,9 +194,9 @@ std::string_view name_of(FileEdit::Kind kind) {
 }
 
 std::string serialize(const Entry& entry, std::string_view home) {
-  Json json{{"version", k_version},      {"time", escaped(entry.time)},       {"target", escaped(entry.target)},
-            {"fix", escaped(entry.fix)}, {"summary", escaped(entry.summary)}, {"changes", Json::array()},
-            {"folders", Json::array()},  {"activation", Json::array()}};
+  Json json{{"version", entry.install ? 2 : 1}, {"time", escaped(entry.time)},       {"target", escaped(entry.target)},
+            {"fix", escaped(entry.fix)},        {"summary", escaped(entry.summary)}, {"changes", Json::array()},
+            {"folders", Json::array()},         {"activation", Json::array()}};
   for (const FileEdit& change : entry.changes) {
     json["changes"].push_back({{"kind", name_of(change.kind)},
                                {"path", stored_path(change.path, home)},
@@ -156,17 +215,41 @@ std::string serialize(const Entry& entry, std::string_view home) {
   if (!entry.activation.empty()) {
     json["prefix"] = escaped(dir_name(home));
   }
+  if (entry.install) {
+    json["install"] = json_of(*entry.install, home);
+  }
   return json.dump(2) + "\n";
+}
+
+std::string serialize(const Receipt& receipt, std::string_view home) {
+  Json json = Json::array();
+  for (const auto& [path, digest] : receipt) {
+    json.push_back({stored_path(path, home), digest.size, digest.crc32, digest.is_link});
+  }
+  return json.dump() + "\n";
+}
+
+std::optional<Receipt> parse_receipt(Bytes text, std::string_view home) {
+  try {
+    Receipt receipt;
+    const Json json = parse_shallow(text);
+    for (const Json& row : items_of(json)) {
+      receipt[inner_path_in(row.at(0), home)] = {row.at(1).get<std::uint64_t>(), row.at(2).get<std::uint32_t>(),
+                                                 row.at(3).get<bool>()};
+    }
+    return receipt;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;
+  }
 }
 
 Result<Entry> parse_entry(Bytes text, std::string_view home) {
   try {
-    // Copying a value recurses, so the depth is capped.
-    const Json json = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-      return depth < 8 ? true : throw std::invalid_argument("it is nested too deeply");
-    });
-    if (const int version = json.at("version").get<int>(); version != k_version) {
-      return failure("its format is version {}, and this symdoctor reads version {}", version, k_version);
+    const Json json = parse_shallow(text);
+    if (const int version = json.at("version").get<int>(); version < 1 || version > k_newest_version) {
+      return failure("its format is version {}, and this symdoctor reads versions 1 to {}", version, k_newest_version);
     }
     return entry_in(json, home);
   } catch (const Json::parse_error& error) {

@@ -35,6 +35,10 @@ std::string backup_path(std::string_view home, std::uint64_t id, std::size_t cha
   return fmt::format("{}/backups/{}-{}.old", home, id, change + 1);
 }
 
+std::string saved_folder(std::string_view home, std::uint64_t id) {
+  return fmt::format("{}/backups/{}", home, id);
+}
+
 Result<std::vector<Entry>> read_entries(const files::FileSystem& files, const std::string& home) {
   const std::string folder = join_path(home, "journal");
   const auto listing = files.list(folder);

@@ -4,6 +4,14 @@
 
 namespace symdoctor {
 
+std::string describe(const PackageMove& move) {
+  return move.name + " " +
+         (move.from.empty()      ? move.to + " (new)"
+          : move.to.empty()      ? move.from + " (removed)"
+          : move.from == move.to ? move.to + " (reinstalled)"
+                                 : move.from + " -> " + move.to);
+}
+
 Fix advice(std::string id, std::string summary, std::string command, FixKind kind) {
   return {.id = std::move(id), .kind = kind, .summary = std::move(summary), .command = std::move(command)};
 }

@@ -74,7 +74,8 @@ std::string_view name_of(FoundBy found_by) {
 }
 
 std::string_view name_of(RepairState state) {
-  return spell(state, std::array{"applied"sv, "incomplete"sv, "changed"sv, "undone"sv, "stale"sv, "damaged"sv});
+  return spell(state,
+               std::array{"applied"sv, "incomplete"sv, "changed"sv, "undone"sv, "stale"sv, "damaged"sv, "dropped"sv});
 }
 
 }  // namespace symdoctor

@@ -67,6 +67,7 @@ Installer conda_at(const FileSystem& files, const InstallContext& where) {
           .python = where.python,
           .pixi_project =
               contains(where.prefix, "/.pixi/envs/") ? where.prefix.substr(0, where.prefix.rfind("/.pixi/envs/")) : "",
+          .is_environment = !where.prefix.empty(),
           .needs_sudo = !where.is_root,
           .channel = history.is_conda_forge ? "conda-forge" : ""};
 }
@@ -100,6 +101,7 @@ bool is_made_by_uv(std::string_view configuration) {
 Installer python_at(const FileSystem& files, const InstallContext& where) {
   const files::Outcome<files::Contents> venv = files.read(join_path(where.prefix, "pyvenv.cfg"));
   Installer installer{.prefix = where.prefix, .python = where.python, .needs_sudo = !where.is_root};
+  installer.is_environment = !where.prefix.empty() && (venv || files.is_folder(join_path(where.prefix, "conda-meta")));
   if (venv) {
     installer.uv_project = uv_project_of(files, where);
     if (!installer.uv_project.empty()) {

@@ -64,12 +64,7 @@ void add_requirement(Package& package, std::string_view line, MarkerContext cont
 
 std::string path_in_url(std::string_view url) {
   if (!url.starts_with("file:///")) {
-    // A password or a token must not reach a bug report.
-    const std::size_t host = url.find("://") + 3;
-    const std::size_t at = url.substr(0, url.find('/', host)).rfind('@');
-    const bool has_secret = url.starts_with("http") || url.starts_with("git+http");
-    return at != Bytes::npos && has_secret ? std::string(url.substr(0, host)).append(url.substr(at + 1))
-                                           : std::string(url);
+    return without_secrets(url);
   }
   std::string path;
   for (std::size_t i = std::string_view("file://").size(); i < url.size(); ++i) {

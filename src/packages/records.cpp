@@ -196,6 +196,20 @@ std::vector<Package> Records::installed(const std::string& place) const {
   return packages;
 }
 
+std::vector<Package> Records::installed_in(const std::string& prefix) const {
+  std::vector<Package> packages = installed(prefix);
+  std::vector<std::string> sites;
+  for (const std::string& site : m_memory->files->find(prefix, "lib*/python3*/site-packages")) {
+    add_once(sites, m_memory->files->real_path_or_same(site));
+  }
+  for (const std::string& site : sites) {
+    const std::vector<Package> all = installed(site);
+    std::copy_if(all.begin(), all.end(), std::back_inserter(packages),
+                 [](const Package& package) { return package.is_from_python_installer(); });
+  }
+  return packages;
+}
+
 std::optional<Package> Records::find(std::string_view name, const std::vector<std::string>& places) const {
   const std::string normal = normal_package_name(name);
   for (const std::string& place : places) {

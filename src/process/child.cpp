@@ -13,12 +13,19 @@
 #include <cstring>
 #include <span>
 
+#include <atomic>
+#include <tuple>
 #include "symdoctor/process/descriptor.h"
 
 namespace symdoctor::process {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+std::atomic<bool>& interrupted() {
+  static std::atomic<bool> flag;
+  return flag;
+}
 
 // The input is a socket: a write to a child that has died must not raise SIGPIPE, and only send() can promise that.
 struct Channel {
@@ -115,7 +122,7 @@ void feed(Descriptor& to, std::span<Bytes>& pieces) {
 }
 
 // Returns whether anything was dropped.
-bool drain(Descriptor& from, std::string& text, std::size_t limit) {
+bool drain(Descriptor& from, std::string& text, const Child& child) {
   std::array<char, 65536> buffer;
   const ssize_t count = read(from.number(), buffer.data(), buffer.size());
   if (count <= 0) {
@@ -124,14 +131,36 @@ bool drain(Descriptor& from, std::string& text, std::size_t limit) {
     }
     return false;
   }
-  const std::size_t kept = std::min(static_cast<std::size_t>(count), limit - text.size());
+  if (child.is_shown) {
+    std::ignore = write_all(STDERR_FILENO, {buffer.data(), static_cast<std::size_t>(count)});
+  }
+  const std::size_t kept = std::min(static_cast<std::size_t>(count), child.output_limit - text.size());
   text.append(buffer.data(), kept);
   return kept < static_cast<std::size_t>(count);
 }
 
 }  // namespace
 
+void catch_interrupts() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    // With no SA_RESTART, so that a question at the terminal ends too. What nohup ignores stays ignored.
+    struct sigaction action{};
+    if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
+      action = {};
+      action.sa_handler = [](int /*signal*/) { interrupted() = true; };
+      sigaction(number, &action, nullptr);
+    }
+  }
+}
+
+bool was_interrupted() {
+  return interrupted();
+}
+
 Result<Ending> run_captured(const Child& child) {
+  if (was_interrupted()) {
+    return Ending{.kind = Ending::Kind::interrupted};
+  }
   Channels channels;
   const Result<pid_t> id = start(child, channels);
   if (!id) {
@@ -146,7 +175,7 @@ Result<Ending> run_captured(const Child& child) {
   Ending ending;
   int status = 0;
   bool has_ended = false;
-  for (const auto deadline = Clock::now() + child.time_limit; Clock::now() < deadline;) {
+  for (const auto deadline = Clock::now() + child.time_limit; Clock::now() < deadline && !was_interrupted();) {
     std::array<pollfd, 3> waits{{{input.number(), POLLOUT}, {output.number(), POLLIN}, {errors.number(), POLLIN}}};
     // The child may leave its streams to a grandchild, so their end is not waited for once it has gone.
     const int patience_ms = output || errors ? 50 : 1;
@@ -160,10 +189,10 @@ Result<Ending> run_captured(const Child& child) {
       feed(input, unsent);
     }
     if (waits[1].revents != 0) {
-      ending.is_output_cut |= drain(output, ending.output, child.output_limit);
+      ending.is_output_cut |= drain(output, ending.output, child);
     }
     if (waits[2].revents != 0) {
-      drain(errors, ending.errors, child.output_limit);
+      drain(errors, ending.errors, child);
     }
   }
 
@@ -171,7 +200,7 @@ Result<Ending> run_captured(const Child& child) {
     kill(-*id, SIGKILL);
     kill(*id, SIGKILL);  // It may have left its group.
     waitpid(*id, nullptr, 0);
-    ending.kind = Ending::Kind::timed_out;
+    ending.kind = was_interrupted() ? Ending::Kind::interrupted : Ending::Kind::timed_out;
   } else if (WIFSIGNALED(status)) {
     ending.kind = Ending::Kind::signalled;
     ending.number = WTERMSIG(status);
@@ -182,6 +211,9 @@ Result<Ending> run_captured(const Child& child) {
 }
 
 std::string describe(const Ending& ending) {
+  if (ending.kind == Ending::Kind::interrupted) {
+    return "was interrupted";
+  }
   if (ending.kind == Ending::Kind::timed_out) {
     return "did not finish in time";
   }

@@ -4,8 +4,12 @@
 #include <array>
 #include <ctime>
 
+#include "apply.h"
+#include "snapshot.h"
 #include "subject.h"
+#include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/install/stage.h"
 #include "symdoctor/repair/activation.h"
 #include "symdoctor/repair/transaction.h"
 #include "writes.h"
@@ -59,63 +63,6 @@ Result<void> add_change(const Subject& subject, const Write& write, Entry& entry
     contents.push_back(std::move(*bytes));
   }
   return {};
-}
-
-Result<void> carry_out(const Lock& lock, const Job& job, const Subject& subject, Plan& plan) {
-  Environment environment = subject.environment();
-  for (const Repair& repair : plan.repairs) {
-    Entry entry{.id = subject.next_id() + plan.applied.size(),
-                .time = time_now(),
-                .target = job.target,
-                .fix = repair.fix.id,
-                .summary = repair.fix.summary,
-                .activation = edits_for(environment, repair.fix.change.variables)};
-    environment = changed(environment, repair.fix.change.variables);
-    std::vector<std::string> contents;
-    Result<void> done;
-    for (const Write& write : writes_for(*files::real_file_system(), subject.location, entry.id,
-                                         repair.fix.change.patches, entry.activation)) {
-      done = done.and_then([&] { return add_change(subject, write, entry, contents); });
-    }
-    if (done && entry.changes.empty()) {
-      continue;
-    }
-    if (done = done.and_then([&] { return commit(lock, entry, contents); }); !done) {
-      return done;
-    }
-    plan.applied.push_back(summarize(subject.location, entry, RepairState::applied));
-  }
-  return {};
-}
-
-// A plan is carried out whole or not at all.
-Error after_failure(const Lock& lock, const Subject& subject, const Error& cause) {
-  const auto entries = journal::read_entries(*files::real_file_system(), lock.home());
-  bool is_clean = entries.has_value();
-  for (std::size_t left = is_clean ? entries->size() : 0; is_clean && left > 0; --left) {
-    const Entry& entry = (*entries)[left - 1];
-    is_clean = entry.id < subject.next_id() || undo(lock, entry).has_value();
-  }
-  return {cause.message + (is_clean ? "; nothing was changed"
-                                    : "; the repair is incomplete, and `symdoctor fix --undo` takes it back")};
-}
-
-Result<std::vector<RecordedRepair>> roll_back_incomplete(const Lock& lock, const JournalLocation& location) {
-  const auto entries = journal::read_entries(*files::real_file_system(), lock.home());
-  if (!entries) {
-    return pass_on(entries);
-  }
-  std::vector<RecordedRepair> rolled_back;
-  for (auto entry = entries->rbegin(); entry != entries->rend(); ++entry) {
-    if (state_of(lock.home(), *entry, *entries) == RepairState::incomplete && check_undo(lock.home(), *entry) &&
-        later_user(*entry, *entries) == nullptr) {
-      if (const auto undone = undo(lock, *entry); !undone) {
-        return pass_on(undone);
-      }
-      rolled_back.push_back(summarize(location, *entry, RepairState::undone));
-    }
-  }
-  return rolled_back;
 }
 
 bool has_incomplete(const Subject& subject) {
@@ -175,7 +122,81 @@ Result<Planned> apply_locked(const Job& job, const Planned& first, const std::fu
 
 }  // namespace
 
+Result<void> carry_out(const Lock& lock, const Job& job, const Subject& subject, Plan& plan) {
+  Environment environment = subject.environment();
+  for (const Repair& repair : plan.repairs) {
+    Entry entry{.id = subject.next_id() + plan.applied.size(),
+                .time = time_now(),
+                .target = without_secrets(join(job.targets, " ")),
+                .fix = repair.fix.id,
+                .summary = repair.fix.summary,
+                .activation = edits_for(environment, repair.fix.change.variables)};
+    environment = changed(environment, repair.fix.change.variables);
+    if (const std::shared_ptr<const Staging> staging = repair.fix.change.staging) {
+      Result<void> done = begin_install(lock, entry, *staging)
+                              .and_then([&] { return install::carry_out(subject.system, *staging); })
+                              .and_then([&] { return finish_install(lock, entry); });
+      if (!done) {
+        return done;
+      }
+      plan.applied.push_back(summarize(subject.location, entry, RepairState::applied));
+      continue;
+    }
+    std::vector<std::string> contents;
+    Result<void> done;
+    for (const Write& write : writes_for(*files::real_file_system(), subject.location, entry.id,
+                                         repair.fix.change.patches, entry.activation)) {
+      done = done.and_then([&] { return add_change(subject, write, entry, contents); });
+    }
+    if (done && entry.changes.empty()) {
+      continue;
+    }
+    if (done = done.and_then([&] { return commit(lock, entry, contents); }); !done) {
+      return done;
+    }
+    plan.applied.push_back(summarize(subject.location, entry, RepairState::applied));
+  }
+  return {};
+}
+
+bool roll_back(const Lock& lock, const Subject& subject) {
+  const auto entries = journal::read_entries(*files::real_file_system(), lock.home());
+  bool is_clean = entries.has_value();
+  for (std::size_t left = is_clean ? entries->size() : 0; is_clean && left > 0; --left) {
+    const Entry& entry = (*entries)[left - 1];
+    is_clean = entry.id < subject.next_id() || undo(lock, entry).has_value();
+  }
+  return is_clean;
+}
+
+Error after_failure(const Lock& lock, const Subject& subject, const Error& cause) {
+  return {cause.message + (roll_back(lock, subject)
+                               ? "; nothing was changed"
+                               : "; the repair is incomplete, and `symdoctor fix --undo` takes it back")};
+}
+
+Result<std::vector<RecordedRepair>> roll_back_incomplete(const Lock& lock, const JournalLocation& location) {
+  const auto entries = journal::read_entries(*files::real_file_system(), lock.home());
+  if (!entries) {
+    return pass_on(entries);
+  }
+  std::vector<RecordedRepair> rolled_back;
+  for (auto entry = entries->rbegin(); entry != entries->rend(); ++entry) {
+    if (state_of(lock.home(), *entry, *entries) == RepairState::incomplete && check_undo(lock.home(), *entry) &&
+        later_user(*entry, *entries) == nullptr) {
+      if (const auto undone = undo(lock, *entry); !undone) {
+        return pass_on(undone);
+      }
+      rolled_back.push_back(summarize(location, *entry, RepairState::undone));
+    }
+  }
+  return rolled_back;
+}
+
 Result<Plan> apply(const Job& job, const std::function<bool(const Plan&)>& confirm) {
+  if (job.installs) {
+    return apply_installs(job, confirm);
+  }
   Result<Planned> planned = look_and_plan(job);
   // The first look takes no lock, so it may have caught another run's change half made.
   if (!planned && !job.choice.empty()) {

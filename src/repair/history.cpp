@@ -1,8 +1,10 @@
-// --list and --undo.
+// --list, --undo and --drop.
 
 #include <algorithm>
 
+#include "durable.h"
 #include "location.h"
+#include "snapshot.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/repair/activation.h"
@@ -40,15 +42,35 @@ std::string refusal(const JournalLocation& location, const Entry& entry, const s
   if (const Entry* user = later_user(entry, entries)) {
     return fmt::format("repair {} uses one of its files, and must be undone first", user->id);
   }
+  // Each was tried on what the one before had left.
+  if (const Entry* next = first_where(
+          entries, [&](const Entry& other) { return other.id > entry.id && other.install && entry.install; })) {
+    return fmt::format("repair {} changed packages after it, and must be undone or dropped first", next->id);
+  }
   // Where a reinstall came between the two, this entry's result is gone and the later one does not rest on it.
   const Entry* later = later_on_same_file(entry, entries);
   if (later != nullptr && state_of(location.home, entry, entries) == RepairState::applied) {
     return fmt::format("repair {} changed one of its files again, and must be undone first", later->id);
   }
+  if (const Result<void> safe = entry.install ? check_undo_of_packages(location.home, entry) : Result<void>(); !safe) {
+    return safe.error().message + " (`symdoctor fix --drop` keeps things as they are, and frees the saved files)";
+  }
   if (const Result<void> whole = check_undo(location.home, entry); !whole && !wish.keeps_changed) {
     return whole.error().message + " (--keep-changed leaves that file as it is, and undoes the rest)";
   }
   return "";
+}
+
+Result<void> drop(const JournalLocation& location, const Entry& entry, const std::vector<Entry>& entries,
+                  History& history) {
+  if (!entry.install) {
+    return failure("it changed no package");
+  }
+  if (state_of(location.home, entry, entries) == RepairState::incomplete && check_undo(location.home, entry)) {
+    return failure("it is incomplete, so undo it");
+  }
+  const RecordedRepair dropped = summarize(location, entry, RepairState::dropped);
+  return remove_file(journal::entry_path(location.home, entry.id)).map([&] { history.repairs.push_back(dropped); });
 }
 
 // Returns the refusals.
@@ -63,6 +85,13 @@ Result<std::vector<std::string>> take_back_at(const JournalLocation& location, c
   for (std::size_t i = entries->size(); i-- > 0;) {
     const Entry entry = (*entries)[i];
     if (!is_named(entry, wish.id)) {
+      continue;
+    }
+    if (wish.drops) {
+      if (const Result<void> done = drop(location, entry, *entries, history);
+          !done && (entry.install || !wish.id.empty())) {
+        refusals.push_back(fmt::format("repair {} is not dropped: {}", entry.id, done.error().message));
+      }
       continue;
     }
     if (const std::string reason = refusal(location, entry, *entries, wish); !reason.empty()) {
@@ -144,7 +173,7 @@ Result<History> take_back(const System& system, const std::string& python, const
     return history;
   }
   for (const RecordedRepair& repair : history.repairs) {
-    refusals.push_back(fmt::format("repair {} is undone", repair.id));
+    refusals.push_back(fmt::format("repair {} is {}", repair.id, name_of(repair.state)));
   }
   return failure("{}", join(refusals, "; "));
 }

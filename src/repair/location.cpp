@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "snapshot.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 
@@ -142,7 +143,9 @@ RecordedRepair summarize(const JournalLocation& location, const journal::Entry& 
                      ? entry.summary
                      : fmt::format("{} cannot be read: {}", journal::entry_path(location.home, entry.id), entry.damage),
       .state = state,
-      .undo_command = shell_command(undo)};
+      .undo_command = shell_command(undo),
+      .packages = entry.install ? entry.install->moves : std::vector<PackageMove>(),
+      .saved_bytes = saved_bytes(location.home, entry)};
   for (const journal::FileEdit& change : entry.changes) {
     recorded.files.push_back(
         {.action = change.before ? "replace" : std::string(name_of(change.kind)), .path = change.path});

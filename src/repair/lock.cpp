@@ -4,8 +4,10 @@
 #include <cerrno>
 #include <cstring>
 
+#include <filesystem>
 #include "durable.h"
 #include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
 #include "symdoctor/repair/transaction.h"
 
 namespace symdoctor::repair {
@@ -69,6 +71,14 @@ Lock::~Lock() {
   }
   const std::string entries = join_path(m_home, "journal");
   unlink(join_path(entries, "new").c_str());
+  // An install's backups go after its entry, so that no entry is ever left with a part of them.
+  for (const files::Entry& saved : files::real_file_system()->list_or_empty(join_path(m_home, "backups"))) {
+    if (const auto id = to_number(saved.name);
+        id && access(journal::entry_path(m_home, *id).c_str(), F_OK) != 0 && errno == ENOENT) {
+      std::error_code ignored;
+      std::filesystem::remove_all(journal::saved_folder(m_home, *id), ignored);
+    }
+  }
   remove_folder_if_empty(join_path(m_home, "backups"));
   remove_folder_if_empty(entries);
   // While there is a journal the lock's file stays, so that an undo needs no room on a full disk.

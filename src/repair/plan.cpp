@@ -1,13 +1,16 @@
 #include <algorithm>
 
 #include <array>
+#include "installs.h"
 #include "sequence.h"
 #include "subject.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/process/child.h"
 #include "symdoctor/repair/activation.h"
 #include "symdoctor/repair/transaction.h"
+#include "symdoctor/run/check.h"
 #include "writes.h"
 
 namespace symdoctor::repair {
@@ -102,7 +105,9 @@ Result<void> pretend(Subject& subject, const Change& change) {
 Repair repair_for(const Subject& subject, const Finding& finding, const Fix& fix, std::uint64_t id, Means means) {
   Repair repair{.rule = finding.rule, .fix = fix, .extent = extent_of(subject.environment(), fix)};
   if (!fix.change.can_be_simulated()) {
-    repair.obstacle = fix.kind == FixKind::package ? "symdoctor never runs a package manager" : "it is done by hand";
+    const std::string obstacle = install::obstacle_to(subject.system, fix, subject.location.prefix);
+    repair.reach = fix.change.packages ? "all that uses these packages" : "";
+    repair.obstacle = obstacle.empty() ? "it changes packages; --install can try that and undo it" : obstacle;
     return repair;
   }
   if (means == Means::variables) {
@@ -133,15 +138,19 @@ Result<Subject> look_at_target(const Job& job) {
     return pass_on(question);
   }
   System* const system = &question->first;
-  Result<std::vector<target::LaunchPlan>> targets = target::find_targets(*system, question->second, job.target);
-  if (!targets) {
-    return pass_on(targets);
+  std::vector<target::LaunchPlan> targets;
+  for (const std::string& name : job.targets) {
+    const auto found = target::find_targets(*system, question->second, name);
+    if (!found) {
+      return pass_on(found);
+    }
+    append(targets, *found);
   }
-  const Result<JournalLocation> location = location_for(*system, targets->at(0));
+  const Result<JournalLocation> location = location_for(*system, targets.at(0));
   if (!location) {
     return pass_on(location);
   }
-  Subject subject{.system = std::move(*system), .targets = std::move(*targets), .location = *location};
+  Subject subject{.system = std::move(*system), .targets = std::move(targets), .location = *location};
   if (!location->home.empty() && subject.system.root.empty()) {
     auto entries = journal::read_entries(subject.system.files(), location->home);
     if (!entries) {
@@ -153,10 +162,17 @@ Result<Subject> look_at_target(const Job& job) {
   return (subject.pending.empty() ? Result<void>() : pretend(subject, {subject.pending})).map([&] { return subject; });
 }
 
-Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means) {
-  Plan plan{.report = diagnosis::diagnose(subject.system, subject.targets),
-            .journal = subject.location.home,
-            .pending = subject.pending};
+Report examine(const Subject& subject, bool may_start) {
+  Report report = diagnosis::diagnose(subject.system, subject.targets);
+  if (may_start && !has_error(report.findings)) {
+    run::add_checks(subject.system, subject.targets, target::check_loading(subject.targets), report);
+  }
+  return report;
+}
+
+Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means, Trials* trials) {
+  Plan plan{
+      .report = examine(subject, trials != nullptr), .journal = subject.location.home, .pending = subject.pending};
   // A plan that was made from files of two moments must not be carried out.
   if (const std::optional<std::string> path = subject.system.files().first_changed()) {
     return failure("`{}` changed while it was being read; try again when the install has finished", *path);
@@ -164,13 +180,27 @@ Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means 
   if (const Result<void> known = check_choice(plan.report, choice); !known) {
     return pass_on(known);
   }
-  RepairSequence sequence = best_sequence(subject, plan.report, choice, means);
+  Neighbours neighbours(subject);
+  // A lasting cure comes first.
+  RepairSequence sequence =
+      trials != nullptr ? installs_for(subject, plan.report, choice, *trials, neighbours) : RepairSequence();
+  if (process::was_interrupted()) {
+    return failure("interrupted");
+  }
+  if (sequence.repairs.empty()) {
+    sequence = best_sequence(subject, plan.report, choice, means, neighbours);
+  }
+  plan.rejected = trials != nullptr ? trials->rejected : std::vector<Rejection>();
   plan.repairs = std::move(sequence.repairs);
   plan.outcome = std::move(sequence.outcome);
   for (const Finding& finding : plan.report.findings) {
     for (const Fix& fix : finding.fixes) {
       if (finding.severity != Severity::note && !is_among(plan.repairs, fix) && !is_among(plan.others, fix)) {
         plan.others.push_back(repair_for(subject, finding, fix, subject.next_id(), means));
+      }
+      // What was tried in vain is no advice.
+      if (trials != nullptr && !trials->is_over && trials->commands.contains(packages::command_of(fix))) {
+        std::erase_if(plan.others, [&](const Repair& other) { return is_among({other}, fix); });
       }
     }
   }
@@ -179,7 +209,8 @@ Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means 
 
 Result<Plan> plan(const Job& job) {
   return look_at_target(job).and_then([&](const Subject& subject) {
-    Result<Plan> made = make_plan(subject, job.choice, Means::files);
+    Trials trials{install::Scratch(subject.environment()), job.before_trying};
+    Result<Plan> made = make_plan(subject, job.choice, Means::files, job.installs ? &trials : nullptr);
     if (made && job.checks) {
       made->checks = target::check_loading(subject.targets);
     }

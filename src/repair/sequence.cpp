@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/repair/activation.h"
 
@@ -118,9 +119,20 @@ class Search {
 
 }  // namespace
 
-RepairSequence best_sequence(const Subject& subject, const Report& report, const std::string& choice, Means means) {
+RepairSequence best_sequence(const Subject& subject, const Report& report, const std::string& choice, Means means,
+                             Neighbours& neighbours) {
   const Path start{.subject = subject, .sequence = {.outcome = report}};
   Search search(choice, means);
+  const auto is_harmless = [&](Path& path) {
+    const std::vector<std::string> broken =
+        path.sequence.repairs.empty() ? std::vector<std::string>() : neighbours.broken_on(path.subject.system);
+    if (!broken.empty()) {
+      Repair& last = path.sequence.repairs.back();
+      last.fix.status = FixStatus::likely;
+      last.cautions.push_back(fmt::format("it breaks {}", listed(broken)));
+    }
+    return broken.empty() || !choice.empty();
+  };
   std::optional<Path> best;
   for (const Repair& first : search.options(start)) {
     if (best && best->cost() <= Cost(first.extent, 1, false)) {
@@ -128,7 +140,7 @@ RepairSequence best_sequence(const Subject& subject, const Report& report, const
     }
     if (std::optional<Path> begun = search.after(start, first)) {
       Path path = search.followed(std::move(*begun), FixStatus::likely);
-      if (path.is_complete() && (!best || path.cost() < best->cost())) {
+      if (path.is_complete() && (!best || path.cost() < best->cost()) && is_harmless(path)) {
         best = std::move(path);
       }
     }
@@ -138,10 +150,10 @@ RepairSequence best_sequence(const Subject& subject, const Report& report, const
   }
   // Nothing cures everything. What is left is the one fix that the user chose, or those that are verified.
   Search modest(choice, means);
-  if (const std::vector<Repair> options = modest.options(start); !choice.empty() && !options.empty()) {
-    return modest.after(start, options.front()).value_or(start).sequence;
-  }
-  return modest.followed(start, FixStatus::verified).sequence;
+  const std::vector<Repair> options = modest.options(start);
+  Path path = !choice.empty() && !options.empty() ? modest.after(start, options.front()).value_or(start)
+                                                  : modest.followed(start, FixStatus::verified);
+  return is_harmless(path) ? path.sequence : start.sequence;
 }
 
 }  // namespace symdoctor::repair

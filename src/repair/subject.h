@@ -24,6 +24,9 @@ struct Subject {
 
 [[nodiscard]] Result<Subject> look_at_target(const Job& job);
 
+// The diagnosis. With `may_start`, a target in which the model sees no fault is really loaded.
+[[nodiscard]] Report examine(const Subject& subject, bool may_start);
+
 enum class Means { files, variables };
 
 // Plans the targets on the System as it would be after the change. Nothing is written.
@@ -34,6 +37,9 @@ enum class Means { files, variables };
                                 Means means);
 [[nodiscard]] bool is_among(const std::vector<Repair>& repairs, const Fix& fix);
 
-[[nodiscard]] Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means);
+struct Trials;
+// With `trials`, the plan may change packages.
+[[nodiscard]] Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means,
+                                     Trials* trials = nullptr);
 
 }  // namespace symdoctor::repair

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "durable.h"
+#include "snapshot.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -64,14 +65,6 @@ std::vector<std::string> folders_for(const Entry& entry, const std::vector<Entry
   return folders;
 }
 
-Result<void> record(const std::string& home, const Entry& entry) {
-  const std::string temporary = join_path(home, "journal/new");
-  return make_folder(join_path(home, "journal"))
-      .and_then([&] { return remove_file(temporary); })
-      .and_then([&] { return write_new_file(temporary, journal::serialize(entry, home)); })
-      .and_then([&] { return move_over(temporary, journal::entry_path(home, entry.id)); });
-}
-
 Result<void> back_up(const std::string& home, const Entry& entry, std::size_t index) {
   const FileEdit& change = entry.changes[index];
   const std::string backup = journal::backup_path(home, entry.id, index);
@@ -97,8 +90,9 @@ Result<void> stage(const Entry& entry, std::size_t index, const std::string& con
   return written;
 }
 
-Result<void> carry_out(const std::string& home, const Entry& entry, const std::vector<std::string>& contents) {
-  Result<void> result = record(home, entry);
+Result<void> write_changes(const Lock& lock, const Entry& entry, const std::vector<std::string>& contents) {
+  const std::string& home = lock.home();
+  Result<void> result = record(lock, entry);
   for (std::size_t i = 0; result && i < entry.folders.size(); ++i) {
     result = make_folder(entry.folders[i]);
   }
@@ -164,18 +158,30 @@ std::optional<Digest> digest_at(const std::string& path) {
   return contents ? std::optional(journal::digest_of(contents->bytes)) : std::nullopt;
 }
 
+Result<void> record(const Lock& lock, const Entry& entry) {
+  const std::string& home = lock.home();
+  const std::string temporary = join_path(home, "journal/new");
+  return make_folder(join_path(home, "journal"))
+      .and_then([&] { return remove_file(temporary); })
+      .and_then([&] { return write_new_file(temporary, journal::serialize(entry, home)); })
+      .and_then([&] { return move_over(temporary, journal::entry_path(home, entry.id)); });
+}
+
 Result<void> commit(const Lock& lock, Entry entry, const std::vector<std::string>& contents) {
   const auto earlier = journal::read_entries(*files::real_file_system(), lock.home());
   if (!earlier) {
     return pass_on(earlier);
   }
   entry.folders = folders_for(entry, *earlier);
-  return carry_out(lock.home(), entry, contents);
+  return write_changes(lock, entry, contents);
 }
 
 RepairState state_of(const std::string& home, const Entry& entry, const std::vector<Entry>& journal) {
   if (!entry.damage.empty()) {
     return RepairState::damaged;
+  }
+  if (entry.install) {
+    return state_of_install(home, entry, journal);
   }
   bool is_cut_off = false;
   bool is_stale = false;
@@ -223,6 +229,9 @@ const Entry* later_user(const Entry& entry, const std::vector<Entry>& journal) {
 }
 
 Result<void> check_undo(const std::string& home, const Entry& entry) {
+  if (entry.install) {
+    return check_undo_of_packages(home, entry).and_then([&] { return check_undo_of_files(home, entry); });
+  }
   for (std::size_t i = 0; i < entry.changes.size(); ++i) {
     const FileEdit& change = entry.changes[i];
     const Found found = found_at(change.path);
@@ -241,6 +250,9 @@ Result<void> check_undo(const std::string& home, const Entry& entry) {
 }
 
 Result<std::vector<std::string>> undo(const Lock& lock, const Entry& entry) {
+  if (entry.install) {
+    return undo_install(lock, entry);
+  }
   std::vector<std::string> kept;
   Result<void> result;
   for (std::size_t i = entry.changes.size(); result && i-- > 0;) {

@@ -139,6 +139,13 @@ Json json_of(const EnvironmentChange& change) {
   return json;
 }
 
+Json json_of(const std::vector<PackageMove>& moves) {
+  return json_list(moves, [](const PackageMove& move) {
+    return Json{
+        {"name", json_text(move.name)}, {"from", json_text_or_null(move.from)}, {"to", json_text_or_null(move.to)}};
+  });
+}
+
 Json json_of(const Fix& fix) {
   return {{"id", json_text(fix.id)},
           {"kind", name_of(fix.kind)},
@@ -171,6 +178,9 @@ Json json_of(const Report& report) {
   Json json = json_document();
   json["verdict"] = name_of(verdict_of(report));
   json["launch"] = json_of_launch(report.launch);
+  if (report.launch.supposed) {
+    json["launch"]["with"] = json_of(*report.launch.supposed);
+  }
   json["assumptions"] = json_texts(report.assumptions);
   json["unchecked"] = json_texts(report.unchecked);
   json["targets"] = json_list(report.targets, json_of_target);

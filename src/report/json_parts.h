@@ -24,6 +24,7 @@ using Json = nlohmann::ordered_json;
 // {kind, object, symbol, version, library}
 [[nodiscard]] Json json_of(const Miss& miss);
 [[nodiscard]] Json json_of(const EnvironmentChange& change);
+[[nodiscard]] Json json_of(const std::vector<PackageMove>& moves);
 [[nodiscard]] Json json_of(const Fix& fix);
 [[nodiscard]] Json json_of(const Finding& finding);
 // With schema_version, verdict, launch, assumptions, targets and findings.

@@ -10,12 +10,15 @@ Json json_of_file(const PlannedFile& file) {
 }
 
 Json json_of_repair(const Repair& repair) {
-  return {{"rule", json_text(repair.rule)},
-          {"fix", json_of(repair.fix)},
-          {"files", json_list(repair.files, json_of_file)},
-          {"affects", json_text_or_null(repair.reach)},
-          {"needs_activation", repair.needs_activation},
-          {"obstacle", json_text_or_null(repair.obstacle)}};
+  return {
+      {"rule", json_text(repair.rule)},
+      {"fix", json_of(repair.fix)},
+      {"files", json_list(repair.files, json_of_file)},
+      {"packages", json_of(repair.fix.change.staging ? repair.fix.change.staging->moves : std::vector<PackageMove>())},
+      {"cautions", json_texts(repair.cautions)},
+      {"affects", json_text_or_null(repair.reach)},
+      {"needs_activation", repair.needs_activation},
+      {"obstacle", json_text_or_null(repair.obstacle)}};
 }
 
 Json json_of_recorded(const RecordedRepair& repair) {
@@ -27,7 +30,13 @@ Json json_of_recorded(const RecordedRepair& repair) {
           {"time", json_text(repair.time)},
           {"journal", json_text(repair.journal)},
           {"files", json_list(repair.files, json_of_file)},
+          {"packages", json_of(repair.packages)},
+          {"saved_bytes", repair.saved_bytes},
           {"undo_command", json_text(repair.undo_command)}};
+}
+
+Json json_of_rejection(const Rejection& one) {
+  return {{"command", json_text(one.command)}, {"reason", json_text(one.reason)}};
 }
 
 Json json_of_check(const LoadCheck& check) {
@@ -44,6 +53,7 @@ std::string render_json(const Plan& plan) {
   json["plan"] = {{"journal", json_text_or_null(plan.journal)},
                   {"repairs", json_list(plan.repairs, json_of_repair)},
                   {"others", json_list(plan.others, json_of_repair)},
+                  {"rejected", json_list(plan.rejected, json_of_rejection)},
                   {"verdict_after", name_of(verdict_of(plan.outcome))},
                   {"applied", json_list(plan.applied, json_of_recorded)},
                   {"rolled_back", json_list(plan.rolled_back, json_of_recorded)},

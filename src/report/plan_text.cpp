@@ -4,6 +4,7 @@
 
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
+#include "symdoctor/base/text.h"
 #include "symdoctor/packages/commands.h"
 #include "symdoctor/report/plan.h"
 #include "symdoctor/report/text.h"
@@ -50,6 +51,14 @@ std::string file_rows(const std::vector<PlannedFile>& files, const Style& style)
   return out;
 }
 
+std::string package_rows(const std::vector<PackageMove>& moves) {
+  std::string out;
+  for (const PackageMove& move : moves) {
+    out += fmt::format("  {:<10} {}\n", "package", escaped(describe(move)));
+  }
+  return out;
+}
+
 std::string title_of(const Fix& fix) {
   return fmt::format("{} [{}]", summary_of(fix), fix.id);
 }
@@ -59,7 +68,12 @@ std::string repair_text(const Repair& repair, const Style& style) {
   if (is_quiet(style)) {
     return out;
   }
-  out += file_rows(repair.files, style) + remark(style, "note", "it affects " + repair.reach);
+  out += repair.fix.change.staging
+             ? package_rows(repair.fix.change.staging->moves)
+             : file_rows(repair.files, style) + remark(style, "note", "it affects " + repair.reach);
+  for (const std::string& caution : repair.cautions) {
+    out += remark(style, "warning", caution);
+  }
   if (style.is_verbose()) {
     out += remark(style, "note", "the same by hand, with no undo:") +
            command_line(style, packages::command_of(repair.fix, style.shell));
@@ -93,7 +107,8 @@ std::string check_line(const LoadCheck& check, const Style& style) {
 }
 
 std::string recorded_line(const RecordedRepair& repair, const Style& style) {
-  const bool is_sound = repair.state == RepairState::applied || repair.state == RepairState::undone;
+  const bool is_sound = repair.state == RepairState::applied || repair.state == RepairState::undone ||
+                        repair.state == RepairState::dropped;
   return statement(
       style, is_sound ? Ink::command : Ink::warning, std::string(name_of(repair.state)),
       fmt::format("repair {}: {}{}", repair.id, repair.summary, repair.fix.empty() ? "" : " [" + repair.fix + "]"));
@@ -105,13 +120,28 @@ std::string recorded_details(const RecordedRepair& repair, const History& histor
     for (PlannedFile& file : files) {
       file.action = is_in(history.kept, file.path) ? "kept" : file.action == "replace" ? "restored" : "removed";
     }
-    return file_rows(files, style);
+    for (const std::string& path : repair.packages.empty() ? std::vector<std::string>() : history.kept) {
+      files.push_back({"kept", path});
+    }
+    std::vector<PackageMove> moves = repair.packages;
+    for (PackageMove& move : moves) {
+      std::swap(move.from, move.to);
+    }
+    return package_rows(moves) + file_rows(files, style);
+  }
+  if (repair.state == RepairState::dropped) {
+    return remark(style, "note",
+                  fmt::format("it stays and can no longer be undone; {} of saved files are deleted",
+                              size_of(repair.saved_bytes)));
   }
   if (repair.state == RepairState::damaged) {
     return remark(style, "note", "restore that file, or undo the repair by hand and delete it");
   }
   std::string out = fmt::format("  {:<10} {}, on {}\n", "for", escaped(repair.target), escaped(repair.time));
-  out += file_rows(repair.files, style);
+  out += package_rows(repair.packages) + file_rows(repair.files, style);
+  if (!repair.packages.empty()) {
+    out += fmt::format("  {:<10} {} of old files, which --drop deletes\n", "saved", size_of(repair.saved_bytes));
+  }
   if (repair.state == RepairState::incomplete) {
     out += remark(style, "note", "some of its changes are not in place; --undo undoes the rest");
   } else if (repair.state == RepairState::changed) {
@@ -158,6 +188,11 @@ std::string render_other_fixes(const Plan& plan, const Style& style) {
 
 std::string render_outcome(const Plan& plan, const Style& style) {
   std::string out;
+  // Once the import works, the tries on the way are of little interest.
+  for (const Rejection& one : plan.repairs.empty() || style.is_verbose() ? plan.rejected : std::vector<Rejection>()) {
+    out += paint(style, Ink::warning, "tried:") + " " + shown_command(one.command) + "\n" +
+           detail_line(style, 2, one.reason);
+  }
   for (const RecordedRepair& repair : plan.rolled_back) {
     out += recorded_line(repair, style) + remark(style, "note", "an earlier run had left it incomplete");
   }
@@ -181,8 +216,11 @@ std::string render_outcome(const Plan& plan, const Style& style) {
   }
   if (plan.applied.empty() && plan.rolled_back.empty() && !is_quiet(style)) {
     out += plan.repairs.empty() ? "nothing was changed\n" : "nothing was changed; --apply applies the plan\n";
+    const bool changes_packages = !plan.repairs.empty() && plan.repairs.front().fix.change.packages;
     if (!plan.repairs.empty() && !style.fix_target.empty()) {
-      out += "  " + paint(style, Ink::best, fix_command(style) + " --apply") + "\n";
+      out += "  " +
+             paint(style, Ink::best, fix_command(style) + (changes_packages ? " --install --apply" : " --apply")) +
+             "\n";
     }
   }
   return out;

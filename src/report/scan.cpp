@@ -38,10 +38,10 @@ std::string render_text(const Scan& scan, const Style& style) {
     return render_causes(report, style);
   }
   if (has_error(report.findings)) {
-    return paragraph(style, "", 0, 2, "checked " + extent_of(scan), Ink::faint) + "\n" + render_causes(report, style) +
-           render_closing(report, style);
+    return render_supposed(report, style) + paragraph(style, "", 0, 2, "checked " + extent_of(scan), Ink::faint) +
+           "\n" + render_causes(report, style) + render_closing(report, style);
   }
-  return render_causes(report, style) +
+  return render_supposed(report, style) + render_causes(report, style) +
          render_verdict(Verdict::loads, "the native libraries resolve in " + extent_of(scan), style) +
          render_closing(report, style, {"no code was run"});
 }

@@ -10,6 +10,7 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/packages/commands.h"
 
 namespace symdoctor::report {
 namespace {
@@ -73,7 +74,30 @@ std::string footnotes(const std::string& word, const std::vector<std::string>& t
   return out;
 }
 
+std::string offer_to_install(const Fix& fix, const Style& style) {
+  if (!fix.change.packages || style.cwd.empty() || contains(style.fix_options, " --pid ") ||
+      !packages::obstacle_to_installing(fix).empty()) {
+    return "";
+  }
+  const std::string python =
+      contains(style.fix_options, " --python ") ? "" : " --python " + shell_word(fix.change.packages->installer.prefix);
+  return "  or have it tested first, with a way back:\n    " +
+         shown_command(fmt::format("symdoctor fix {}{}--install --apply{}{}", style.fix_target,
+                                   style.fix_target.empty() ? "" : " ", style.fix_options, python)) +
+         "\n";
+}
+
 }  // namespace
+
+std::string render_supposed(const Report& report, const Style& style) {
+  std::vector<std::string> moves;
+  for (const PackageMove& move : report.launch.supposed.value_or(std::vector<PackageMove>())) {
+    moves.push_back(describe(move));
+  }
+  return !report.launch.supposed || style.verbosity == Verbosity::quiet
+             ? ""
+             : footnotes("with", {moves.empty() ? "no package would change" : join(moves, ", ")}, style) + "\n";
+}
 
 std::string render_assumptions(const std::vector<std::string>& assumptions, const Style& style) {
   return footnotes("assumed", assumptions, style);
@@ -132,6 +156,7 @@ std::string render_closing(const Report& report, const Style& style, std::vector
     out += "\n" + render_verdict(Verdict::fails, tally(counted) + ". Fix the first, then check again:", style) +
            render_help("help", fixes.front(), style);
   }
+  out += has_error(findings) && !fixes.empty() && !report.launch.supposed ? offer_to_install(fixes.front(), style) : "";
   return style.verbosity == Verbosity::quiet ? "" : out;
 }
 
@@ -166,7 +191,7 @@ std::string tally(const std::vector<Finding>& findings) {
 }
 
 std::string render_text(const Report& report, const Style& style) {
-  std::string out;
+  std::string out = render_supposed(report, style);
   for (const TargetReport& target : report.targets) {
     out += target.bindings ? bindings_text(target, style) : "";
   }

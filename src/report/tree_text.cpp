@@ -112,7 +112,7 @@ void add_node(std::string& out, const Node& node, const std::string& lead, const
 }  // namespace
 
 std::string render_text(const Forest& forest, const Style& style) {
-  std::string out;
+  std::string out = render_supposed(forest.report, style);
   for (const std::vector<Node>& tree : forest.trees) {
     for (const Node& root : tree) {
       add_node(out, root, "● ", "", forest.report.findings, style);

@@ -43,7 +43,12 @@ Result<void> check_targets(const System& system, const std::vector<target::Launc
   if (!system.root.empty() || (!targets.empty() && targets.front().target.process)) {
     return failure("--check starts the target here, so it does not go with --root or --pid");
   }
-  const std::vector<LoadCheck> checks = target::check_loading(targets);
+  add_checks(system, targets, target::check_loading(targets), report);
+  return {};
+}
+
+void add_checks(const System& system, const std::vector<target::LaunchPlan>& targets,
+                const std::vector<LoadCheck>& checks, Report& report) {
   for (std::size_t at = 0; at < checks.size(); ++at) {
     const bool is_explained = report.targets[at].verdict > Verdict::unknown;
     if (!checks[at].loads && !is_explained) {
@@ -56,7 +61,6 @@ Result<void> check_targets(const System& system, const std::vector<target::Launc
     target.loader_error = checks[at].loads ? target.loader_error : checks[at].error;
   }
   rank(report.findings);
-  return {};
 }
 
 }  // namespace symdoctor::run

@@ -21,24 +21,35 @@ System::System(loader::Launch base, rules::RuleSet rule_set)
 
 System System::with(const Change& change) const {
   System after = *this;
+  if (change.staging) {
+    std::map<std::string, files::Member> added;
+    for (const auto& [path, source] : change.staging->added) {
+      added[path].source = source;
+    }
+    after = with_files("", added, change.staging->hidden);
+  }
   after.launch.environment = changed(launch.environment, change.variables);
   append(after.launch.patches, change.patches);
   after.m_is_changed = true;
   return after;
 }
 
-System System::with_files(std::string origin, const std::map<std::string, files::Member>& added,
+System System::with_files(std::string wheel, const std::map<std::string, files::Member>& added,
                           const std::vector<std::string>& hidden) const {
   loader::Launch overlaid = launch;
   overlaid.disk = std::make_shared<loader::Disk>(files::overlay_file_system(disk().shared_files(), added, hidden));
   System after(std::move(overlaid), rules);
   after.root = root;
   after.has_given_driver = has_given_driver;
-  StagedFiles layer{.origin = std::move(origin)};
-  for (const auto& [path, member] : added) {
-    layer.paths.insert(path);
+  after.own_prefix = own_prefix;
+  after.supposed = supposed;
+  if (!wheel.empty()) {
+    StagedFiles layer{.origin = std::move(wheel)};
+    for (const auto& [path, member] : added) {
+      layer.paths.insert(path);
+    }
+    after.staged = std::make_shared<const StagedFiles>(std::move(layer));
   }
-  after.staged = std::make_shared<const StagedFiles>(std::move(layer));
   return after;
 }
 
@@ -47,7 +58,6 @@ System System::with_driver(const std::string& version) const {
                                        contains(version, ".") ? "" : ".0");
   System after = with_files(
       "", {{"/proc/driver/nvidia/version", {.mode = 0444, .bytes = std::make_shared<const std::string>(text)}}}, {});
-  after.staged = nullptr;
   after.has_given_driver = true;
   return after;
 }

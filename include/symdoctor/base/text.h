@@ -42,6 +42,12 @@ namespace symdoctor {
 // "1 library", "3 libraries". The plural defaults to the singular and an s.
 [[nodiscard]] std::string count_of(std::size_t count, std::string_view singular, std::string_view plural = {});
 
+// "812 kB", "1.4 GB"
+[[nodiscard]] std::string size_of(std::uint64_t bytes);
+
+// Without the user, the password, the query and conda's token of each URL in it.
+[[nodiscard]] std::string without_secrets(std::string_view text);
+
 // The candidate that is a slip of the fingers away from `typed`, if there is one.
 [[nodiscard]] std::optional<std::string> nearest(std::string_view typed, const std::vector<std::string>& candidates);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A zip archive, unpacked into memory and laid over a disk. Nothing is ever written.
+// Files that are laid over a disk: those of a zip archive, or of a trial install. Nothing is ever written.
 
 #include <cstdint>
 #include <functional>
@@ -22,6 +22,7 @@ struct Member {
   std::string name;  // Relative, and with no `.` or `..` in it.
   std::uint32_t mode = 0;
   std::shared_ptr<const std::string> bytes;
+  std::string source;  // In place of bytes: a file or a symlink of this machine, which is read when it is asked for.
 };
 
 // Asked with an entry's name and its first bytes, from any thread.
@@ -30,7 +31,8 @@ using MemberFilter = std::function<bool(std::string_view name, Bytes start)>;
 // The files, in the archive's order. Every one is checked against its checksum; one that is not wanted is then empty.
 [[nodiscard]] Result<std::vector<Member>> unzip(Bytes archive, const MemberFilter& is_wanted, unsigned threads = 0);
 
-// `lower`, less the hidden paths and all below them, with the added files. Both are given as real paths.
+// `lower`, less the hidden paths, all below them and the folders that they leave empty, with the added files. Both are
+// given as real paths.
 [[nodiscard]] std::shared_ptr<const FileSystem> overlay_file_system(std::shared_ptr<const FileSystem> lower,
                                                                     std::map<std::string, Member> added,
                                                                     const std::vector<std::string>& hidden);

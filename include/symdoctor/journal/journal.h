@@ -9,8 +9,10 @@
 #include <string_view>
 #include <vector>
 
+#include <map>
 #include "symdoctor/base/result.h"
 #include "symdoctor/files/file_system.h"
+#include "symdoctor/model/change.h"
 #include "symdoctor/model/environment.h"
 
 namespace symdoctor::journal {
@@ -44,6 +46,18 @@ struct ListEdit {
   bool operator==(const ListEdit&) const = default;
 };
 
+// A run of an installer, which does its own writing. So the entry says beforehand what a trial has shown it to touch.
+struct Install {
+  std::vector<PackageMove> moves;
+  std::vector<std::string> present;                  // Every package that was there, as "name version".
+  std::vector<std::string> saved;                    // The files that it removes or replaces. Each has a backup.
+  std::vector<std::string> added;                    // The files that were not there.
+  std::map<std::string, std::uint32_t> old_folders;  // Those around the saved files, with their modes.
+};
+
+// The files as the installer has left them. While there is none, the install or its undo is incomplete.
+using Receipt = std::map<std::string, Digest>;
+
 struct Entry {
   std::uint64_t id = 0;
   std::string time;  // UTC, as in ISO 8601.
@@ -53,6 +67,7 @@ struct Entry {
   std::vector<FileEdit> changes;     // In the order in which they are made.
   std::vector<std::string> folders;  // Made for the changes; a parent comes before its children.
   std::vector<ListEdit> activation;
+  std::optional<Install> install;
   std::string first_prefix;  // Where the environment was when the activation scripts were written.
   std::string damage;        // Why the entry cannot be read. Only its id is known then.
 };
@@ -64,6 +79,11 @@ struct Entry {
 
 [[nodiscard]] std::string entry_path(std::string_view home, std::uint64_t id);
 [[nodiscard]] std::string backup_path(std::string_view home, std::uint64_t id, std::size_t change);
+// Where an install's backups and its receipt are.
+[[nodiscard]] std::string saved_folder(std::string_view home, std::uint64_t id);
+
+[[nodiscard]] std::string serialize(const Receipt& receipt, std::string_view home);
+[[nodiscard]] std::optional<Receipt> parse_receipt(Bytes text, std::string_view home);
 
 // Paths inside the environment are stored relative to it, so that the journal of a copy speaks of the copy.
 [[nodiscard]] std::string serialize(const Entry& entry, std::string_view home);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "symdoctor/model/environment.h"
 #include "symdoctor/model/manager.h"
 
@@ -44,6 +45,7 @@ struct Installer {
   std::string target_folder;             // One that `--target` has filled.
   std::string pixi_project;
   std::string poetry_project;
+  bool is_environment = false;  // A venv or a conda prefix, and not a system's Python.
   bool lacks_pip = false;
   bool is_user_site = false;
   bool is_externally_managed = false;
@@ -62,9 +64,10 @@ struct PackageRequest {
   Action action = Action::install;
   std::vector<std::string> specs;  // In the manager's own syntax; a source folder for a rebuild.
   bool without_dependencies = false;
-  std::vector<std::string> options;   // More words, as pip or conda takes them; those for pip are respelled for uv.
-  Environment variables;              // Set for this command alone.
-  std::vector<std::string> replaces;  // Packages with the same files, which are removed first.
+  std::vector<std::string> options;      // More words, as pip or conda takes them; those for pip are respelled for uv.
+  Environment variables;                 // Set for this command alone.
+  std::vector<std::string> replaces;     // Packages with the same files, which are removed first.
+  std::vector<std::string> wheels_over;  // The same for pip's packages, in a request to conda.
   // For a machine that was not seen: the shell looks up the installed version of this package, and pins the specs to
   // it.
   std::string version_of;
@@ -78,14 +81,40 @@ struct PackageChange {
   PackageRequest request;
 };
 
+// One package that an installer adds, removes, replaces or writes again.
+struct PackageMove {
+  std::string name;
+  std::string from;  // Empty when it is new.
+  std::string to;    // Empty when it is removed.
+  bool is_condas = false;
+};
+
+// "numpy 2.1.0 -> 1.26.4", "numpy 1.26.4 (new)"
+[[nodiscard]] std::string describe(const PackageMove& move);
+
+// What an installer would do to an environment, as found by a trial in a scratch folder.
+struct Staging {
+  std::vector<PackageMove> moves;
+  std::map<std::string, std::string> added;  // Real paths, each with the file that stands in for it.
+  std::vector<std::string> hidden;
+  std::uint64_t bytes = 0;
+  bool has_scripts = false;  // conda's link scripts, which may write anywhere.
+  // What makes the change from the files that were fetched, for as long as the scratch folder is there.
+  std::vector<std::vector<std::string>> commands;
+  EnvironmentChange variables;
+};
+
 // What a fix does to a machine, as data. packages::command_of() spells it, and System::with() pretends it.
 struct Change {
   EnvironmentChange variables;
   std::vector<Patch> patches;
   std::optional<PackageChange> packages;
+  std::shared_ptr<const Staging> staging;  // Of those packages; null until an installer has been asked.
 
-  // Whether the model can see all of it. What an installer would bring is not known.
-  [[nodiscard]] bool can_be_simulated() const { return !packages && !(variables.empty() && patches.empty()); }
+  // Whether the model can see all of it.
+  [[nodiscard]] bool can_be_simulated() const {
+    return packages ? staging != nullptr : !(variables.empty() && patches.empty());
+  }
 };
 
 }  // namespace symdoctor

@@ -36,6 +36,13 @@ struct Repair {
   std::string obstacle;  // Why symdoctor does not carry it out; empty when it can.
   bool needs_activation = false;
   Extent extent = Extent::cause;
+  std::vector<std::string> cautions;  // Lower case, no full stop.
+};
+
+// A package change that was tried, and is not in the plan.
+struct Rejection {
+  std::string command;
+  std::string reason;
 };
 
 enum class RepairState {
@@ -45,6 +52,7 @@ enum class RepairState {
   undone,
   stale,    // A reinstall or an uninstall has taken away what it repaired, or what it leads to.
   damaged,  // Its journal entry cannot be read.
+  dropped,  // It stays, and what would undo it is gone.
 };
 
 [[nodiscard]] std::string_view name_of(RepairState state);
@@ -60,6 +68,8 @@ struct RecordedRepair {
   RepairState state = RepairState::applied;
   std::vector<PlannedFile> files;
   std::string undo_command;
+  std::vector<PackageMove> packages;
+  std::uint64_t saved_bytes = 0;  // Of the files that are kept for its undo.
 };
 
 // A real load in a child process.
@@ -76,6 +86,7 @@ struct Plan {
   std::string journal;          // Where the repairs are recorded.
   std::vector<Repair> repairs;  // What --apply does, in its order.
   std::vector<Repair> others;
+  std::vector<Rejection> rejected;
   // With the repairs: simulated in a plan, and read from the disk once they are applied.
   Report outcome;
   std::vector<RecordedRepair> applied;
@@ -85,7 +96,7 @@ struct Plan {
   std::vector<LoadCheck> checks;
 };
 
-// The answer to --list and to --undo.
+// The answer to --list, --undo and --drop.
 struct History {
   std::vector<std::string> journals;  // Where it was looked for.
   std::vector<RecordedRepair> repairs;

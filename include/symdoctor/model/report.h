@@ -21,7 +21,8 @@ struct LaunchSummary {
   std::string python;
   std::string cwd;
   std::string root;
-  Environment environment;  // Only the variables that bear on loading.
+  Environment environment;                           // Only the variables that bear on loading.
+  std::optional<std::vector<PackageMove>> supposed;  // With --with.
 };
 
 struct ObjectSummary {

@@ -10,11 +10,20 @@
 
 namespace symdoctor::packages {
 
-// One line that is safe to paste.
+// The runs of an installer that make a change, in their order, and the words of one.
+[[nodiscard]] std::vector<PackageChange> steps_of(const PackageChange& change);
+[[nodiscard]] std::vector<std::string> words_of(const PackageChange& step);
+
+// All of that as one line that is safe to paste.
 [[nodiscard]] std::string spell(const Installer& installer, const PackageRequest& order);
 
 // What to type for a fix: the command of its change, or else its own. Empty when there is nothing to type.
 [[nodiscard]] std::string command_of(const Fix& fix, Shell shell = Shell::posix);
+
+// `torch==2.9.1` or `mkl<2024`. Whatever else an installer is given, it takes as an option, fetches or builds.
+[[nodiscard]] bool names_a_release(std::string_view spec);
+// Why `fix --install` leaves this fix to the user, as far as the fix itself tells; empty when it does not.
+[[nodiscard]] std::string obstacle_to_installing(const Fix& fix);
 
 // What people call the manager, and rule files too: "apt" for dpkg.
 [[nodiscard]] std::string_view tool_name(Manager manager);

@@ -34,6 +34,8 @@ class Records {
   // distribution that conda put into a site directory keeps its Python name and has conda for its manager; so with the
   // system's.
   [[nodiscard]] std::vector<Package> installed(const std::string& place) const;
+  // The same for an environment: its conda packages, then what pip and uv have added.
+  [[nodiscard]] std::vector<Package> installed_in(const std::string& prefix) const;
   // The first package of this name along the places. Names compare in their normal form.
   [[nodiscard]] std::optional<Package> find(std::string_view name, const std::vector<std::string>& places) const;
   // Absolute paths. With `part`, only those that hold this text, which is much quicker.

@@ -40,6 +40,8 @@ class Lock {
 // Of the file or the link itself. Nothing for anything else, and for what cannot be read.
 [[nodiscard]] std::optional<journal::Digest> digest_at(const std::string& path);
 
+[[nodiscard]] Result<void> record(const Lock& lock, const journal::Entry& entry);
+
 // `contents` has the bytes of each change, or a link's destination. The entry's folders are filled in here.
 // After a failure the entry may be in the journal, for undo() to take back.
 [[nodiscard]] Result<void> commit(const Lock& lock, journal::Entry entry, const std::vector<std::string>& contents);

@@ -41,4 +41,7 @@ namespace symdoctor::report {
 // "1 error and 2 notes"; empty when there are no findings.
 [[nodiscard]] std::string tally(const std::vector<Finding>& findings);
 
+// What --with would change; empty without it.
+[[nodiscard]] std::string render_supposed(const Report& report, const Style& style);
+
 }  // namespace symdoctor::report

@@ -30,8 +30,8 @@ class System {
 
   // The same machine after a change. Nothing is written, and nothing is read again that the change leaves alone.
   [[nodiscard]] System with(const Change& change) const;
-  // The same with the files of `origin` laid over the disk, and the `hidden` paths gone.
-  [[nodiscard]] System with_files(std::string origin, const std::map<std::string, files::Member>& added,
+  // The same with these files laid over the disk, and the `hidden` paths gone. `wheel` is the one being judged, if any.
+  [[nodiscard]] System with_files(std::string wheel, const std::map<std::string, files::Member>& added,
                                   const std::vector<std::string>& hidden) const;
 
   // The same on a machine with this version of NVIDIA's driver, whose libraries are taken to be there.
@@ -55,6 +55,7 @@ class System {
   bool has_given_driver = false;              // See with_driver().
   std::string own_prefix;                     // The environment whose bin/symdoctor the user has named; may be empty.
   std::shared_ptr<const StagedFiles> staged;  // May be null.
+  std::optional<std::vector<PackageMove>> supposed;  // What --with has laid over the disk.
 
  private:
   [[nodiscard]] Python sharing_sources(python::Interpreter interpreter) const;

@@ -7,7 +7,6 @@
 #include <array>
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
-#include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/rules/tables.h"
 
@@ -121,7 +120,9 @@ std::optional<Blame> blame_overlay(const LoadContext& context, const Package& wh
     return std::nullopt;
   }
   fixes.front().summary = fmt::format("go back to conda's {}", own->name);
-  fixes.front().command = shell_command({context.plan.python->executable, "-m", "pip", "uninstall", "-y", wheel.name});
+  if (std::optional<PackageChange>& change = fixes.front().change.packages) {
+    change->request.wheels_over = {wheel.name};
+  }
   return Blame{.title = fmt::format("pip's {} has replaced conda's {}", name_and_version(wheel), own->version),
                .explanation = "It does not fit the libraries that conda installed for its own version.",
                .culprit = {"", wheel},

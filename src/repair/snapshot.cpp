@@ -1,0 +1,388 @@
+#include "snapshot.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <set>
+
+#include "durable.h"
+#include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/parallel.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
+
+namespace symdoctor::repair {
+namespace {
+
+using journal::Entry;
+using journal::Receipt;
+using Paths = std::set<std::string, std::less<>>;
+
+const journal::Install& install_of(const Entry& entry) {
+  static const journal::Install k_none;
+  return entry.install ? *entry.install : k_none;
+}
+
+std::string receipt_path(const std::string& home, const Entry& entry) {
+  return journal::saved_folder(home, entry.id) + "/receipt.json";
+}
+
+std::string saved_path(const std::string& home, const Entry& entry, std::size_t index) {
+  return fmt::format("{}/{}.old", journal::saved_folder(home, entry.id), index + 1);
+}
+
+std::optional<Receipt> receipt_of(const std::string& home, const Entry& entry) {
+  return journal::parse_receipt(files::real_file_system()->read_or_empty(receipt_path(home, entry)).bytes, home);
+}
+
+// 0 where there is nothing.
+mode_t mode_at(const std::string& path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0 ? status.st_mode : 0;
+}
+
+// Python rewrites its bytecode whenever it likes.
+bool is_bytecode(std::string_view path) {
+  return path.ends_with(".pyc") && dir_name(path).ends_with("/__pycache__");
+}
+
+// conda appends to it in place, for other installs too.
+bool is_history(std::string_view path) {
+  return path.ends_with("/conda-meta/history");
+}
+
+std::vector<std::string> bytecode_of(const files::FileSystem& disk, const Paths& paths) {
+  Paths folders;
+  for (const std::string& path : paths) {
+    folders.emplace(dir_name(path));
+  }
+  std::vector<std::string> found;
+  for (const std::string& folder : folders) {
+    for (const files::Entry& file : disk.list_or_empty(folder + "/__pycache__")) {
+      if (paths.contains(fmt::format("{}/{}.py", folder, file.name.substr(0, file.name.find('.'))))) {
+        found.push_back(fmt::format("{}/__pycache__/{}", folder, file.name));
+      }
+    }
+  }
+  return found;
+}
+
+Paths folders_around(const Paths& paths, std::string_view prefix) {
+  Paths folders;
+  for (const std::string& path : paths) {
+    for (auto folder = dir_name(path); folder.size() > prefix.size() && folders.emplace(folder).second;) {
+      folder = dir_name(folder);
+    }
+  }
+  return folders;
+}
+
+// One call for thousands of files, in place of an fsync for each.
+Result<void> sync_all(const std::string& home) {
+  const process::Descriptor folder(open(home.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder || syncfs(folder.number()) != 0) {
+    return failure("cannot write to {}: {}", home, std::strerror(errno));
+  }
+  return {};
+}
+
+Result<void> describe_install(const std::string& prefix, const Staging& staging, Entry& entry) {
+  const auto disk = files::real_file_system();
+  journal::Install install{.moves = staging.moves, .present = packages_present(packages::Records(disk), prefix)};
+  std::vector<std::string> touched = staging.hidden;
+  for (const auto& [path, source] : staging.added) {
+    touched.push_back(path);
+  }
+  const bool is_condas = first_where(staging.moves, [](const PackageMove& move) { return move.is_condas; }) != nullptr;
+  touched.resize(touched.size() + (is_condas ? 1 : 0), prefix + "/conda-meta/history");
+  Paths saved;
+  Paths added;
+  std::map<std::string, std::string> real_folders;
+  while (!touched.empty()) {
+    const std::string given = std::move(touched.back());
+    touched.pop_back();
+    const auto [folder, is_new] = real_folders.try_emplace(std::string(dir_name(given)));
+    folder->second = is_new ? disk->real_path_so_far(folder->first) : folder->second;
+    const std::string path = join_path(folder->second, base_name(given));
+    if (!is_under(path, prefix) || is_in(split(path, "/"), "..") || is_under(path, journal::home_in(prefix))) {
+      return failure("the installer would change {}, which is not part of the environment", path);
+    }
+    const mode_t mode = mode_at(path);
+    for (const files::Entry& inner : S_ISDIR(mode) ? disk->list_or_empty(path) : std::vector<files::Entry>()) {
+      touched.push_back(join_path(path, inner.name));
+    }
+    if (mode != 0 && !S_ISDIR(mode)) {
+      saved.insert(path);
+    } else if (staging.added.contains(given)) {
+      added.insert(path);
+    }
+  }
+  const std::vector<std::string> bytecode = bytecode_of(*disk, saved);
+  saved.insert(bytecode.begin(), bytecode.end());
+  install.saved.assign(saved.begin(), saved.end());
+  install.added.assign(added.begin(), added.end());
+  saved.merge(added);
+  for (const std::string& folder : folders_around(saved, prefix)) {
+    if (const mode_t mode = mode_at(folder); S_ISDIR(mode)) {
+      install.old_folders[folder] = mode & ALLPERMS;
+    } else {
+      entry.folders.push_back(folder);
+    }
+  }
+  entry.install = std::move(install);
+  return {};
+}
+
+Result<void> save(const std::string& path, const std::string& backup) {
+  if (is_history(path)) {
+    return write_new_file(backup, files::real_file_system()->read_or_empty(path).bytes, path);
+  }
+  return linkat(AT_FDCWD, path.c_str(), AT_FDCWD, backup.c_str(), 0) == 0 ? Result<void>() : duplicate(path, backup);
+}
+
+Paths paths_of(const journal::Install& install) {
+  Paths paths(install.saved.begin(), install.saved.end());
+  paths.insert(install.added.begin(), install.added.end());
+  return paths;
+}
+
+Receipt files_now(const journal::Install& install) {
+  const Paths all = paths_of(install);
+  std::vector<std::string> paths;
+  std::copy_if(all.begin(), all.end(), std::back_inserter(paths),
+               [](const std::string& path) { return !is_bytecode(path); });
+  std::vector<std::optional<journal::Digest>> digests(paths.size());
+  parallel_for(paths.size(), [&](std::size_t i) { digests[i] = digest_at(paths[i]); });
+  Receipt receipt;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (const std::optional<journal::Digest>& digest = digests[i]) {
+      receipt[paths[i]] = *digest;
+    }
+  }
+  return receipt;
+}
+
+// The files that are there, and are not what the installer left. One that is gone is in nobody's way.
+std::vector<std::string> changed_since(const journal::Install& install, const Receipt& receipt) {
+  std::vector<std::string> changed;
+  for (const auto& [path, digest] : files_now(install)) {
+    if (const auto left = receipt.find(path); left == receipt.end() || left->second != digest) {
+      changed.push_back(path);
+    }
+  }
+  return changed;
+}
+
+bool is_moved(const PackageMove& move, const Package& package) {
+  return normal_package_name(move.name) == normal_package_name(package.name) &&
+         move.is_condas == (package.manager == Manager::conda);
+}
+
+std::vector<Package> installed_since(const packages::Records& records, const std::string& prefix,
+                                     const journal::Install& install) {
+  std::vector<Package> packages = records.installed_in(prefix);
+  std::erase_if(packages, [&](const Package& package) {
+    return is_in(install.present, name_and_version(package)) ||
+           first_where(install.moves, [&](const PackageMove& move) { return is_moved(move, package); }) != nullptr;
+  });
+  return packages;
+}
+
+// What a killed installer leaves: pip's stash of the old files, and the temporary files of all three.
+void remove_litter(const files::FileSystem& disk, const Paths& folders, const Paths& own, const std::string& since) {
+  struct stat start{};
+  for (const std::string& folder : stat(since.c_str(), &start) == 0 ? folders : Paths()) {
+    for (const files::Entry& file : disk.list_or_empty(folder)) {
+      const std::string path = join_path(folder, file.name);
+      struct stat status{};
+      if (any_glob_matches({"~*", ".tmp*", "*.tmp", "*.mamba_trash", "*.c~", "*.pyc.[0-9]*"}, file.name) &&
+          !own.contains(path) && !folders.contains(path) && lstat(path.c_str(), &status) == 0 &&
+          std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) >=
+              std::pair(start.st_mtim.tv_sec, start.st_mtim.tv_nsec)) {
+        std::error_code ignored;
+        std::filesystem::remove_all(path, ignored);
+      }
+    }
+  }
+}
+
+Result<void> remove_new_files(const std::string& home, const Entry& entry, const Paths& kept) {
+  const auto disk = files::real_file_system();
+  const std::string prefix(dir_name(home));
+  const Paths own = paths_of(install_of(entry));
+  Paths folders = folders_around(own, prefix);
+  for (const std::string& folder : Paths(folders)) {
+    folders.insert(folder + "/__pycache__");
+  }
+  remove_litter(*disk, folders, own, journal::entry_path(home, entry.id));
+  std::vector<std::string> paths = bytecode_of(*disk, own);
+  std::erase_if(paths, [&](const std::string& path) { return own.contains(path); });
+  append(paths, install_of(entry).added);
+  // Wheels can share a file, such as a namespace's __init__.py.
+  const packages::Records records(disk);
+  Paths shared;
+  for (const Package& package : installed_since(records, prefix, install_of(entry))) {
+    const std::vector<std::string> its = records.files_of(package);
+    shared.insert(its.begin(), its.end());
+  }
+  for (const std::string& path : paths) {
+    if (const mode_t mode = mode_at(path);
+        mode != 0 && !S_ISDIR(mode) && !kept.contains(path) && !shared.contains(path) && unlink(path.c_str()) != 0) {
+      return failure("cannot remove {}: {}", path, std::strerror(errno));
+    }
+  }
+  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
+    if (!install_of(entry).old_folders.contains(*folder)) {
+      remove_folder_if_empty(*folder);
+    }
+  }
+  return {};
+}
+
+Result<void> restore_old_files(const std::string& home, const Entry& entry, const Paths& kept) {
+  for (const auto& [folder, mode] : install_of(entry).old_folders) {
+    if (mkdir(folder.c_str(), mode) == 0) {
+      chmod(folder.c_str(), mode);
+    }
+  }
+  for (std::size_t i = 0; i < install_of(entry).saved.size(); ++i) {
+    const std::string& path = install_of(entry).saved[i];
+    const std::string backup = saved_path(home, entry, i);
+    if (mode_at(backup) == 0 || kept.contains(path) || std::rename(backup.c_str(), path.c_str()) == 0) {
+      continue;
+    }
+    // The backup lies on another file system.
+    if (Result<void> copied = remove_file(path).and_then([&] { return duplicate(backup, path); }); !copied) {
+      return copied;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<std::string> packages_present(const packages::Records& records, const std::string& prefix) {
+  std::vector<std::string> present;
+  for (const Package& package : records.installed_in(prefix)) {
+    present.push_back(name_and_version(package));
+  }
+  sort_unique(present);
+  return present;
+}
+
+Result<void> begin_install(const Lock& lock, Entry& entry, const Staging& staging) {
+  const std::string& home = lock.home();
+  const std::string folder = journal::saved_folder(home, entry.id);
+  std::error_code ignored;
+  std::filesystem::remove_all(folder, ignored);
+  Result<void> result = describe_install(std::string(dir_name(home)), staging, entry)
+                            .and_then([&] { return record(lock, entry); })
+                            .and_then([&] { return make_folder(std::string(dir_name(folder))); })
+                            .and_then([&] { return make_folder(folder); });
+  // A copy that is cut off must not pass for a backup.
+  const std::string unfinished = folder + "/new";
+  for (std::size_t i = 0; result && i < install_of(entry).saved.size(); ++i) {
+    result = save(install_of(entry).saved[i], unfinished);
+    if (result && std::rename(unfinished.c_str(), saved_path(home, entry, i).c_str()) != 0) {
+      result = failure("cannot write in {}: {}", folder, std::strerror(errno));
+    }
+  }
+  return result.and_then([&] { return sync_all(home); });
+}
+
+Result<void> finish_install(const Lock& lock, const Entry& entry) {
+  const Receipt receipt = files_now(install_of(entry));
+  const std::string path = receipt_path(lock.home(), entry);
+  return sync_all(lock.home())
+      .and_then([&] { return write_new_file(path + ".new", journal::serialize(receipt, lock.home())); })
+      .and_then([&] { return move_over(path + ".new", path); });
+}
+
+RepairState state_of_install(const std::string& home, const Entry& entry, const std::vector<Entry>& journal) {
+  if (mode_at(receipt_path(home, entry)) == 0) {
+    return RepairState::incomplete;
+  }
+  const bool has_later_install =
+      first_where(journal, [&](const Entry& other) { return other.id > entry.id && other.install; }) != nullptr;
+  return has_later_install || check_undo_of_packages(home, entry) ? RepairState::applied : RepairState::changed;
+}
+
+Result<void> check_undo_of_packages(const std::string& home, const Entry& entry) {
+  const std::string prefix(dir_name(home));
+  const packages::Records records(files::real_file_system());
+  const std::vector<Package> now = records.installed_in(prefix);
+  const std::vector<Package> newer = installed_since(records, prefix, install_of(entry));
+  const bool is_complete = mode_at(receipt_path(home, entry)) != 0;
+  for (const PackageMove& move : install_of(entry).moves) {
+    const Package* found = first_where(now, [&](const Package& package) { return is_moved(move, package); });
+    const auto is = [&](const std::string& version) {
+      return found == nullptr ? version.empty()
+                              : !version.empty() && std::is_eq(compare_versions(found->version, version));
+    };
+    if (!is(move.to) && (is_complete || (found != nullptr && !is(move.from)))) {
+      return failure("{} has been {} since", found != nullptr ? name_and_version(*found) : move.name,
+                     found != nullptr ? "installed" : "removed");
+    }
+    for (const Package& package : found != nullptr ? newer : std::vector<Package>()) {
+      for (const Requirement& requirement : package.requirements) {
+        Package old = *found;
+        old.version = move.from;
+        if (normal_package_name(requirement.name) == normal_package_name(move.name) &&
+            meets(*found, requirement, package.manager) &&
+            (move.from.empty() ? !requirement.is_constraint_only : !meets(old, requirement, package.manager))) {
+          return failure("{}, which has been installed since, needs {}", name_and_version(package),
+                         spec_of(requirement));
+        }
+      }
+    }
+  }
+  for (std::size_t i = 0; is_complete && i < install_of(entry).saved.size(); ++i) {
+    if (mode_at(saved_path(home, entry, i)) == 0) {
+      return failure("the backup of {} is missing: {}", install_of(entry).saved[i], saved_path(home, entry, i));
+    }
+  }
+  return {};
+}
+
+Result<void> check_undo_of_files(const std::string& home, const Entry& entry) {
+  if (mode_at(receipt_path(home, entry)) == 0) {
+    return {};
+  }
+  const std::optional<Receipt> receipt = receipt_of(home, entry);
+  if (!receipt) {
+    return failure("{} is damaged, so no change since can be noticed", receipt_path(home, entry));
+  }
+  std::vector<std::string> changed = changed_since(install_of(entry), *receipt);
+  std::erase_if(changed, is_history);
+  return changed.empty() ? Result<void>() : failure("{} has changed since", changed.front());
+}
+
+Result<std::vector<std::string>> undo_install(const Lock& lock, const Entry& entry) {
+  const std::string& home = lock.home();
+  const std::optional<Receipt> receipt = receipt_of(home, entry);
+  std::vector<std::string> changed = receipt ? changed_since(install_of(entry), *receipt) : std::vector<std::string>();
+  const Paths kept(changed.begin(), changed.end());
+  std::erase_if(changed, is_history);
+  return remove_file(receipt_path(home, entry))
+      .and_then([&] { return remove_new_files(home, entry, kept); })
+      .and_then([&] { return restore_old_files(home, entry, kept); })
+      .and_then([&] { return sync_all(home); })
+      .and_then([&] { return remove_file(journal::entry_path(home, entry.id)); })
+      .map([&] { return changed; });
+}
+
+std::uint64_t saved_bytes(const std::string& home, const Entry& entry) {
+  std::uint64_t bytes = 0;
+  for (std::size_t i = 0; i < install_of(entry).saved.size(); ++i) {
+    struct stat status{};
+    bytes += lstat(saved_path(home, entry, i).c_str(), &status) == 0 ? static_cast<std::uint64_t>(status.st_size) : 0;
+  }
+  return bytes;
+}
+
+}  // namespace symdoctor::repair
