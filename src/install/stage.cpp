@@ -145,8 +145,12 @@ Staged stage(const System& system, const PackageChange& change, Scratch& scratch
 }
 
 Result<void> carry_out(const System& system, const Staging& staging) {
-  for (const std::vector<std::string>& words : staging.commands) {
-    const Result<process::Ending> ending = start(system, words, staging.variables, true);
+  for (std::vector<std::string> words : staging.commands) {
+    Result<process::Ending> ending = start(system, words, staging.variables, true);
+    // An index can forbid uv to keep what it has fetched.
+    if (ending && contains(ending->errors, "the network was disabled") && std::erase(words, "--offline") > 0) {
+      ending = start(system, words, staging.variables, true);
+    }
     if (!ending || !ending->succeeded()) {
       return ending ? failure("the installer {}", describe(*ending)) : pass_on(ending);
     }

@@ -168,7 +168,7 @@ PackageChange prepared(const Trial& trial, PackageChange step, Manager manager) 
   }
   if (manager == Manager::pip) {
     append(options, {"--no-user", "--disable-pip-version-check"});
-  } else if (std::erase(options, "--no-cache-dir") > 0) {
+  } else if (std::erase(options, "--no-cache-dir") > 0 || trial.system.launch.environment.contains("UV_NO_CACHE")) {
     append(options, {"--cache-dir", trial.folder + "/cache"});
   }
   return step;
@@ -219,6 +219,7 @@ Answer<void> try_wheels(Trial& trial, const std::vector<PackageChange>& steps) {
     fs::create_directory_symlink(pip, trial.folder + "/tool/pip");
   }
   trial.staging.variables["TMPDIR"] = trial.folder + "/tmp";
+  trial.staging.variables["UV_NO_CACHE"] = std::nullopt;
   if (Answer<void> is_safe = check_destination(trial, skeleton, *manager); !is_safe) {
     return is_safe;
   }

@@ -27,8 +27,9 @@ class InstallRun {
     Plan whole = next.value_or(Plan());
     whole.repairs.clear();
     for (int count = 1; next; ++count) {
-      const bool is_new =
-          first_where(next->repairs, [&](const Repair& one) { return !is_among(m_done, one.fix); }) != nullptr;
+      const bool is_new = first_where(next->repairs, [&](const Repair& one) {
+                            return !m_trials.applied.contains(packages::command_of(one.fix));
+                          }) != nullptr;
       const bool may_go_on = is_new && count <= k_most_plans;
       if (may_go_on && !confirm(*next)) {
         return give_up(whole, "it was not enough, and the next step was declined").map([&] {
@@ -68,7 +69,9 @@ class InstallRun {
     if (!after || process::was_interrupted()) {
       return tl::unexpected(after_failure(m_lock, m_start, after ? Error{"interrupted"} : after.error()));
     }
-    append(m_done, plan.repairs);
+    for (const Repair& repair : plan.repairs) {
+      m_trials.applied.insert(packages::command_of(repair.fix));
+    }
     append(whole.repairs, plan.repairs);
     append(whole.applied, plan.applied);
     Report outcome = examine(*after, false);
@@ -94,9 +97,11 @@ class InstallRun {
 
   Result<void> give_up(Plan& whole, const std::string& reason) {
     for (const Repair& repair : std::exchange(whole.repairs, {})) {
-      m_trials.rejected.push_back({without_secrets(packages::command_of(repair.fix)), reason});
+      m_trials.reject(repair.fix, reason);
     }
     whole.applied.clear();
+    std::erase_if(whole.others,
+                  [&](const Repair& other) { return m_trials.applied.contains(packages::command_of(other.fix)); });
     whole.outcome = whole.report;
     whole.rejected = m_trials.rejected;
     return roll_back(m_lock, m_start)
@@ -109,8 +114,7 @@ class InstallRun {
   const Subject& m_start;
   const std::vector<std::string> m_present = packages_present(m_start.system.records, m_start.location.prefix);
   Trials m_trials;
-  std::vector<Repair> m_done;  // Those that were taken back too.
-  std::string m_error;         // Of the last real load.
+  std::string m_error;  // Of the last real load.
 };
 
 }  // namespace

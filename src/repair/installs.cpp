@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "snapshot.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -74,8 +75,8 @@ class InstallSearch {
     return install::obstacle_to(m_subject.system, fix, m_subject.location.prefix).empty();
   }
 
-  std::nullopt_t reject(const Fix& fix, std::string reason) {
-    m_trials.rejected.push_back({without_secrets(packages::command_of(fix)), std::move(reason)});
+  std::nullopt_t reject(const Fix& fix, const std::string& reason) {
+    m_trials.reject(fix, reason);
     return std::nullopt;
   }
 
@@ -121,19 +122,7 @@ class InstallSearch {
                : "";
   }
 
-  // The fix with its staging; nothing when it is refused.
-  std::optional<Fix> staged(Fix fix, bool may_move_a_base) {
-    if (!fix.change.packages || m_trials.is_over || m_trials.commands.contains(packages::command_of(fix))) {
-      return std::nullopt;
-    }
-    const PackageChange change = *fix.change.packages;
-    if (m_trials.commands.size() >= k_most_tries || m_trials.bytes > k_most_bytes) {
-      m_trials.is_over = true;
-      return reject(fix, fmt::format("not tried: a run makes {} tries and unpacks {} at most", k_most_tries,
-                                     size_of(k_most_bytes)));
-    }
-    m_trials.commands.insert(packages::command_of(fix));
-    m_trials.before_trying(without_secrets(packages::command_of(fix)));
+  install::Staged fetch(const PackageChange& change) {
     const bool resolves = change.installer.manager != Manager::conda && !change.request.is_alone() &&
                           change.request.action != PackageRequest::Action::remove;
     const std::vector<std::string> pins = resolves ? pins_to_keep(change.request, false) : std::vector<std::string>();
@@ -143,14 +132,36 @@ class InstallSearch {
         !staging && !staging.error().is_final && fewer != pins) {
       staging = install::stage(m_subject.system, change, m_trials.scratch, fewer);
     }
+    m_trials.is_over = !staging && staging.error().is_final;
+    m_trials.bytes += staging ? (*staging)->bytes : 0;
+    return staging;
+  }
+
+  // The fix with its staging; nothing when it is refused.
+  std::optional<Fix> staged(Fix fix, bool may_move_a_base) {
+    if (!fix.change.packages || m_trials.is_over) {
+      return std::nullopt;
+    }
+    const PackageChange change = *fix.change.packages;
+    const std::string command = packages::command_of(fix);
+    const std::string key =
+        command + "\n" + join(packages_present(m_subject.system.records, m_subject.location.prefix), "\n");
+    if (!m_trials.stagings.contains(key)) {
+      if (m_trials.stagings.size() >= k_most_tries || m_trials.bytes > k_most_bytes) {
+        m_trials.is_over = true;
+        return reject(fix,
+                      fmt::format("not tried: a run stops after {} tries or {}", k_most_tries, size_of(k_most_bytes)));
+      }
+      m_trials.before_trying(without_secrets(command));
+      m_trials.stagings[key] = fetch(change);
+    }
+    const install::Staged& staging = m_trials.stagings[key];
     if (!staging) {
-      m_trials.is_over = staging.error().is_final;
       return reject(fix, staging.error().reason);
     }
-    m_trials.bytes += (*staging)->bytes;
     for (const PackageMove& move : (*staging)->moves) {
-      if (std::string objection = objection_to(move, change.request, may_move_a_base); !objection.empty()) {
-        return reject(fix, std::move(objection));
+      if (const std::string objection = objection_to(move, change.request, may_move_a_base); !objection.empty()) {
+        return reject(fix, objection);
       }
     }
     fix.change.staging = *staging;
@@ -189,16 +200,16 @@ class InstallSearch {
   }
 
   bool take(const Finding& finding, const std::optional<Fix>& fix) {
-    if (!fix) {
+    if (!fix || m_trials.applied.contains(packages::command_of(*fix))) {
       return false;
     }
     Subject after = m_subject;
     const Result<void> planned = pretend(after, fix->change);
     const Report outcome = planned ? examine(after, false) : Report();
-    if (std::string fault =
+    if (const std::string fault =
             planned ? fault_of(finding, *fix->change.staging, after, outcome) : "then " + planned.error().message;
         !fault.empty()) {
-      reject(*fix, std::move(fault));
+      reject(*fix, fault);
       return false;
     }
     Repair repair{.rule = finding.rule, .fix = *fix, .reach = "all that uses these packages", .extent = Extent::python};
@@ -316,6 +327,17 @@ bool helps_a_target(const Report& before, const Report& after) {
 
 }  // namespace
 
+void Trials::reject(const Fix& fix, const std::string& reason) {
+  if (!has_rejected(fix)) {
+    rejected.push_back({without_secrets(packages::command_of(fix)), reason});
+  }
+}
+
+bool Trials::has_rejected(const Fix& fix) const {
+  const std::string command = without_secrets(packages::command_of(fix));
+  return first_where(rejected, [&](const Rejection& one) { return one.command == command; }) != nullptr;
+}
+
 std::set<std::pair<Cause, std::string>> errors_in(const Report& report) {
   std::set<std::pair<Cause, std::string>> keys;
   for (const Finding& finding : report.findings) {
@@ -349,8 +371,7 @@ RepairSequence installs_for(const Subject& subject, const Report& report, const 
     return sequence;
   }
   for (const Repair& repair : search.sequence().repairs) {
-    trials.rejected.push_back({without_secrets(packages::command_of(repair.fix)),
-                               "it is not enough: " + sequence.outcome.findings.front().title});
+    trials.reject(repair.fix, "it is not enough: " + sequence.outcome.findings.front().title);
   }
   return {};
 }

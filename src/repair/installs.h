@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "sequence.h"
 #include "symdoctor/install/stage.h"
 
@@ -15,10 +16,14 @@ namespace symdoctor::repair {
 struct Trials {
   install::Scratch scratch;
   std::function<void(const std::string& command)> before_trying;
-  std::set<std::string> commands;  // None is tried twice.
+  std::map<std::string, install::Staged> stagings;  // By command and packages present, so that none is fetched twice.
+  std::set<std::string> applied;                    // The commands that the real import has been asked about.
   std::vector<Rejection> rejected;
   std::uint64_t bytes = 0;
   bool is_over = false;
+
+  void reject(const Fix& fix, const std::string& reason);
+  [[nodiscard]] bool has_rejected(const Fix& fix) const;
 };
 
 // Installs, and then other repairs for what those leave. No repairs when no install helps a target.

@@ -195,12 +195,11 @@ Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means 
   plan.outcome = std::move(sequence.outcome);
   for (const Finding& finding : plan.report.findings) {
     for (const Fix& fix : finding.fixes) {
-      if (finding.severity != Severity::note && !is_among(plan.repairs, fix) && !is_among(plan.others, fix)) {
-        plan.others.push_back(repair_for(subject, finding, fix, subject.next_id(), means));
-      }
       // What was tried in vain is no advice.
-      if (trials != nullptr && !trials->is_over && trials->commands.contains(packages::command_of(fix))) {
-        std::erase_if(plan.others, [&](const Repair& other) { return is_among({other}, fix); });
+      const bool is_in_vain = trials != nullptr && !trials->is_over && trials->has_rejected(fix);
+      if (finding.severity != Severity::note && !is_in_vain && !is_among(plan.repairs, fix) &&
+          !is_among(plan.others, fix)) {
+        plan.others.push_back(repair_for(subject, finding, fix, subject.next_id(), means));
       }
     }
   }

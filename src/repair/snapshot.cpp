@@ -200,7 +200,8 @@ void remove_litter(const files::FileSystem& disk, const Paths& folders, const Pa
     for (const files::Entry& file : disk.list_or_empty(folder)) {
       const std::string path = join_path(folder, file.name);
       struct stat status{};
-      if (any_glob_matches({"~*", ".tmp*", "*.tmp", "*.mamba_trash", "*.c~", "*.pyc.[0-9]*"}, file.name) &&
+      if (any_glob_matches({"~*", ".tmp*", "*.tmp", "*.mamba_trash", "*.c~", "conda-meta.lock", "*.pyc.[0-9]*"},
+                           file.name) &&
           !own.contains(path) && !folders.contains(path) && lstat(path.c_str(), &status) == 0 &&
           std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) >=
               std::pair(start.st_mtim.tv_sec, start.st_mtim.tv_nsec)) {
