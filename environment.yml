@@ -8,6 +8,7 @@ dependencies:
   - cmake >=3.25
   - cpp-expected
   - fmt >=9
+  - libarchive
   - liblief =0.17
   - ninja
   - nlohmann_json >=3.11
@@ -15,6 +16,7 @@ dependencies:
   - tomlplusplus >=3.3
   - utfcpp
   - zlib
+  - zstd-static
   # For the tests and the packages.
   - ccache
   - jsonschema

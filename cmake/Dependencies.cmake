@@ -7,6 +7,10 @@ find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
+# Only libarchive's tar and zstd readers are linked, which need nothing but libzstd.
+find_path(ARCHIVE_INCLUDE_DIR archive_entry.h REQUIRED)
+find_library(archive_LIBRARY NAMES libarchive.a archive REQUIRED)
+find_library(zstd_LIBRARY NAMES libzstd.a zstd REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8/checked.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 # Before glibc 2.34 threads are a library of their own, which libstdc++ reaches by weak references. Those pull nothing

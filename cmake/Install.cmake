@@ -41,7 +41,8 @@ endfunction()
 set(in_both fmt=${fmt_CONFIG} tl::expected=${tl-expected_CONFIG})
 symdoctor_list_parts(
   symdoctor ${in_both} CLI11=${CLI11_CONFIG} nlohmann_json=${nlohmann_json_CONFIG} toml++=${tomlplusplus_CONFIG}
-  utfcpp=${UTFCPP_INCLUDE_DIR}/utf8/checked.h zlib=${ZLIB_LIBRARIES} ARCHIVES libc libstdc++ libgcc)
+  utfcpp=${UTFCPP_INCLUDE_DIR}/utf8/checked.h zlib=${ZLIB_LIBRARIES} libarchive=${archive_LIBRARY}
+  zstd=${zstd_LIBRARY} ARCHIVES libc libstdc++ libgcc)
 if(LIEF_FOUND)
   symdoctor_list_parts(symdoctor-lief ${in_both} ARCHIVES libc_nonshared)
 endif()

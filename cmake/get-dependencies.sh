@@ -88,7 +88,8 @@ if conda_create .deps/env environment.yml; then
     echo "$PWD/.deps/env/bin/python" >.deps/ready
 else
     echo "No conda tool is on PATH, so the libraries come from apt. Its LIEF is too old: symdoctor-lief is left out."
-    apt_install catch2 cmake libcli11-dev libexpected-dev libfmt-dev libtomlplusplus-dev libutfcpp-dev ninja-build \
-        nlohmann-json3-dev patchelf python3-jsonschema python3-pytest python3-pytest-xdist python3-venv zlib1g-dev
+    apt_install catch2 cmake libarchive-dev libcli11-dev libexpected-dev libfmt-dev libtomlplusplus-dev libutfcpp-dev \
+        libzstd-dev ninja-build nlohmann-json3-dev patchelf python3-jsonschema python3-pytest python3-pytest-xdist \
+        python3-venv zlib1g-dev
     echo /usr/bin/python3 >.deps/ready
 fi

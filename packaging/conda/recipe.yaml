@@ -32,14 +32,16 @@ requirements:
     - cli11 >=2.1
     - cpp-expected
     - fmt >=9
+    - libarchive
     - liblief 0.17.*
     - nlohmann_json >=3.11
     - tomlplusplus >=3.3
     - utfcpp
     - zlib
+    - zstd-static
   # It carries its libraries, so installing it changes nothing in the environment that it is to diagnose.
   ignore_run_exports:
-    by_name: [cli11, cpp-expected, fmt, libgcc, liblief, libstdcxx, libzlib, tomlplusplus]
+    by_name: [cli11, cpp-expected, fmt, libarchive, libgcc, liblief, libstdcxx, libzlib, tomlplusplus, zstd]
 
 tests:
   - script:

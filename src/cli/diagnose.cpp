@@ -19,11 +19,20 @@ Result<int> diagnose(const Arguments& arguments) {
     return pass_on(question);
   }
   std::vector<target::LaunchPlan> targets;
-  if (!arguments.has("TARGET") && !arguments.has("--pid")) {
-    return failure("`diagnose` needs a TARGET; see `symdoctor diagnose --help`");
+  std::vector<std::string> names = arguments.values("TARGET");
+  if (names.empty() && question->target.process) {
+    names = {question->target.process->program};
+  } else if (names.empty()) {
+    const std::vector<std::string>& command = question->system.command;
+    const Result<target::LaunchPlan> started =
+        command.empty() ? failure("`diagnose` needs a TARGET; see `symdoctor diagnose --help`")
+                        : target::command_target(question->system, question->target, command);
+    if (!started) {
+      return pass_on(started);
+    }
+    targets.push_back(*started);
   }
-  for (const std::string& name :
-       arguments.has("TARGET") ? arguments.values("TARGET") : std::vector{question->target.process->program}) {
+  for (const std::string& name : names) {
     const Result<std::vector<target::LaunchPlan>> found =
         target::find_targets(question->system, question->target, name);
     if (!found) {
@@ -70,7 +79,7 @@ Command diagnose_command() {
                              .repeats = true},
                             {.name = "--check", .help = "also try the real import or load, in a child process"}},
                            launch_options(),
-                           {with_option()},
+                           {with_option(), system_option()},
                            gate_options(),
                            {{.name = "--bindings", .help = "list where every symbol binds", .group = "Output"}}}),
       .run = diagnose};

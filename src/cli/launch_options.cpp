@@ -11,7 +11,9 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
+#include "symdoctor/image/image.h"
 #include "symdoctor/install/stage.h"
+#include "symdoctor/rules/tables.h"
 #include "symdoctor/target/process.h"
 
 namespace symdoctor::cli {
@@ -30,15 +32,28 @@ std::uint32_t kernel_release() {
 }
 
 // Nothing of our own environment means anything inside another tree.
-Result<void> enter_root(const std::string& root, loader::Launch& launch) {
+Result<void> enter_root(const std::string& root, loader::Launch& launch, std::vector<std::string>& command) {
   const std::string stored = join_path(launch.cwd, root);
   const files::Outcome<std::string> real = launch.disk->files().real_path(stored);
-  if (!real || !launch.disk->is_folder(*real)) {
-    return failure("--root `{}`: {}", root, files::describe(real ? std::errc::not_a_directory : real.error()));
+  const bool is_image = real && image::is_image(launch.disk->files(), *real);
+  if (!real || (!is_image && !launch.disk->is_folder(*real))) {
+    return failure("--root `{}`: {}", root, real ? "it is no folder and no image" : files::describe(real.error()));
   }
-  launch.disk = std::make_shared<loader::Disk>(files::rooted_file_system(launch.disk->shared_files(), *real));
-  launch.cwd = "/";
-  launch.environment = {{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}};
+  // /tmp is often in memory.
+  const std::string_view given = value_of(launch.environment, "TMPDIR");
+  const Result<image::Image> inside =
+      is_image ? image::open_image(*real, !given.empty()                  ? std::string(given)
+                                          : access("/var/tmp", W_OK) == 0 ? "/var/tmp"
+                                                                          : "/tmp")
+               : image::Image{files::rooted_file_system(launch.disk->shared_files(), *real), {}};
+  if (!inside) {
+    return failure("cannot read the image `{}`: {}", root, inside.error().message);
+  }
+  launch.disk = std::make_shared<loader::Disk>(inside->files);
+  launch.cwd = launch.disk->real_path(join_path("/", inside->config.cwd));
+  launch.environment = inside->config.environment;
+  launch.environment.emplace("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+  command = inside->config.command;
   return {};
 }
 
@@ -48,11 +63,13 @@ int pid_of(const Arguments& arguments) {
 }
 
 // The process, when there is one.
-Result<std::optional<process::Snapshot>> enter_place(const Arguments& arguments, loader::Launch& launch) {
+Result<std::optional<process::Snapshot>> enter_place(const Arguments& arguments, loader::Launch& launch,
+                                                     std::vector<std::string>& command) {
   using Entered = std::optional<process::Snapshot>;
   if (!arguments.has("--pid")) {
-    return arguments.has("--root") ? enter_root(arguments.value("--root"), launch).map([] { return Entered(); })
-                                   : Entered();
+    return arguments.has("--root")
+               ? enter_root(arguments.value("--root"), launch, command).map([] { return Entered(); })
+               : Entered();
   }
   if (arguments.has("--root")) {
     return failure("--pid and --root exclude each other: a process has a root of its own");
@@ -102,6 +119,16 @@ std::vector<target::Step> steps_of(const Arguments& arguments) {
     }
   }
   return steps;
+}
+
+Result<void> set_other_system(const std::string& typed, System& system) {
+  const std::string name = replace_all(replace_all(lower(typed), " ", ""), "-", "");
+  system.destination = rules::system_named(system.rules, name);
+  if (system.destination) {
+    return {};
+  }
+  return failure("--system takes {} or a tag such as manylinux_2_28, not `{}`",
+                 join(rules::system_names(system.rules), ", "), typed);
 }
 
 Result<void> add_specs(const Arguments& arguments, Question& question) {
@@ -159,7 +186,7 @@ std::vector<Option> launch_options() {
       {.name = "--open-global", .value = "LIB", .help = "the same, with RTLD_GLOBAL", .repeats = true},
       {.name = "--env", .value = "NAME=VALUE", .help = "set a variable; an empty value unsets it", .repeats = true},
       {.name = "--cwd", .value = "DIR", .help = "the working directory"},
-      {.name = "--root", .value = "DIR", .help = "resolve inside this tree: an unpacked image or a sysroot"},
+      {.name = "--root", .value = "DIR_OR_IMAGE", .help = "resolve inside this tree, or this saved container image"},
       {.name = "--pid", .value = "PID", .help = "resolve inside this running process, such as a notebook's kernel"},
       {.name = "--cpu",
        .value = "LEVEL",
@@ -183,6 +210,13 @@ Option with_option() {
           .value = "SPEC",
           .help = "as if this release or wheel were installed; the installer downloads it",
           .repeats = true,
+          .group = "Launch"};
+}
+
+Option system_option() {
+  return {.name = "--system",
+          .value = "NAME",
+          .help = "judge by another system's glibc and libstdc++: rhel8, ubuntu22.04, manylinux_2_28",
           .group = "Launch"};
 }
 
@@ -215,7 +249,8 @@ Result<Question> read_launch_options(const Arguments& arguments) {
                         .kernel = kernel_release(),
                         .user = {getuid(), getgid()}};
   set_processor(arguments, launch.cpu);
-  const Result<std::optional<process::Snapshot>> running = enter_place(arguments, launch);
+  std::vector<std::string> command;
+  const Result<std::optional<process::Snapshot>> running = enter_place(arguments, launch, command);
   const Result<rules::RuleSet> rules =
       running.and_then([&](const auto& /*process*/) { return set_folder(arguments, launch); })
           .and_then([&] { return set_variables(arguments, launch); })
@@ -229,6 +264,12 @@ Result<Question> read_launch_options(const Arguments& arguments) {
                                .host = host.empty() ? std::nullopt : std::optional(host == "none" ? "" : host),
                                .before = steps_of(arguments)}};
   question.system.root = *running ? (*running)->root : arguments.value("--root");
+  question.system.command = command;
+  if (const Result<void> known =
+          arguments.has("--system") ? set_other_system(arguments.value("--system"), question.system) : Result<void>();
+      !known) {
+    return pass_on(known);
+  }
   if (const std::string driver = arguments.value("--driver"); arguments.has("--driver")) {
     if (driver.find_first_not_of("0123456789.") != std::string::npos || release_of(driver, 1).size() != 3) {
       return failure("--driver takes the version that `nvidia-smi` shows, such as 535.104, not `{}`", driver);

@@ -13,6 +13,7 @@ namespace symdoctor::cli {
 [[nodiscard]] std::vector<Option> launch_options();
 [[nodiscard]] Option rules_option();
 [[nodiscard]] Option with_option();
+[[nodiscard]] Option system_option();
 
 // What the launch options say: of the machine, and of how a target is to be loaded there.
 struct Question {

@@ -26,6 +26,8 @@ using Check = std::vector<Problem>(const LoadContext& context);
   FAILURE(component_conflict)             \
   FAILURE(foreign_parts)                  \
   FAILURE(beyond_the_model)               \
+  FAILURE(other_system)                   \
+  FAILURE(mangled_entry_point)            \
   HAZARD(loader_warning)                  \
   HAZARD(duplicate_runtime)               \
   HAZARD(fragile_path)                    \

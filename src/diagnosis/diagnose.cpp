@@ -102,6 +102,14 @@ bool is_needed(const LoadContext& context, const Detail& detail, const Problem& 
   return std::any_of(problem.faults.begin(), problem.faults.end(), matters) || is_owed(context, problem);
 }
 
+// With --system, this machine's glibc and libstdc++ may be older than those that matter.
+bool is_for_the_destination(const LoadContext& context, const Miss& miss) {
+  return context.system.destination && !miss.version.empty() &&
+         rules::is_listed(context.system.rules, "base-libraries", base_name(miss.library)) &&
+         first_where(context.map.runtime.default_folders,
+                     [&](const std::string& folder) { return is_under(miss.library, folder); }) != nullptr;
+}
+
 void examine_load(const LoadContext& context, const Detail& detail, Examination& examination) {
   const Load& load = context.load;
   std::vector<ProblemGroup> groups;
@@ -113,6 +121,9 @@ void examine_load(const LoadContext& context, const Detail& detail, Examination&
     }
     if (std::optional<Problem> excuse = past_a_limit(context, *problem.faults.front())) {
       add_problem(context, std::move(*excuse), examination);
+      continue;
+    }
+    if (is_for_the_destination(context, problem.faults.front()->miss)) {
       continue;
     }
     if (context.system.has_given_driver && waits_for_a_driver(context.system.rules, problem.faults.front()->miss)) {
@@ -185,7 +196,9 @@ Examination examine_target(const System& system, const target::LaunchPlan& targe
   }
   for (const Load& load : map.loads) {
     const bool proves_nothing = may_be_unused && &load != &map.loads.front() && loader::lacks_only_loose_symbols(load);
-    if (!load.faults.empty() && load.open.on_failure != OnFailure::probe && !proves_nothing) {
+    // A script that leads nowhere is planned on /bin/sh, which an image need not have.
+    const bool is_made_up = map.objects.empty() && !target.bad_first_lines.empty();
+    if (!is_made_up && !load.faults.empty() && load.open.on_failure != OnFailure::probe && !proves_nothing) {
       examine_load({system, target, map, load, libraries, packages}, detail, examination);
     }
   }
@@ -237,8 +250,8 @@ struct Diagnoser::State {
   std::map<const elf::File*, Reach> reached;
 };
 
-Diagnoser::Diagnoser(const System& system, Detail detail)
-    : m_state(new State{system, std::move(detail), LibraryIndex(system), inventory::PackageIndex(system)}) {}
+Diagnoser::Diagnoser(const System& system, const Detail& detail)
+    : m_state(new State{system, detail, LibraryIndex(system, detail.trees), inventory::PackageIndex(system)}) {}
 
 Diagnoser::~Diagnoser() = default;
 
@@ -294,6 +307,7 @@ Report Diagnoser::conclude() && {
       groups.size(), [&](std::size_t i) { report.findings[i] = diagnosis::conclude(groups[i]); },
       m_state->detail.threads);
   share_one_export(system.launch.environment, report.findings);
+  share_one_install(report.findings);
   fold(report.findings);
   append(report.findings, damaged_records(system.records));
   const Detail& detail = m_state->detail;
@@ -307,8 +321,8 @@ Report Diagnoser::conclude() && {
   return report;
 }
 
-Report diagnose(const System& system, const std::vector<target::LaunchPlan>& targets, Detail detail) {
-  Diagnoser diagnoser(system, std::move(detail));
+Report diagnose(const System& system, const std::vector<target::LaunchPlan>& targets, const Detail& detail) {
+  Diagnoser diagnoser(system, detail);
   diagnoser.examine(targets);
   return std::move(diagnoser).conclude();
 }

@@ -93,6 +93,29 @@ void share_one_export(const Environment& environment, std::vector<Finding>& find
   }
 }
 
+void share_one_install(std::vector<Finding>& findings) {
+  std::vector<std::pair<Fix*, PackageRequest*>> installs;
+  std::vector<std::string> specs;
+  for (Finding& finding : findings) {
+    Fix* first = finding.is_error() && !finding.fixes.empty() ? finding.fixes.data() : nullptr;
+    if (first == nullptr || !first->change.packages || !first->command.empty()) {
+      continue;
+    }
+    auto& [installer, request] = *first->change.packages;
+    if (realm_of(installer.manager) == Realm::system && request.action == PackageRequest::Action::install &&
+        request.options.empty()) {
+      installs.emplace_back(first, &request);
+      append(specs, request.specs);
+    }
+  }
+  sort_unique(specs);
+  for (const auto& [fix, request] : installs) {
+    fix->summary = installs.size() > 1 && std::exchange(request->specs, specs) != specs
+                       ? "install all the packages that are missing"
+                       : fix->summary;
+  }
+}
+
 void fold(std::vector<Finding>& findings) {
   widen_reinstalls(findings);
   std::vector<Finding> folded;

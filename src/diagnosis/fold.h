@@ -30,4 +30,7 @@ void widen(T& all, const T& one) {
           [](const Miss& miss) { return std::tie(miss.object, miss.symbol, miss.version, miss.library); });
 }
 
+// The same for the errors that a package of the system cures: one install line has them all.
+void share_one_install(std::vector<Finding>& findings);
+
 }  // namespace symdoctor::diagnosis

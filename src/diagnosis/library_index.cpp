@@ -27,6 +27,11 @@ std::string tree_around(const std::string& path) {
 
 }  // namespace
 
+const std::vector<inventory::Modulefile>& LibraryIndex::modules() const {
+  std::call_once(m_are_modules_read, [this] { m_modules = inventory::modulefiles(m_system); });
+  return m_modules;
+}
+
 const LibraryIndex::Paths& LibraryIndex::listing(const std::string& key, const std::function<Paths()>& fill) const {
   const std::scoped_lock lock(m_mutex);
   const auto [found, is_new] = m_listings.try_emplace(key);
@@ -63,9 +68,18 @@ std::vector<const LibraryIndex::Paths*> LibraryIndex::listings(const loader::Lin
   for (const std::string& folder : inventory::searched_folders(map, needer)) {
     add_folder(folder);
   }
+  for (const std::string& tree : m_trees) {
+    if (is_under(loader::real_path(map, needer), tree)) {
+      found.push_back(
+          &listing("below " + tree, [&] { return inventory::libraries_below(m_disk, tree, k_folders_around); }));
+    }
+  }
   found.push_back(&listing("elsewhere", [&] {
     std::vector<std::string> folders = inventory::configured_folders(files);
     std::erase_if(folders, [&map](const std::string& folder) { return is_in(map.runtime.default_folders, folder); });
+    for (const inventory::Modulefile& module : modules()) {
+      append(folders, module.folders);
+    }
     append(folders, inventory::toolkit_folders(m_system));
     return inventory::libraries_in(m_disk, folders);
   }));

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "symdoctor/inventory/modulefiles.h"
 #include "symdoctor/system/system.h"
 #include "symdoctor/target/target.h"
 
@@ -15,13 +16,15 @@ namespace symdoctor::diagnosis {
 // Safe to use from any thread.
 class LibraryIndex {
  public:
-  explicit LibraryIndex(const System& system) : m_system(system), m_disk(system.disk()) {}
+  LibraryIndex(const System& system, std::vector<std::string> trees)
+      : m_system(system), m_disk(system.disk()), m_trees(std::move(trees)) {}
 
   // The paths whose base name starts with `prefix`. The nearest to `needer` come first: its own surroundings, the
-  // environment, the loader's places, then the toolkits.
+  // environment, the loader's places, then a cluster's modules and the toolkits.
   [[nodiscard]] std::vector<std::string> starting_with(std::string_view prefix, const loader::LinkMap& map,
                                                        const python::Interpreter* python,
                                                        loader::ObjectId needer) const;
+  [[nodiscard]] const std::vector<inventory::Modulefile>& modules() const;
 
  private:
   using Paths = std::vector<std::string>;  // Sorted by base name.
@@ -31,6 +34,9 @@ class LibraryIndex {
 
   const System& m_system;
   const loader::Disk& m_disk;
+  std::vector<std::string> m_trees;  // See Detail::trees.
+  mutable std::once_flag m_are_modules_read;
+  mutable std::vector<inventory::Modulefile> m_modules;
   mutable std::mutex m_mutex;
   mutable std::map<std::string, Paths> m_listings;
 };

@@ -14,6 +14,7 @@
 #include "fold.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
+#include "symdoctor/base/shell.h"
 #include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/rules/advice.h"
 
@@ -90,8 +91,29 @@ void redirect_to_wrapper(const target::LaunchPlan& plan, std::vector<Fix>& fixes
   };
   const auto first = std::stable_partition(fixes.begin(), fixes.end(), std::not_fn(is_overwritten));
   for (Fix& fix : std::span(first, fixes.end())) {
-    fix = advice(fix.id, fmt::format("in the script or the program that sets {} for it, {}",
-                                     fix.change.variables.begin()->first, fix.summary));
+    const std::string script =
+        plan.wrapper.empty() ? "the script or the program that" : fmt::format("`{}`, which", plan.wrapper);
+    fix = advice(fix.id,
+                 fmt::format("in {} sets {} for it, {}", script, fix.change.variables.begin()->first, fix.summary));
+  }
+}
+
+// On a cluster, a folder is put on the path by loading its module.
+void prefer_modules(const LoadContext& context, std::vector<Fix>& fixes) {
+  const auto prepends = std::find_if(fixes.begin(), fixes.end(), [](const Fix& fix) {
+    return fix.id == "prepend-path-entry" && fix.change.variables.contains("LD_LIBRARY_PATH");
+  });
+  const std::string value = prepends != fixes.end() ? prepends->change.variables["LD_LIBRARY_PATH"].value_or("") : "";
+  for (const inventory::Modulefile& module :
+       value.empty() ? std::vector<inventory::Modulefile>() : context.libraries.modules()) {
+    if (is_in(module.folders, value.substr(0, value.find(':')))) {
+      Fix fix = advice("load-module", fmt::format("load the module {}", module.name),
+                       shell_command({"module", "load", module.name}), FixKind::environment);
+      fix.status = FixStatus::likely;
+      fixes.insert(std::find_if(fixes.begin(), prepends, [](const Fix& one) { return !one.id.starts_with("drop-"); }),
+                   fix);
+      return;
+    }
   }
 }
 
@@ -145,6 +167,7 @@ std::vector<Fix> in_order(const ProblemGroup& group, std::vector<Fix> trials,
   }
   const LoadContext& context = group.occurrences.front().context;
   redirect_to_wrapper(context.plan, all);
+  prefer_modules(context, all);
   std::set<std::string> ids;
   std::erase_if(all, [&ids](const Fix& fix) { return !ids.insert(fix.id).second; });
   if (context.system.staged) {
@@ -210,6 +233,9 @@ std::string with_package(const Finding& finding) {
 // next, unless it only leads to a copy that a missing package should have been.
 std::optional<Blame> blame_for(const ProblemGroup& group, bool has_verified_fix, Finding& finding) {
   const LoadContext& context = group.occurrences.front().context;
+  if (context.map.objects.empty()) {
+    return std::nullopt;
+  }
   if (std::optional<StrayCopy> stray = find_stray_copy(context, group.problem)) {
     const std::vector<Fix> left =
         stray->blame.fix.change.can_be_simulated() ? tried(group, {stray->blame.fix}) : std::vector<Fix>();

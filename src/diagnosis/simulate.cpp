@@ -22,6 +22,12 @@ std::optional<Simulation> simulate(const LoadContext& context, const Change& cha
     return std::nullopt;
   }
   Simulation after{.plan = std::move(*plan)};
+  // Where a script sets the variable, the fix is a change to that script.
+  for (const auto& [name, value] : change.variables) {
+    if (is_in(context.plan.target.overwritten_variables, name)) {
+      after.plan.launch.environment = changed(std::move(after.plan.launch.environment), {{name, value}});
+    }
+  }
   after.map = target::resolve(system.rules, after.plan.launch);
   after.problems =
       run_checks({system, after.plan, after.map, after.map.loads.front(), context.libraries, context.packages}, which);

@@ -146,7 +146,8 @@ void tell_of_other_outcome(ErrorGroup& group, const Trial& trial, const TargetRe
     return;
   }
   if (target.verdict == Verdict::unknown) {
-    tell(group, {"here", target.path, "it is a plug-in: name the program that opens it with --host"});
+    tell(group, {"here", target.path,
+                 "it is a plug-in, which needs --host, or a script that only `symdoctor run` can follow"});
   } else if (target.verdict != Verdict::loads) {
     tell(group, {"here", name + " fails in another way", target.loader_error});
   } else {
@@ -159,27 +160,35 @@ void tell_of_other_outcome(ErrorGroup& group, const Trial& trial, const TargetRe
   }
 }
 
-// dlsym is no part of a load, but the file shows whether it has the name.
-void look_inside(const System& system, ErrorGroup& group) {
+// dlsym is no part of a load, but the file shows whether it has the name. Its message reads like that of a failed
+// binding, so unless the text says which it is, only a twin in the file counts. Returns whether there is one.
+bool look_inside(const System& system, ErrorGroup& group) {
   const Miss& miss = group.errors.front()->miss;
-  const std::optional<std::string> path = file_here(system, miss.library);
+  const bool is_said = group.errors.front()->kind == MessageKind::lookup;
+  const std::optional<std::string> path = file_here(system, is_said ? miss.library : miss.object);
   const elf::File* file = path ? system.disk().elf_file(*path) : nullptr;
-  if (file == nullptr) {
-    return;
+  if (file == nullptr || (!is_said && elf::exports(*file, miss.symbol))) {
+    return false;
   }
   if (elf::exports(*file, miss.symbol)) {
     tell(group,
          {"here", *path, "it does export that name, so the file has changed since, or the error is another machine's"});
-    return;
+    return false;
   }
   Finding& finding = group.finding;
   const std::string real = system.disk().real_path(*path);
-  finding.culprit = {real, system.records.owner(real)};
-  group.outcome = "the file here lacks it too";
+  const auto blame_the_file = [&] {
+    finding.culprit = {real, system.records.owner(real)};
+    group.outcome = "the file here lacks it too";
+  };
+  if (is_said) {
+    blame_the_file();
+  }
   const names::NearMisses near({miss.symbol});
   for (const elf::Symbol& symbol : elf::exported_symbols(*file)) {
     const std::vector<names::NearMiss> found = near.against(symbol.name);
     if (!found.empty() && found.front().difference == names::Difference::c_linkage) {
+      blame_the_file();
       finding.cause = Cause::linkage;
       finding.rule = general_rule(finding.cause);
       finding.title = fmt::format("`{}` exports `{}` only under a C++ name", base_name(*path), miss.symbol);
@@ -188,9 +197,10 @@ void look_inside(const System& system, ErrorGroup& group) {
       group.tried.push_back({"offered", std::string(symbol.name), names::readable(symbol.name)});
       finding.fixes = {
           advice("extern-c", "declare the function `extern \"C\"`, and rebuild the library", "", FixKind::rebuild)};
-      return;
+      return true;
     }
   }
+  return false;
 }
 
 }  // namespace
@@ -269,6 +279,9 @@ std::optional<Report> reproduce(const System& system, const target::Target& aske
       return report;
     }
     first_outcome = first_outcome ? first_outcome : std::pair(&trial, report.targets.front());
+  }
+  if (error.kind == MessageKind::load && error.miss.kind == MissKind::symbol && look_inside(system, group)) {
+    return std::nullopt;
   }
   if (first_outcome) {
     tell_of_other_outcome(group, *first_outcome->first, first_outcome->second);

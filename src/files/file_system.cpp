@@ -3,7 +3,7 @@
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "walk.h"
+#include "symdoctor/files/walk.h"
 
 namespace symdoctor::files {
 

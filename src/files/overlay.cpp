@@ -4,7 +4,7 @@
 
 #include "symdoctor/base/path.h"
 #include "symdoctor/files/archive.h"
-#include "walk.h"
+#include "symdoctor/files/walk.h"
 
 namespace symdoctor::files {
 namespace {
@@ -18,13 +18,10 @@ class OverlayFileSystem final : public FileSystem {
                     const std::vector<std::string>& hidden)
       : m_lower(std::move(lower)), m_hidden(hidden.begin(), hidden.end()) {
     hide_emptied_folders();
-    for (auto& [path, member] : added) {
-      const std::uint32_t mode = (member.mode & 0111U) != 0 ? 0755 : 0644;
-      m_nodes[path] = {
-          {.id = {k_device, m_nodes.size()}, .size = member.bytes ? member.bytes->size() : 0, .mode = mode},
-          std::move(member.bytes),
-          std::move(member.source)};
-      for (std::string child = path; child != "/"; child = std::string(dir_name(child))) {
+    m_nodes["/"].status = {.type = FileType::directory, .id = {k_device, 0}, .mode = 0755};
+    while (!added.empty()) {
+      auto entry = added.extract(added.begin());
+      for (std::string child = entry.key(); child != "/"; child = std::string(dir_name(child))) {
         const Node folder{{.type = FileType::directory, .id = {k_device, m_nodes.size()}, .mode = 0755}};
         if (!m_nodes.try_emplace(std::string(dir_name(child)), folder)
                  .first->second.names.emplace(base_name(child))
@@ -32,6 +29,7 @@ class OverlayFileSystem final : public FileSystem {
           break;
         }
       }
+      fill(m_nodes[entry.key()], std::move(entry.mapped()));
     }
   }
 
@@ -41,19 +39,19 @@ class OverlayFileSystem final : public FileSystem {
       if (node == nullptr) {
         return m_lower->read(real);
       }
-      if (node->is_folder()) {
-        return tl::unexpected(std::errc::is_a_directory);
+      if (node->status.type != FileType::regular) {
+        return tl::unexpected(node->is_folder() ? std::errc::is_a_directory : std::errc::no_such_device);
       }
-      return node->bytes ? Contents{*node->bytes, node->status, node->bytes} : m_sources->read(node->source);
+      return node->path.empty() ? Contents{node->bytes, node->status, node->keeper} : m_sources->read(node->path);
     });
   }
 
   Outcome<Status> status(const std::string& path) const override {
     return real_path(path).and_then([this](const std::string& real) {
       const Node* node = node_at(real);
-      return node == nullptr        ? m_lower->status(real)
-             : node->source.empty() ? node->status
-                                    : m_sources->status(node->source);
+      return node == nullptr      ? m_lower->status(real)
+             : node->path.empty() ? node->status
+                                  : m_sources->status(node->path);
     });
   }
 
@@ -74,12 +72,30 @@ class OverlayFileSystem final : public FileSystem {
  private:
   struct Node {
     Status status;
-    std::shared_ptr<const std::string> bytes;
-    std::string source;
+    Bytes bytes;
+    std::shared_ptr<const void> keeper;
+    std::string path;  // Where a symlink leads, or a file's source.
     std::set<std::string> names;
 
     [[nodiscard]] bool is_folder() const { return status.type == FileType::directory; }
   };
+
+  void fill(Node& node, Member member) const {
+    const bool is_file = member.bytes || !member.source.empty();
+    node.status = {.type = !member.link.empty() ? FileType::symlink
+                           : is_file            ? FileType::regular
+                                                : FileType::directory,
+                   .id = {k_device, m_nodes.size() - 1},
+                   .size = member.bytes ? member.bytes->size() : 0,
+                   .mode = is_file && (member.mode & 0111U) == 0 ? 0644U : 0755U};
+    node.path = member.link + member.source;
+    if (member.slice) {
+      node = {member.slice->status, member.slice->bytes, std::move(member.slice->keeper)};
+    } else if (member.bytes) {
+      node.bytes = *member.bytes;
+      node.keeper = std::move(member.bytes);
+    }
+  }
 
   // An installer removes them, and Python would take each for a namespace package.
   void hide_emptied_folders() {
@@ -114,12 +130,13 @@ class OverlayFileSystem final : public FileSystem {
   [[nodiscard]] Outcome<std::string> link_at(const std::string& part) const {
     const bool is_dot = base_name(part) == ".";
     if (const Node* node = node_at(is_dot ? dir_name(part) : part)) {
-      if (!is_dot && !node->source.empty()) {
-        return m_sources->read_link(node->source);
+      if (!is_dot && !node->path.empty()) {
+        return node->status.type == FileType::symlink ? node->path : m_sources->read_link(node->path);
       }
       return tl::unexpected(is_dot && !node->is_folder() ? std::errc::not_a_directory : std::errc::invalid_argument);
     }
-    return is_hidden(part) ? tl::unexpected(std::errc::no_such_file_or_directory) : m_lower->read_link(part);
+    return !m_lower || is_hidden(part) ? tl::unexpected(std::errc::no_such_file_or_directory)
+                                       : m_lower->read_link(part);
   }
 
   [[nodiscard]] Outcome<std::vector<Entry>> list_real(const std::string& real) const {
@@ -127,7 +144,9 @@ class OverlayFileSystem final : public FileSystem {
     if (node != nullptr && !node->is_folder()) {
       return tl::unexpected(std::errc::not_a_directory);
     }
-    Outcome<std::vector<Entry>> entries = node != nullptr ? m_lower->list_or_empty(real) : m_lower->list(real);
+    Outcome<std::vector<Entry>> entries = !m_lower          ? std::vector<Entry>()
+                                          : node != nullptr ? m_lower->list_or_empty(real)
+                                                            : m_lower->list(real);
     if (!entries) {
       return entries;
     }

@@ -3,7 +3,7 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/result.h"
 #include "symdoctor/files/file_system.h"
-#include "walk.h"
+#include "symdoctor/files/walk.h"
 
 namespace symdoctor::files {
 namespace {

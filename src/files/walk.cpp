@@ -1,4 +1,4 @@
-#include "walk.h"
+#include "symdoctor/files/walk.h"
 
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"

@@ -65,6 +65,21 @@ Result<void> add_change(const Subject& subject, const Write& write, Entry& entry
   return {};
 }
 
+Result<void> run_installer(const Lock& lock, const Subject& subject, const Staging& staging, Entry& entry) {
+  const auto all_files = [&] {
+    return staging.has_scripts ? files_in(subject.location.prefix) : std::vector<std::string>();
+  };
+  const std::vector<std::string> before = all_files();
+  return begin_install(lock, entry, staging)
+      .and_then([&] { return install::carry_out(subject.system, staging); })
+      .and_then([&] {
+        std::vector<std::string> strays = all_files();
+        std::erase_if(strays,
+                      [&](const std::string& path) { return std::binary_search(before.begin(), before.end(), path); });
+        return finish_install(lock, entry, strays);
+      });
+}
+
 bool has_incomplete(const Subject& subject) {
   return std::any_of(subject.journal.begin(), subject.journal.end(), [&](const Entry& entry) {
     return state_of(subject.location.home, entry, subject.journal) == RepairState::incomplete;
@@ -133,10 +148,7 @@ Result<void> carry_out(const Lock& lock, const Job& job, const Subject& subject,
                 .activation = edits_for(environment, repair.fix.change.variables)};
     environment = changed(environment, repair.fix.change.variables);
     if (const std::shared_ptr<const Staging> staging = repair.fix.change.staging) {
-      Result<void> done = begin_install(lock, entry, *staging)
-                              .and_then([&] { return install::carry_out(subject.system, *staging); })
-                              .and_then([&] { return finish_install(lock, entry); });
-      if (!done) {
+      if (Result<void> done = run_installer(lock, subject, *staging, entry); !done) {
         return done;
       }
       plan.applied.push_back(summarize(subject.location, entry, RepairState::applied));

@@ -222,7 +222,9 @@ class InstallSearch {
                              pin + ", which is then not met");
     }
     if (fix->change.staging->has_scripts) {
-      repair.cautions.emplace_back("conda will run link scripts, and undo cannot take back what those write");
+      repair.cautions.emplace_back(
+          "conda will run link scripts; undo removes the files that they add to the environment, and cannot take back "
+          "their other writes");
     }
     m_sequence.repairs.push_back(std::move(repair));
     m_sequence.outcome = outcome;

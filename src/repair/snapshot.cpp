@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <set>
 
+#include <array>
 #include "durable.h"
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
@@ -151,8 +152,9 @@ Paths paths_of(const journal::Install& install) {
   return paths;
 }
 
-Receipt files_now(const journal::Install& install) {
-  const Paths all = paths_of(install);
+Receipt files_now(const journal::Install& install, const std::vector<std::string>& strays) {
+  Paths all = paths_of(install);
+  all.insert(strays.begin(), strays.end());
   std::vector<std::string> paths;
   std::copy_if(all.begin(), all.end(), std::back_inserter(paths),
                [](const std::string& path) { return !is_bytecode(path); });
@@ -170,7 +172,7 @@ Receipt files_now(const journal::Install& install) {
 // The files that are there, and are not what the installer left. One that is gone is in nobody's way.
 std::vector<std::string> changed_since(const journal::Install& install, const Receipt& receipt) {
   std::vector<std::string> changed;
-  for (const auto& [path, digest] : files_now(install)) {
+  for (const auto& [path, digest] : files_now(install, {})) {
     if (const auto left = receipt.find(path); left == receipt.end() || left->second != digest) {
       changed.push_back(path);
     }
@@ -296,8 +298,25 @@ Result<void> begin_install(const Lock& lock, Entry& entry, const Staging& stagin
   return result.and_then([&] { return sync_all(home); });
 }
 
-Result<void> finish_install(const Lock& lock, const Entry& entry) {
-  const Receipt receipt = files_now(install_of(entry));
+std::vector<std::string> files_in(const std::string& prefix) {
+  const auto disk = files::real_file_system();
+  std::vector<std::string> paths;
+  for (std::vector<std::string> folders = {prefix}; !folders.empty();) {
+    const std::string folder = std::move(folders.back());
+    folders.pop_back();
+    for (const files::Entry& entry : disk->list_or_empty(folder)) {
+      if (entry.name != "__pycache__" &&
+          (folder != prefix || !is_in(std::array{"symdoctor", "pkgs", "envs"}, entry.name))) {
+        (entry.type == files::FileType::directory ? folders : paths).push_back(join_path(folder, entry.name));
+      }
+    }
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+Result<void> finish_install(const Lock& lock, const Entry& entry, const std::vector<std::string>& strays) {
+  const Receipt receipt = files_now(install_of(entry), strays);
   const std::string path = receipt_path(lock.home(), entry);
   return sync_all(lock.home())
       .and_then([&] { return write_new_file(path + ".new", journal::serialize(receipt, lock.home())); })
@@ -369,6 +388,15 @@ Result<std::vector<std::string>> undo_install(const Lock& lock, const Entry& ent
   std::vector<std::string> changed = receipt ? changed_since(install_of(entry), *receipt) : std::vector<std::string>();
   const Paths kept(changed.begin(), changed.end());
   std::erase_if(changed, is_history);
+  const Paths own = paths_of(install_of(entry));
+  for (const auto& [path, digest] : receipt.value_or(Receipt())) {
+    if (!own.contains(path) && digest_at(path) == digest && unlink(path.c_str()) == 0) {
+      for (std::string folder(dir_name(path));
+           !install_of(entry).old_folders.contains(folder) && rmdir(folder.c_str()) == 0;) {
+        folder = dir_name(folder);
+      }
+    }
+  }
   return remove_file(receipt_path(home, entry))
       .and_then([&] { return remove_new_files(home, entry, kept); })
       .and_then([&] { return restore_old_files(home, entry, kept); })

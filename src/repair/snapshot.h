@@ -20,7 +20,11 @@ namespace symdoctor::repair {
 
 // Records the entry with what the staging will touch, and saves those files.
 [[nodiscard]] Result<void> begin_install(const Lock& lock, journal::Entry& entry, const Staging& staging);
-[[nodiscard]] Result<void> finish_install(const Lock& lock, const journal::Entry& entry);
+// `strays` are new files that no trial could show.
+[[nodiscard]] Result<void> finish_install(const Lock& lock, const journal::Entry& entry,
+                                          const std::vector<std::string>& strays);
+// Every file of the environment, sorted, to see what conda's link scripts make.
+[[nodiscard]] std::vector<std::string> files_in(const std::string& prefix);
 
 // These answer for an entry with an install as their namesakes in transaction.h do.
 [[nodiscard]] RepairState state_of_install(const std::string& home, const journal::Entry& entry,

@@ -171,9 +171,9 @@ void read_loading(const TomlTable& file, Loading& loading) {
     loading.opens.push_back(read_opens(table));
   }
   for (const TomlTable& table : file.tables("host")) {
-    check_keys(table, {"name", "programs", "symbols"}, {"libraries"});
-    loading.hosts.push_back(
-        {table.text("name"), table.texts("programs"), table.globs("symbols"), table.globs("libraries")});
+    check_keys(table, {"name", "programs", "symbols"}, {"libraries", "opens", "entry_points"});
+    loading.hosts.push_back({table.text("name"), table.texts("programs"), table.globs("symbols"),
+                             table.globs("libraries"), table.globs("opens"), table.globs("entry_points")});
   }
 }
 

@@ -1,6 +1,8 @@
 #include "symdoctor/rules/tables.h"
 
 #include "scope.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
 
 namespace symdoctor::rules {
 
@@ -43,11 +45,40 @@ bool is_listed(const RuleSet& rules, std::string_view table, std::string_view ke
   return look_up(rules.knowledge(), table, "", key).has_value();
 }
 
-std::optional<std::string> manylinux_ceiling(const RuleSet& rules, std::string_view glibc, std::string_view machine,
-                                             std::string_view series) {
-  const std::optional<std::string> special =
-      look_up(rules.knowledge(), "manylinux-machines", series, fmt::format("{} on {}", machine, glibc));
-  return special ? special : look_up(rules.knowledge(), "manylinux", series, glibc);
+std::optional<OtherSystem> system_named(const RuleSet& rules, std::string_view name) {
+  if (const std::optional<std::string> glibc = cell_of(rules, "manylinux-tags", name)) {
+    return OtherSystem{std::string(name), *glibc, {}};
+  }
+  OtherSystem system{
+      cell_of(rules, "systems", name, "name").value_or(""), cell_of(rules, "systems", name, "GLIBC").value_or(""), {}};
+  for (const char* series : {"GLIBCXX", "CXXABI", "GCC"}) {
+    system.ceilings[series] = cell_of(rules, "systems", name, series).value_or("");
+  }
+  return system.name.empty() ? std::nullopt : std::optional(system);
+}
+
+std::vector<std::string> system_names(const RuleSet& rules) {
+  std::vector<std::string> names;
+  for (const auto& [name, cell] : rows_of(rules, "systems")) {
+    names.push_back(name);
+  }
+  return names;
+}
+
+bool is_too_new(const RuleSet& rules, const OtherSystem& system, std::string_view machine, std::string_view version) {
+  const std::optional<std::string> marked = cell_of(rules, "glibc-markers", version);
+  const std::string name = marked ? "GLIBC_" + *marked : std::string(version);
+  const auto [prefix, number] = split_symbol_version(name);
+  const std::string_view series = trim(prefix, "_");
+  std::optional<std::string> ceiling;
+  if (system.ceilings.empty()) {
+    ceiling = cell_of(rules, "manylinux-machines", fmt::format("{} on {}", machine, system.glibc), series);
+    ceiling = ceiling ? ceiling : cell_of(rules, "manylinux", system.glibc, series);
+  } else if (const auto found = system.ceilings.find(series); found != system.ceilings.end()) {
+    ceiling = found->second;
+  }
+  const std::string newest = ceiling.value_or(series == "GLIBC" ? system.glibc : "");
+  return !newest.empty() && !number.empty() && numbers_less(newest, number);
 }
 
 }  // namespace symdoctor::rules

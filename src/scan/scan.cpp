@@ -8,6 +8,7 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/image/image.h"
 #include "symdoctor/rules/tables.h"
 #include "wheel.h"
 
@@ -21,6 +22,7 @@ struct ScanPlanner {
   const ScanOptions& options;
   std::vector<ScanRoot> scan_roots;
   std::vector<std::string> wheels;
+  std::vector<std::string> images;
   std::vector<std::string> named;  // The files and wheels that the user named one by one.
   std::vector<Scanned> scanned;
   std::vector<std::string> explored;  // The folders of the environments so far.
@@ -99,7 +101,9 @@ struct ScanPlanner {
     if (has(real)) {
       return {};
     }
-    if (system.disk().is_folder(real) && has_own_python(system.files(), real)) {
+    if (options.open_image && system.root.empty() && image::is_image(system.files(), real)) {
+      add_once(images, typed);
+    } else if (system.disk().is_folder(real) && has_own_python(system.files(), real)) {
       add_environments({real});
     } else if (system.disk().is_folder(real)) {
       real == "/" ? add_image() : add_folder(real, true);
@@ -155,6 +159,24 @@ Result<void> plan(ScanPlanner& planner) {
   return {};
 }
 
+// A gate whose pattern fits nothing could never fail.
+void add_unmet_requires(const ScanPlanner& planner, Scan& scan) {
+  for (const std::string& glob :
+       planner.images.empty() && planner.wheels.empty() ? planner.options.required : std::vector<std::string>()) {
+    const auto has_one = [&](const ScanRoot& one) {
+      return first_where(one.files, [&](const std::string& path) {
+               return is_matched(planner.system, {glob}, one.root, path);
+             }) != nullptr;
+    };
+    if (first_where(planner.scan_roots, has_one) == nullptr) {
+      Finding& finding = scan.report.findings.emplace_back(unchecked(
+          "scan/required", glob, fmt::format("`{}` is required, and no program or library fits it", glob), ""));
+      finding.severity = Severity::error;
+      scan.report.targets.push_back({.path = glob, .verdict = Verdict::fails});
+    }
+  }
+}
+
 Error nothing_read(const Scan& scan) {
   std::vector<std::string> paths(scan.scanned.size());
   std::transform(scan.scanned.begin(), scan.scanned.end(), paths.begin(), [](const Scanned& one) { return one.path; });
@@ -188,6 +210,23 @@ Result<Scan> scan(System system, const target::Target& asked, const ScanOptions&
       scan.report.findings.push_back(unreadable(path, wheel.error().message));
     }
   }
+  for (const std::string& path : planner.images) {
+    ScanOptions whole = options;
+    whole.paths.clear();
+    const Result<Scan> image =
+        options.open_image(path).and_then([&](const System& inside) { return scan::scan(inside, asked, whole); });
+    if (!image || options.paths.size() == 1) {
+      return image;
+    }
+    for (Finding finding : image->report.findings) {
+      finding.evidence.push_back({.label = "image", .subject = path, .is_key = true});
+      scan.report.findings.push_back(std::move(finding));
+    }
+    append(scan.report.targets, image->report.targets);
+    scan.file_count += image->file_count;
+    scan.scanned.push_back({"image", path});
+  }
+  add_unmet_requires(planner, scan);
   if (scan.file_count == 0 && scan.report.targets.empty()) {
     return tl::unexpected(nothing_read(scan));
   }

@@ -18,7 +18,7 @@ struct Glance {
 };
 
 Glance probe(const System& system, const std::string& path, bool is_asked_for) {
-  if (!is_library_name(base_name(path)) && !is_asked_for) {
+  if (!is_library_name(base_name(path)) && !path.ends_with(".node") && !is_asked_for) {
     const files::Outcome<files::Status> status = system.files().status(path);
     if (!status || status->type != files::FileType::regular || (status->mode & 0111U) == 0) {
       return {};
@@ -63,6 +63,8 @@ void add(const std::string& path, const loader::ParsedFile& image, ScanFiles& sc
       scan_files.libraries.push_back(entry);
     } else if (is_cut_program) {
       scan_files.programs.push_back(entry);
+    } else if (image.contents.bytes.starts_with("#!")) {
+      scan_files.scripts.push_back(path);
     }
   } else if (is_program(entry) && entry.file->interpreter && entry.file->has_dynamic_segment) {
     scan_files.programs.push_back(entry);

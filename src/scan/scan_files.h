@@ -17,6 +17,7 @@ struct ScanFile {
 struct ScanFiles {
   std::vector<ScanFile> programs;
   std::vector<ScanFile> libraries;
+  std::vector<std::string> scripts;
   std::size_t elf_count = 0;  // With those that no loader has a say in, such as static programs.
   std::vector<Finding> findings;
 };

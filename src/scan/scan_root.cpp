@@ -22,21 +22,27 @@ bool lists(const std::vector<Entry>& entries, std::string_view name) {
   return first_where(entries, [name](const Entry& entry) { return entry.name == name; }) != nullptr;
 }
 
-bool is_worth_entering(const std::string& path, const std::vector<Entry>& siblings) {
-  constexpr std::array k_barren = {"__pycache__"sv, "include"sv, "conda-meta"sv, "terminfo"sv, "zoneinfo"sv, ".git"sv};
+// Outside an environment and the system's folders, a name tells nothing of what a file is.
+bool is_free_form(const ScanRoot& scan_root, std::string_view path) {
+  return !scan_root.python && !is_in_system_folder(path);
+}
+
+bool is_worth_entering(const ScanRoot& scan_root, const std::string& path, const std::vector<Entry>& siblings) {
+  constexpr std::array k_barren = {"__pycache__"sv, "conda-meta"sv, "terminfo"sv, "zoneinfo"sv, ".git"sv};
   constexpr std::array k_not_the_images = {"/proc"sv, "/sys"sv, "/dev"sv, "/usr/lib/debug"sv};
   const std::string_view name = base_name(path);
   const bool is_condas_cache = name == "pkgs" && lists(siblings, "conda-meta");
-  return !is_in(k_barren, name) && !is_in(k_not_the_images, path) && !is_condas_cache &&
-         !path.ends_with("/symdoctor/backups") && !name.ends_with(".dist-info") &&
-         !inventory::is_for_linking_only(path + "/");
+  return !is_in(k_barren, name) && (name != "include" || is_free_form(scan_root, path)) &&
+         !is_in(k_not_the_images, path) && !is_condas_cache && !path.ends_with("/symdoctor/backups") &&
+         !name.ends_with(".dist-info") && !inventory::is_for_linking_only(path + "/");
 }
 
 // To look into each of an environment's thousands of sources would take longer than all the rest.
 bool may_be_code(const ScanRoot& scan_root, std::string_view folder, const Entry& entry) {
   return is_library_name(entry.name) ||
          (entry.type != FileType::special &&
-          ((scan_root.is_named && !scan_root.python) || !contains(entry.name, ".") || folder.ends_with("bin")));
+          ((scan_root.is_named && !scan_root.python) || is_free_form(scan_root, folder) || !contains(entry.name, ".") ||
+           folder.ends_with("bin")));
 }
 
 bool is_inner_environment(const files::FileSystem& files, const ScanRoot& scan_root, const std::string& folder,
@@ -55,8 +61,18 @@ bool has_own_python(const files::FileSystem& files, const std::string& folder) {
           (!files.find(folder, "bin/python*").empty() && !files.find(folder, "lib*/python*/os.py").empty()));
 }
 
+bool is_in_system_folder(std::string_view path) {
+  return (is_under(path, "/usr") && !is_under(path, "/usr/local")) ||
+         any_glob_matches({"/bin/*", "/sbin/*", "/lib/*", "/lib[36x]*/*", "/etc/*", "/var/lib/dpkg/*"}, path);
+}
+
 bool is_excluded(const System& system, const ScanOptions& options, const std::string& root, const std::string& path) {
-  return std::any_of(options.excludes.begin(), options.excludes.end(), [&](const std::string& typed) {
+  return is_matched(system, options.excludes, root, path);
+}
+
+bool is_matched(const System& system, const std::vector<std::string>& globs, const std::string& root,
+                const std::string& path) {
+  return std::any_of(globs.begin(), globs.end(), [&](const std::string& typed) {
     const std::string glob = typed.substr(0, typed.find_last_not_of('/') + 1);
     const std::string from_root = "/" + path.substr(is_under(path, root) ? root.size() : 0);
     const std::string from_here = join_path(system.launch.cwd, glob.substr(glob.starts_with("./") ? 2 : 0));
@@ -89,7 +105,7 @@ void explore(const System& system, const ScanOptions& options, const std::string
                                          : may_be_code(scan_root, level[i], entry)            ? &scan_root.files
                                                                                               : nullptr;
         if (const std::string path = list != nullptr ? join_path(level[i], entry.name) : "";
-            list != nullptr && (list != &deeper || is_worth_entering(path, *listing)) &&
+            list != nullptr && (list != &deeper || is_worth_entering(scan_root, path, *listing)) &&
             !is_excluded(system, options, scan_root.root, path)) {
           list->push_back(path);
         }

@@ -26,8 +26,14 @@ struct ScanRoot {
 // Whether the folder is a virtual environment, a conda prefix or a Python installation of its own.
 [[nodiscard]] bool has_own_python(const files::FileSystem& files, const std::string& folder);
 
+// By name or by path, as --exclude and --require take them.
+[[nodiscard]] bool is_matched(const System& system, const std::vector<std::string>& globs, const std::string& root,
+                              const std::string& path);
 [[nodiscard]] bool is_excluded(const System& system, const ScanOptions& options, const std::string& root,
                                const std::string& path);
+
+// Where a distribution's packages put their files.
+[[nodiscard]] bool is_in_system_folder(std::string_view path);
 
 // Adds what lies below the folder. Symlinks to folders are not followed.
 void explore(const System& system, const ScanOptions& options, const std::string& folder, ScanRoot& scan_root);

@@ -15,9 +15,9 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
-#include "symdoctor/loader/runtime.h"
 #include "symdoctor/python/modules.h"
 #include "symdoctor/rules/loading.h"
+#include "wrappers.h"
 
 namespace symdoctor::scan {
 namespace {
@@ -27,16 +27,6 @@ using loader::Open;
 using target::LaunchPlan;
 
 constexpr std::size_t k_files_a_launch = 64;
-
-// The folder of the module search path that the file lies in, or nothing.
-std::string module_root(const System& system, const ScanRoot& scan_root, const std::string& path) {
-  std::string root;
-  for (const std::string& folder : scan_root.python ? scan_root.python->search_path : std::vector<std::string>()) {
-    const std::string real = system.disk().real_path(folder);
-    root = is_under(path, real) && real.size() > root.size() ? real : root;
-  }
-  return root;
-}
 
 // Whether a program has what a library looks to its host for: a symbol, or a library that it has no path to.
 bool is_host_of(const ScanFile& program, const ScanFile& library, const std::vector<elf::Symbol>& imports,
@@ -56,11 +46,6 @@ bool is_host_of(const ScanFile& program, const ScanFile& library, const std::vec
   const elf::Links& links = library.file->links;
   return std::any_of(imports.begin(), imports.end(), is_lent) ||
          (!links.rpath && !links.runpath && std::any_of(links.needs.begin(), links.needs.end(), is_shared));
-}
-
-bool share_a_loader(const elf::File& a, const elf::File& b) {
-  const bool names_no_libc = !loader::libc_of(a) || !loader::libc_of(b);
-  return elf::same_machine(a.header, b.header) && (names_no_libc || loader::libc_of(a) == loader::libc_of(b));
 }
 
 // Those that none of the others needs; in a circle, all.
@@ -95,7 +80,7 @@ Severity severity_in_scan(const System& system, const Finding& finding) {
 
 class Sweeper {
  public:
-  Sweeper(const System& system, const target::Target& asked, const ScanOptions& options)
+  Sweeper(const System& system, const target::Target& asked, const ScanOptions& options, std::vector<std::string> trees)
       : m_system(system),
         m_asked(asked),
         m_options(options),
@@ -107,12 +92,13 @@ class Sweeper {
                                    const std::optional<Severity> severity = severity_in_scan(system, finding);
                                    return severity ? std::optional(diagnosis::Grade{*severity}) : std::nullopt;
                                  },
+                             .trees = std::move(trees),
                              .was_seen = options.was_seen}) {}
 
   void sweep(const ScanRoot& scan_root) {
     m_scan_root = &scan_root;
     m_scan_files = sort_files(m_system, m_options, scan_root);
-    drop_foreign_files();
+    purposes().drop_foreign_files(m_scan_files);
     m_imports.clear();
     examine_modules();
     examine_programs();
@@ -160,6 +146,32 @@ class Sweeper {
     stray,    // What may never be used.
   };
 
+  [[nodiscard]] Purposes purposes() const { return {m_system, m_options, *m_scan_root}; }
+
+  // The options, with what the script of the file's tree sets.
+  [[nodiscard]] target::Target asked_of(const std::string& path) const {
+    target::Target asked = m_asked;
+    if (const Wrappers::Tree* tree = m_wrappers.tree_around(path); tree != nullptr && tree->library_path) {
+      asked.inherited["LD_LIBRARY_PATH"] = tree->library_path;
+    }
+    return asked;
+  }
+
+  // Whether it may load only with a path that cannot be told. The scan then says so, once.
+  bool is_past_telling(const std::string& path) {
+    const Wrappers::Tree* tree = m_wrappers.tree_around(path);
+    const bool is_past = tree != nullptr && !tree->library_path && !purposes().is_required(path);
+    if (is_past &&
+        first_where(m_findings, [&](const Finding& one) { return one.culprit.path == tree->script; }) == nullptr) {
+      m_findings.push_back(unchecked(
+          "scan/unchecked", tree->script,
+          fmt::format("`{}` sets LD_LIBRARY_PATH and cannot be followed, so what fails in its folder is only a note",
+                      base_name(tree->script)),
+          "Pass the value with --env and name the files with --require, or start it with `symdoctor run`."));
+    }
+    return is_past;
+  }
+
   void examine(std::vector<LaunchPlan> targets, Role role) {
     m_is_listed.resize(m_is_listed.size() + targets.size(), role == Role::entry);
     m_options.on_progress(0, targets.size());
@@ -188,30 +200,9 @@ class Sweeper {
     return targets;
   }
 
-  // A file that the user built or put here is meant to work. A package may hold much that nothing uses.
-  [[nodiscard]] bool is_meant_to_load(const std::string& path) const {
-    const std::string folder = lower(std::string(dir_name(path)).erase(0, m_scan_root->root.size()));
-    return path == m_scan_root->root || (m_scan_root->is_named && module_root(m_system, *m_scan_root, path).empty() &&
-                                         !contains(folder, "plugin") && !m_system.records.owner(path));
-  }
-
-  // Packages carry helpers for other machines and other Pythons, and pick the right one.
-  void drop_foreign_files() {
-    const Python& python = m_scan_root->python;
-    const elf::File* native = m_system.disk().elf_file(python ? python->executable : "/bin/sh");
-    const auto is_foreign = [&](const ScanFile& entry) {
-      return ((entry.file != nullptr && native != nullptr && !share_a_loader(*entry.file, *native)) ||
-              (python && python::is_foreign(*python, entry.path))) &&
-             !is_meant_to_load(entry.path);
-    };
-    std::erase_if(m_scan_files.libraries, is_foreign);
-    std::erase_if(m_scan_files.programs,
-                  [&](const ScanFile& entry) { return !is_on_a_path(entry.path) && is_foreign(entry); });
-  }
-
   // That of the top-level module which holds the file, so that a hidden copy is not taken for the imported one.
   [[nodiscard]] std::string place_of(const std::string& path) const {
-    const std::string root = module_root(m_system, *m_scan_root, path);
+    const std::string root = purposes().module_root(path);
     return root.empty() ? "" : path.substr(0, path.find_first_of("/.", root.size() + 1));
   }
 
@@ -223,13 +214,6 @@ class Sweeper {
     };
     return m_system.files().read_or_empty(place_of(path) + "/__init__.py").bytes.empty() &&
            first_where(m_scan_files.libraries, is_used) != nullptr;
-  }
-
-  [[nodiscard]] bool is_on_a_path(const std::string& path) const {
-    const std::string_view folder = base_name(dir_name(path));
-    const Python& python = m_scan_root->python;
-    return python ? dir_name(path) == m_system.disk().real_path(python->prefix + "/bin")
-                  : folder == "bin" || folder == "sbin";
   }
 
   void examine_modules() {
@@ -270,23 +254,55 @@ class Sweeper {
   }
 
   void examine_programs() {
+    // --host, --import and their kin say how libraries are opened.
+    const auto plain = [](target::Target asked) {
+      asked.host.reset();
+      asked.before.clear();
+      return asked;
+    };
+    m_wrappers = follow_scripts(m_system, plain(m_asked), *m_scan_root, purposes(), m_scan_files.scripts);
+    std::set<const elf::File*> wrapped;
+    for (const LaunchPlan& plan : m_wrappers.plans) {
+      wrapped.insert(m_system.disk().elf_file(plan.launch.executable));
+    }
+    examine(std::move(m_wrappers.plans), Role::entry);
     std::vector<std::string> used;
     std::vector<std::string> others;
     for (const ScanFile& entry : m_scan_files.programs) {
-      (is_on_a_path(entry.path) || is_meant_to_load(entry.path) ? used : others).push_back(entry.path);
+      if (entry.file == nullptr || !wrapped.contains(entry.file) || !purposes().is_own(entry.path)) {
+        (purposes().must_start(entry.path) && !is_past_telling(entry.path) ? used : others).push_back(entry.path);
+      }
     }
-    target::Target plain = m_asked;  // --host, --import and their kin say how libraries are opened.
-    plain.host.reset();
-    plain.before.clear();
     const auto make = [&](const std::string& path) {
-      return target::file_target(m_system, plain, m_scan_root->python, path);
+      return target::file_target(m_system, plain(asked_of(path)), m_scan_root->python, path);
     };
     examine(make_targets(used, make), Role::entry);
     examine(make_targets(others, make), Role::stray);
   }
 
+  // A plug-in of the user's own is opened by its host, where that can be told. A mismatch is then an error.
+  void examine_plug_ins(const std::vector<std::string>& paths) {
+    std::vector<LaunchPlan> targets =
+        make_targets(paths, [this](const std::string& path) { return library_target(path); });
+    for (LaunchPlan& target : targets) {
+      for (Open& open : target.launch.opens) {
+        open.on_failure = open.name == target.path ? OnFailure::optional : open.on_failure;
+      }
+    }
+    examine(std::move(targets), Role::carrier);
+  }
+
   void examine_libraries() {
     std::vector<ScanFile> left = m_scan_files.libraries;
+    std::vector<std::string> required;
+    for (const ScanFile& entry : m_options.required.empty() ? std::vector<ScanFile>() : left) {
+      required.resize(
+          required.size() +
+              (purposes().is_required(entry.path) && m_diagnoser.reach_of(entry.file) < Reach::loaded ? 1 : 0),
+          entry.path);
+    }
+    std::erase_if(left, [&](const ScanFile& entry) { return is_in(required, entry.path); });
+    examine(make_targets(required, [this](const std::string& path) { return library_target(path); }), Role::entry);
     while (true) {
       std::erase_if(left, [this](const ScanFile& entry) {
         return entry.file && m_diagnoser.reach_of(entry.file) != Reach::unseen;
@@ -296,15 +312,22 @@ class Sweeper {
       }
       std::vector<std::string> meant;
       std::map<std::string, std::vector<std::string>> by_module;
+      std::vector<std::string> plug_ins;
       std::vector<std::string> strays;
       std::set<std::string> taken;
       for (const ScanFile& entry : roots_among(left)) {
         taken.insert(entry.path);
         const std::string module = is_left_by_its_users(entry.path) ? "" : place_of(entry.path);
-        (is_meant_to_load(entry.path) ? meant : module.empty() ? strays : by_module[module]).push_back(entry.path);
+        const bool is_meant = purposes().must_load(entry.path);
+        if ((!is_meant && !purposes().is_own(entry.path)) || is_past_telling(entry.path)) {
+          (module.empty() ? strays : by_module[module]).push_back(entry.path);
+        } else {
+          (is_meant ? meant : plug_ins).push_back(entry.path);
+        }
       }
       std::erase_if(left, [&taken](const ScanFile& entry) { return taken.contains(entry.path); });
       examine(make_targets(meant, [this](const std::string& path) { return library_target(path); }), Role::entry);
+      examine_plug_ins(plug_ins);
       std::vector<LaunchPlan> carriers;
       for (const auto& [module, paths] : by_module) {
         append(carriers, carriers_of(paths, module, true));
@@ -341,14 +364,15 @@ class Sweeper {
     if (!m_asked.host && library.file != nullptr && python::tag_of(path).empty() && !m_scan_files.programs.empty()) {
       const std::vector<elf::Symbol> imports = elf::imported_symbols(*library.file);
       if (const ScanFile* host = first_where(m_scan_files.programs, [&](const ScanFile& program) {
-            return is_host_of(program, library, imports, m_scan_files);
+            return (m_scan_root->is_named || !is_in_system_folder(program.path)) &&
+                   is_host_of(program, library, imports, m_scan_files);
           })) {
-        target::Target hosted = m_asked;
+        target::Target hosted = asked_of(path);
         hosted.host = host->path;
         return target::file_target(m_system, hosted, m_scan_root->python, path);
       }
     }
-    return target::file_target(m_system, m_asked, m_scan_root->python, path);
+    return target::file_target(m_system, asked_of(path), m_scan_root->python, path);
   }
 
   // Launches that import the module, if there is one, and then open each file in turn. To close each again keeps it
@@ -385,6 +409,7 @@ class Sweeper {
 
   const ScanRoot* m_scan_root = nullptr;  // The one being swept.
   ScanFiles m_scan_files;
+  Wrappers m_wrappers;
   std::map<std::string, std::vector<Open>> m_imports;  // By place_of().
 };
 
@@ -392,7 +417,11 @@ class Sweeper {
 
 Scan sweep(const System& system, const target::Target& asked, const ScanOptions& options,
            const std::vector<ScanRoot>& scan_roots) {
-  Sweeper sweeper(system, asked, options);
+  std::vector<std::string> trees;
+  for (const ScanRoot& scan_root : scan_roots) {
+    trees.resize(trees.size() + (scan_root.is_named && !scan_root.python ? 1 : 0), scan_root.root);
+  }
+  Sweeper sweeper(system, asked, options, std::move(trees));
   for (const ScanRoot& scan_root : scan_roots) {
     sweeper.sweep(scan_root);
   }

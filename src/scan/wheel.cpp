@@ -4,11 +4,16 @@
 
 #include <algorithm>
 
+#include <set>
 #include "sweep.h"
+#include "symdoctor/atlas/atlas.h"
+#include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/base/version.h"
 #include "symdoctor/python/modules.h"
+#include "symdoctor/rules/loading.h"
 
 namespace symdoctor::scan {
 namespace {
@@ -144,6 +149,45 @@ bool follows_from(const Finding& finding, const Finding& promise) {
          (promise.misses.empty() || finding.misses.empty() || first_where(promise.misses, is_its_miss) != nullptr);
 }
 
+// A base's C++ interface changes with each minor release, often with no symbol to show it.
+std::optional<Finding> loose_pin(const System& system, const Wheel& wheel, const std::string& site) {
+  const std::optional<Package> package = system.records.find(wheel.name.distribution, {site});
+  for (const rules::FirstRule& base : package ? system.rules.loading().firsts : std::vector<rules::FirstRule>()) {
+    const Requirement* pin = first_where(
+        package->requirements, [&](const Requirement& one) { return normal_package_name(one.name) == base.module; });
+    std::set<std::string> allowed;
+    for (const atlas::Release& release : atlas::releases_of(base.module)) {
+      for (const std::string& version :
+           {std::string(release.version), release_of(release.version, 2), std::string("999")}) {
+        allowed.insert(pin == nullptr || satisfies_pep440(version, pin->constraint) ? release_of(version, 2) : "");
+      }
+    }
+    allowed.erase("");
+    for (const files::Member& member : allowed.size() > 1 && normal_package_name(package->name) != base.module
+                                           ? wheel.members
+                                           : std::vector<files::Member>()) {
+      const auto file = elf::parse(*member.bytes);
+      std::vector<std::string_view> names;
+      for (const elf::Symbol& symbol : file ? elf::imported_symbols(*file) : std::vector<elf::Symbol>()) {
+        names.resize(names.size() + (symbol.name.starts_with("_Z") ? 1 : 0), symbol.name);
+      }
+      if (atlas::common_coverage(base.module, names)) {
+        Finding finding = unchecked(
+            "wheel/base-not-pinned", wheel.path,
+            fmt::format("`{}` uses the C++ interface of {}, and {}", wheel.name.distribution, base.module,
+                        pin == nullptr ? "does not require it" : fmt::format("allows `{}`", spec_of(*pin))),
+            fmt::format("That interface changes with each minor release. Under another, `{}` fails to load or crashes.",
+                        base_name(member.name)));
+        finding.fixes = {
+            advice("pin-base",
+                   fmt::format("require the minor release that it is built against, as in `{}==X.Y.*`", base.module))};
+        return finding;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 Result<Scan> scan_installed(const System& outer, const target::Target& asked, const ScanOptions& options,
                             const Wheel& wheel, const python::Interpreter& python) {
   const std::string site = site_of(outer, python);
@@ -157,6 +201,9 @@ Result<Scan> scan_installed(const System& outer, const target::Target& asked, co
     return pass_on(inner);
   }
   Scan scan = sweep(system, inside, options, {scan_root_of(system, options, layout, site, *inner)});
+  if (std::optional<Finding> finding = loose_pin(system, wheel, site)) {
+    scan.report.findings.push_back(std::move(*finding));
+  }
   scan.report.assumptions.push_back(fmt::format("{} is installed in {}", base_name(wheel.path), site));
   return scan;
 }

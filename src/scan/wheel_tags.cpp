@@ -90,23 +90,14 @@ Finding broken_promise(std::string rule, Cause cause, std::string title, std::st
           .fixes = {{.id = "rebuild", .kind = FixKind::rebuild, .summary = std::move(remedy)}}};
 }
 
-bool is_too_new(const rules::RuleSet& rules, const Platform& platform, const elf::VersionNeed& need) {
-  const std::optional<std::string> marked = rules::cell_of(rules, "glibc-markers", need.name);
-  const std::string name = marked ? "GLIBC_" + *marked : std::string(need.name);
-  const SymbolVersion version = split_symbol_version(name);
-  const std::string_view series = trim(version.series, "_");
-  const std::string ceiling = rules::manylinux_ceiling(rules, platform.glibc, platform.machine, series)
-                                  .value_or(series == "GLIBC" ? platform.glibc : "");
-  return !need.is_weak && !ceiling.empty() && !version.number.empty() && numbers_less(ceiling, version.number);
-}
-
 void check_versions(const rules::RuleSet& rules, const Wheel& wheel, const Platform& platform, const Binary& binary,
                     std::vector<Finding>& findings) {
   for (const elf::VersionNeed& need : binary.file.version_needs) {
     const auto is_that_library = [&need](const files::Member& member) {
       return base_name(member.name) == need.library;
     };
-    if (!is_too_new(rules, platform, need) || first_where(wheel.members, is_that_library) != nullptr) {
+    if (need.is_weak || !rules::is_too_new(rules, {.glibc = platform.glibc}, platform.machine, need.name) ||
+        first_where(wheel.members, is_that_library) != nullptr) {
       continue;
     }
     Finding& finding = blame(findings, wheel, binary,

@@ -43,6 +43,8 @@ System System::with_files(std::string wheel, const std::map<std::string, files::
   after.has_given_driver = has_given_driver;
   after.own_prefix = own_prefix;
   after.supposed = supposed;
+  after.command = command;
+  after.destination = destination;
   if (!wheel.empty()) {
     StagedFiles layer{.origin = std::move(wheel)};
     for (const auto& [path, member] : added) {

@@ -7,6 +7,7 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/rules/tables.h"
 
 namespace symdoctor::target {
 namespace {
@@ -120,7 +121,26 @@ Python python_for_stray(const System& system, Python active, const std::string& 
   return interpreter_at(system, python::find_program(system.launch, program), "the extension's file name");
 }
 
+// Its starter puts the bundle's folder on the path, and opens the interpreter in it.
+std::optional<Target> in_bundle(const System& system, Target asked, const std::string& path) {
+  for (const auto& [marker, libraries] : rules::rows_of(system.rules, "bundles")) {
+    for (std::string folder(dir_name(path)); folder.size() > 1; folder = dir_name(folder)) {
+      if (system.files().is_file(join_path(folder, marker))) {
+        asked.inherited["LD_LIBRARY_PATH"] = folder;
+        for (const std::string& library : system.files().find(folder, libraries)) {
+          asked.before.push_back({Step::Kind::open_global, library});
+        }
+        return asked;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 Result<LaunchPlan> library_outside(const System& system, const Target& asked, const std::string& path) {
+  if (const std::optional<Target> bundled = in_bundle(system, asked, path)) {
+    return opened_plainly(system, *bundled, nullptr, path);
+  }
   const bool is_module = is_extension(system.disk(), path);
   const auto active = [&] { return system.chosen_python(asked.python).value_or(nullptr); };
   if (is_module || has_imports(asked)) {

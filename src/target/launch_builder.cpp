@@ -4,10 +4,12 @@
 #include <span>
 
 #include "missing_modules.h"
+#include "program.h"
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/rules/tables.h"
 
 namespace symdoctor::target {
 namespace {
@@ -40,6 +42,10 @@ LaunchBuilder::LaunchBuilder(const System& system, Target asked, Python python, 
   plan.path = std::move(path);
   plan.python = std::move(python);
   plan.launch = system.launch;
+  plan.launch.environment = changed(std::move(plan.launch.environment), plan.target.inherited);
+  for (const auto& [name, value] : plan.target.inherited) {
+    add_once(plan.target.overwritten_variables, name);
+  }
 }
 
 Result<void> LaunchBuilder::start(std::string program) {
@@ -63,7 +69,23 @@ Result<void> LaunchBuilder::start_host() {
   const std::optional<std::string> program = m_system->files().is_file(path) ? path
                                              : contains(host, "/")           ? std::nullopt
                                                                              : python::find_program(plan.launch, host);
-  return program ? start(*program) : failure("--host {}: no such program", host);
+  if (!program) {
+    return failure("--host {}: no such program", host);
+  }
+  if (!plan.target.host) {
+    return start(*program);
+  }
+  const std::string started = follow_command(*m_system, plan, {*program}).front();
+  const std::string real = m_system->disk().real_path(started);
+  for (const rules::HostRule& rule : m_system->rules.loading().hosts) {
+    for (const std::string& glob : is_in(rule.programs, base_name(real)) ? rule.opens : std::vector<std::string>()) {
+      for (const std::string& library : m_system->files().find(std::string(dir_name(real)), glob)) {
+        opens().push_back({.name = m_system->disk().real_path(library), .is_global = true, .reason = rule.name});
+        assume(fmt::format("{} has {} open", rule.name, base_name(library)));
+      }
+    }
+  }
+  return start(started);
 }
 
 Result<void> LaunchBuilder::add_steps() {
@@ -138,6 +160,10 @@ void LaunchBuilder::cut(std::size_t count) {
 }
 
 void LaunchBuilder::add_first_imports() {
+  // Whether one's own wheel imports what it needs is the very question.
+  if (m_system->staged) {
+    return;
+  }
   for (const rules::FirstRule& rule : m_system->rules.loading().firsts) {
     const std::optional<python::Module> module = python::find_module(python(), rule.module);
     if (!module || module->folders.empty()) {

@@ -4,41 +4,55 @@
 
 #include <utility>
 
+#include <array>
+#include "shell/shell.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
+#include "symdoctor/rules/tables.h"
 
 namespace symdoctor::target {
 namespace {
 
-// Both are the kernel's.
-constexpr std::size_t k_max_first_line = 255;
-constexpr int k_max_interpreters = 5;
+constexpr std::size_t k_max_first_line = 255;  // The kernel's.
+constexpr int k_most_handovers = 12;
 
-// The program that `env` is asked to start. Its assignments go into the launch.
-std::string command_of_env(std::string_view argument, loader::Launch& launch) {
-  const std::size_t split_at = argument.starts_with("--split-string=") ? 15 : argument.find('S') + 1;
-  if (!argument.starts_with('-') || split_at == 0) {
-    return std::string(argument);  // The kernel passes the rest of the line as one word.
-  }
-  const std::vector<std::string_view> words = fields(argument.substr(split_at));
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    const std::string_view word = trim(words[at], "'\"");
-    if (word == "-i" || word == "--ignore-environment") {
+using Words = std::vector<std::string>;
+
+// The command that `env` is asked to start. Its assignments go into the launch.
+Words command_of_env(const Words& words, loader::Launch& launch) {
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const bool has_next = word + 1 != words.end();
+    if (*word == "-i" || *word == "--ignore-environment") {
       launch.environment.clear();
-    } else if (word == "-u" && at + 1 < words.size()) {
-      launch.environment.erase(std::string(words[++at]));
-    } else if (word == "-C" && at + 1 < words.size()) {
-      launch.cwd = python::absolute_path(launch, words[++at]);
-    } else if (word.starts_with('-')) {
+    } else if (*word == "-u" && has_next) {
+      launch.environment.erase(*++word);
+    } else if (*word == "-C" && has_next) {
+      launch.cwd = python::absolute_path(launch, *++word);
+    } else if (word->starts_with('-')) {
       continue;
-    } else if (const std::size_t sign = word.find('='); sign != std::string_view::npos) {
-      launch.environment[std::string(word.substr(0, sign))] = trim(word.substr(sign + 1), "'\"");
+    } else if (const std::size_t sign = word->find('='); sign != std::string::npos) {
+      launch.environment[word->substr(0, sign)] = trim(word->substr(sign + 1), "'\"");
     } else {
-      return std::string(word);
+      return {word, words.end()};
     }
   }
   return {};
+}
+
+// The kernel passes the rest of a `#!` line as one word, which only `env -S` splits.
+std::string command_of_env(std::string_view argument, loader::Launch& launch) {
+  const std::size_t split_at = argument.starts_with("--split-string=") ? 15 : argument.find('S') + 1;
+  if (!argument.starts_with('-') || split_at == 0) {
+    return std::string(argument);
+  }
+  Words words;
+  for (const std::string_view word : fields(argument.substr(split_at))) {
+    words.emplace_back(trim(word, "'\""));
+  }
+  words = command_of_env(words, launch);
+  return words.empty() ? "" : words.front();
 }
 
 // Where an interpreter's path does not fit a `#!` line, pip, uv and conda write a second line that is both a command
@@ -105,7 +119,107 @@ std::optional<std::string> follow_first_line(LaunchPlan& target, const std::stri
   return found.value_or(program);
 }
 
+bool is_shell(std::string_view program) {
+  return is_in(std::array{"sh", "bash", "dash", "ash", "ksh", "zsh"}, base_name(program));
+}
+
+// What a shell starts, given these arguments. Empty when it is given none, or cannot be followed.
+Words command_of_shell(LaunchPlan& plan, const Words& words) {
+  const auto first = std::find_if(words.begin() + 1, words.end(), [&](const std::string& word) {
+    return !word.starts_with('-') && word != "pipefail";
+  });
+  if (first == words.end()) {
+    return {};
+  }
+  const bool is_text = std::any_of(
+      words.begin() + 1, first, [](const std::string& flag) { return !flag.starts_with("--") && contains(flag, "c"); });
+  const std::string script = is_text ? words.front() : python::absolute_path(plan.launch, *first);
+  const files::Outcome<files::Contents> contents = plan.launch.disk->files().read(script);
+  if (!contents) {
+    plan.bad_first_lines.push_back({words.front(), script, true});
+    return {};
+  }
+  Words arguments(first + (is_text ? 1 : 0), words.end());
+  arguments.resize(std::max<std::size_t>(arguments.size(), 1), script);
+  plan.wrapper = script;
+  const Result<shell::Handover> next = shell::follow(plan.launch, is_text ? Bytes(*first) : contents->bytes, arguments);
+  if (!next || base_name(next->words.front()).starts_with("ld-")) {
+    plan.not_followed = next ? "it starts a loader of its own" : next.error().message;
+    return {};
+  }
+  for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH"}) {
+    if (value_of(plan.launch.environment, name) != value_of(next->environment, name)) {
+      add_once(plan.target.overwritten_variables, name);
+    }
+  }
+  plan.launch.environment = next->environment;
+  plan.launch.cwd = next->cwd;
+  return next->words;
+}
+
+// What this program starts in its own place; empty when it is the one.
+Words handed_over(const System& system, LaunchPlan& plan, const Words& words) {
+  if (is_shell(words.front())) {
+    return plan.bad_first_lines.empty() ? command_of_shell(plan, words) : Words();
+  }
+  if (base_name(words.front()) == "env") {
+    return plan.bad_first_lines.empty() ? command_of_env(Words(words.begin() + 1, words.end()), plan.launch) : Words();
+  }
+  const std::optional<std::string> own =
+      words.size() > 1 ? rules::cell_of(system.rules, "launchers", base_name(words.front())) : std::nullopt;
+  const auto first =
+      std::find_if(words.begin() + 1, words.end(), [](const std::string& word) { return !word.starts_with('-'); });
+  const auto skipped = static_cast<std::ptrdiff_t>(to_number(own.value_or("")).value_or(0));
+  return own && skipped < words.end() - first ? Words(first + skipped, words.end()) : Words();
+}
+
+// The script or the module that Python is told to run.
+void add_python_arguments(LaunchBuilder& builder, const Words& words) {
+  for (auto word = words.begin() + 1; word != words.end() && *word != "-c"; ++word) {
+    if (*word == "-m" && word + 1 != words.end()) {
+      if (python::find_module(builder.python(), word[1], builder.plan.launch.cwd)) {
+        builder.add_import(word[1], builder.plan.launch.cwd);
+      } else {
+        builder.plan.bad_first_lines.push_back({words.front(), "-m " + word[1], true});
+      }
+      return;
+    }
+    if (!word->starts_with('-') && word[-1] != "-X" && word[-1] != "-W") {
+      const std::string script = python::absolute_path(builder.plan.launch, *word);
+      if (!builder.system().files().status(script)) {
+        builder.plan.bad_first_lines.push_back({words.front(), script, true});
+      }
+      builder.add(python::plan_script(builder.python(), builder.system().rules, script));
+      builder.assume_ctypes_preloads();
+      return;
+    }
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> follow_command(const System& system, LaunchPlan& plan, std::vector<std::string> words) {
+  for (int level = 0; level < k_most_handovers; ++level) {
+    if (const std::optional<std::string> interpreter = follow_first_line(plan, words.front())) {
+      words.insert(words.begin(), *interpreter);
+      continue;
+    }
+    Words next = handed_over(system, plan, words);
+    if (next.empty()) {
+      break;
+    }
+    const std::string name = next.front();
+    next.front() = contains(name, "/") ? python::absolute_path(plan.launch, name)
+                                       : python::find_program(plan.launch, name).value_or("");
+    if (!system.files().is_file(next.front())) {
+      plan.bad_first_lines.push_back(
+          {plan.wrapper.empty() ? words.front() : plan.wrapper, next.front().empty() ? name : next.front(), true});
+      break;
+    }
+    words = std::move(next);
+  }
+  return words;
+}
 
 bool is_program(const loader::Disk& disk, const std::string& path) {
   const elf::File* file = disk.elf_file(path);
@@ -124,20 +238,17 @@ bool is_script(const files::FileSystem& files, const std::string& path) {
 
 Result<LaunchPlan> program_target(const System& system, const Target& asked, Python python, const std::string& path) {
   LaunchBuilder builder(system, asked, std::move(python), path);
-  std::string program = path;
-  std::string script;
-  for (int level = 0; level < k_max_interpreters; ++level) {
-    const std::optional<std::string> next = follow_first_line(builder.plan, program);
-    if (!next) {
-      break;
-    }
-    script = std::exchange(program, *next);
-  }
+  Words words = {path};
+  append(words, asked.arguments);
+  words = follow_command(system, builder.plan, std::move(words));
+  std::string program = words.front();
+  std::string script = words.size() > 1 && is_script(system.files(), words[1]) ? words[1] : "";
   // A file of Python source is mostly handed to the interpreter, which passes over its first line.
   if (path.ends_with(".py") && (script.empty() || !asked.python.empty()) && builder.plan.python) {
     builder = LaunchBuilder(system, asked, builder.plan.python, path);
     script = path;
     program = builder.python().executable;
+    words = {program, path};
   } else {
     System started = system;  // `env` may have set variables.
     started.launch = builder.plan.launch;
@@ -146,18 +257,33 @@ Result<LaunchPlan> program_target(const System& system, const Target& asked, Pyt
     builder.plan.python = started.python_at(program, script.empty() ? "the target" : "the script's first line")
                               .value_or(builder.plan.python);
   }
-  if (!script.empty()) {
-    builder.assume(fmt::format("{} is run by {}", base_name(path), program));
+  if (program != path && builder.plan.not_followed.empty()) {
+    builder.assume(
+        fmt::format("{} {} {}", base_name(path), script == path ? "is run by" : "goes on to start", program));
   }
   const bool is_python = builder.plan.python && builder.python().executable == program;
   if (const Result<void> added = builder.start(program); !added) {
     return pass_on(added);
   }
-  if (is_python && !script.empty()) {
-    builder.add(python::plan_script(builder.python(), system.rules, script));
-    builder.assume_ctypes_preloads();
+  if (is_python) {
+    add_python_arguments(builder, words);
   }
   return std::move(builder).finish();
+}
+
+Result<LaunchPlan> command_target(const System& system, const Target& asked, const std::vector<std::string>& command) {
+  const std::string& name = command.front();
+  const std::string path = contains(name, "/") ? python::absolute_path(system.launch, name)
+                                               : python::find_program(system.launch, name).value_or("");
+  if (!system.files().is_file(path)) {
+    LaunchPlan plan{.path = name, .launch = system.launch};
+    plan.bad_first_lines.push_back({"", path.empty() ? name : path, true});
+    return plan;
+  }
+  Target started = asked;
+  started.host.reset();
+  started.arguments.assign(command.begin() + 1, command.end());
+  return file_target(system, started, nullptr, path);
 }
 
 }  // namespace symdoctor::target

@@ -21,12 +21,14 @@ from builder import Scenario
 TARGETS = {
     "cache": (2048, 50000),
     "elf": (8192, 20000),
+    "image": (16384, 2000),
     "names": (1024, 5000),
     "paste": (1024, 1500),
     "patterns": (256, 20000),
     "python": (1024, 3000),
     "records": (2048, 1500),
     "rules": (2048, 700),
+    "shell": (1024, 5000),
     "trace": (4096, 3000),
     "zip": (2048, 20000),
 }

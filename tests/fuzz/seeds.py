@@ -11,6 +11,7 @@ import zipfile
 from pathlib import Path
 from unittest import mock
 
+import images
 from builder import Unavailable, run_tool
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -96,6 +97,19 @@ def zip(s):
             for name in ("a/", "a/b.so", "./a//c.txt", "a-1.dist-info/RECORD"):
                 archive.writestr(zipfile.ZipInfo(name), name * 9, method)
         yield packed.getvalue()
+
+
+def image(s):
+    layers = [{"etc/a": b"a", "bin": images.Link("etc")}, {"bin/b": images.Hard("etc/a"), "etc/.wh.a": b""}]
+    yield images.tar_of(layers[0])
+    for layout in (images.docker_files, images.oci_files):
+        files = layout(layers, {"Env": ["A=b"], "Cmd": ["a"]}, images.PACKERS["gzip"])
+        yield images.tar_of(files)
+        yield from files.values()
+
+
+def shell(s):
+    return strings_in("program/test_wrappers.py")
 
 
 def records(s):

@@ -133,7 +133,7 @@ def test_tab_completes(terminal):
 
 
 def test_tab_offers_nothing_that_does_not_fit(terminal):
-    for typed in ("diagnose --root plu", "diagnose --pid plu", "why --format sari", "why --keep-ch", "env plu"):
+    for typed in ("diagnose --cwd plu", "diagnose --pid plu", "why --format sari", "why --keep-ch", "env plu"):
         assert terminal.completed(typed) == typed
 
 

@@ -430,7 +430,10 @@ def test_a_signal_in_the_midst_of_the_installers_work_loses_nothing(case, number
 @pytest.mark.parametrize("tool", [needs("micromamba")])
 def test_a_damaged_conda_cache_is_passed_and_link_scripts_wait_for_the_real_install(tmp_path, tool):
     place = Channel(tmp_path)
-    write(place.files("engine", "2.1") / "bin/.engine-post-link.sh", f"echo >>{tmp_path}/ran\n")
+    write(
+        place.files("engine", "2.1") / "bin/.engine-post-link.sh",
+        f"echo >>{tmp_path}/ran; mkdir $PREFIX/var; echo >$PREFIX/var/made\n",
+    )
     shared(place.files("engine", "2.1") / "lib/libengine.so.2", defines=["engine_run"])
     place.publish("engine", "2.1")
     place.env["MAMBA_ROOT_PREFIX"] += "2"
@@ -440,6 +443,8 @@ def test_a_damaged_conda_cache_is_passed_and_link_scripts_wait_for_the_real_inst
     assert case.fix(*APPLY)["status"] == 0 and (tmp_path / "ran").exists()
     os.truncate(place.prefix / "lib/libengine.so.2", 1000)
     assert case.fix(*APPLY)["status"] == 0 and case.works()
+    assert case.say("--undo", "--keep-changed").returncode == 0
+    assert not (place.prefix / "var").exists()
 
 
 def test_with_predicts_what_a_scan_finds_after_the_real_install(wheels):

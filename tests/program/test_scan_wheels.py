@@ -207,3 +207,28 @@ def test_a_named_wheel_that_cannot_be_read_fails_the_gate(env, tree):
     cut.write_bytes(good.read_bytes()[:300])
     report = scan(env, good, cut)
     assert (report["status"], report["verdict"]) == (1, "fails")
+
+
+@pytest.mark.parametrize(
+    ("source", "requires", "found"),
+    [
+        ("import torch\n", "torch==2.7.*", []),
+        ("import torch\n", "torch>=2.7,<2.8", []),
+        ("import torch\n", "torch>=2.5", ["wheel/base-not-pinned"]),
+        ("import torch\n", "numpy", ["wheel/base-not-pinned"]),
+        ("", "torch==2.7.1", ["not-on-the-path"]),
+    ],
+)
+def test_ones_own_wheel_must_import_and_pin_torch_itself(tree, tmp_path, source, requires, found):
+    env, symbol = Venv(tmp_path / "env"), "_ZNK3c105Error4whatEv"
+    library = shared(env.site / "torch/lib/libc10.so", defines=[symbol])
+    extension(env.site / "torch/_C", needs=[library], rpath="$ORIGIN/lib")
+    write(env.site / "torch/__init__.py", "from . import _C\n")
+    env.record("torch", "2.7.1", "torch")
+    extension(tree / "pkg/_core", calls=[symbol], needs=[library])
+    write(tree / "pkg/__init__.py", source + "from . import _core\n")
+    wheel = pack(tree, requires=f"Requires-Dist: {requires}\n")
+    findings = [one for one in scan(env, wheel)["findings"] if one["severity"] != "note"]
+    assert [one["cause"] if one["severity"] == "error" else one["rule"] for one in findings] == found
+    zipfile.ZipFile(wheel).extractall(env.site)
+    assert env.imports("pkg") == bool(source)

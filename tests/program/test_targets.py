@@ -124,7 +124,9 @@ class TestScripts:
         path = script(tmp_path / "job", line.format(bin=runner.parent, lib=tmp_path / "lib"))
         variables = {"PATH": f"{runner.parent}:/usr/bin:/bin"}
         assert (subprocess.run(["/bin/sh", "-c", path], env=variables, capture_output=True).returncode == 0) == works
-        assert diagnose(path, env=variables)["verdict"] == ("loads" if works else "fails")
+        assert diagnose(path, env=variables)["verdict"] == (
+            "fails" if not works else "loads" if "runner" in line else "unknown"
+        )
 
     def test_a_python_scripts_imports_are_followed(self, env, tmp_path):
         extension(tmp_path / "beside", calls=["lacking"])

@@ -101,7 +101,7 @@ def test_a_stub_is_offered_as_a_command_that_makes_it(tmp_path, command):
         text = symdoctor("diagnose", "torch", "--python", venv.prefix, "-v").stdout
     else:
         text = symdoctor("explain", "-v", stdin=venv.run("import torch").stderr).stdout
-    line = text.rpartition("can be undone:")[2].split(maxsplit=1)[1] + " --apply"
+    line = text.rpartition("can be undone:\n")[2].splitlines()[0].split(maxsplit=1)[1] + " --apply"
     assert not venv.imports("torch")
     assert symdoctor(*shlex.split(line), "--yes").returncode == 0
     assert venv.imports("torch")

@@ -31,6 +31,7 @@ struct Detail {
   unsigned threads = 0;               // As parallel_for() takes it.
   std::function<void()> on_examined;  // Called for each target, from any thread.
   SeverityPolicy policy;
+  std::vector<std::string> trees;  // Folders whose files belong together, so that a missed library is looked for there.
   // Whether a program has failed for this miss, so that it is an error though the open looks optional. May be unset.
   std::function<bool(const Miss&)> was_seen;
 };
@@ -41,7 +42,7 @@ enum class Reach { unseen, mapped, loaded, resident };
 // A diagnosis in several rounds, where the targets of one depend on what the last has reached.
 class Diagnoser {
  public:
-  Diagnoser(const System& system, Detail detail);
+  Diagnoser(const System& system, const Detail& detail);
   ~Diagnoser();
   Diagnoser(const Diagnoser&) = delete;
   Diagnoser& operator=(const Diagnoser&) = delete;
@@ -58,7 +59,8 @@ class Diagnoser {
 };
 
 // Resolves each target, explains what it misses and tries the fixes. One cause is one finding, across targets too.
-[[nodiscard]] Report diagnose(const System& system, const std::vector<target::LaunchPlan>& targets, Detail detail = {});
+[[nodiscard]] Report diagnose(const System& system, const std::vector<target::LaunchPlan>& targets,
+                              const Detail& detail = {});
 
 // Adds a report to another. A finding that both have is kept once, with the worse severity.
 void merge(Report& all, const Report& one);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Files that are laid over a disk: those of a zip archive, or of a trial install. Nothing is ever written.
+// Files that are laid over a disk: those of a wheel, an image or a trial install. Nothing is ever written.
 
 #include <cstdint>
 #include <functional>
@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "symdoctor/base/result.h"
 #include "symdoctor/files/file_system.h"
 
@@ -18,11 +19,14 @@ namespace symdoctor::files {
 // The most that an archive's entries may add up to.
 constexpr std::uint64_t k_largest_unpacked = std::uint64_t{16} << 30;
 
+// It has bytes, a source, a link or a slice; with none of them it is a folder.
 struct Member {
   std::string name;  // Relative, and with no `.` or `..` in it.
   std::uint32_t mode = 0;
   std::shared_ptr<const std::string> bytes;
-  std::string source;  // In place of bytes: a file or a symlink of this machine, which is read when it is asked for.
+  std::string source;             // A file or a symlink of this machine, which is read when it is asked for.
+  std::string link;               // Where it leads, as a symlink.
+  std::optional<Contents> slice;  // With its own status, so that hard links are one file.
 };
 
 // Asked with an entry's name and its first bytes, from any thread.
@@ -32,7 +36,7 @@ using MemberFilter = std::function<bool(std::string_view name, Bytes start)>;
 [[nodiscard]] Result<std::vector<Member>> unzip(Bytes archive, const MemberFilter& is_wanted, unsigned threads = 0);
 
 // `lower`, less the hidden paths, all below them and the folders that they leave empty, with the added files. Both are
-// given as real paths.
+// given as real paths. `lower` may be null.
 [[nodiscard]] std::shared_ptr<const FileSystem> overlay_file_system(std::shared_ptr<const FileSystem> lower,
                                                                     std::map<std::string, Member> added,
                                                                     const std::vector<std::string>& hidden);

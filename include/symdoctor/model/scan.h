@@ -11,7 +11,7 @@
 namespace symdoctor {
 
 struct Scanned {
-  std::string kind;  // "environment", "directory", "file" or "wheel"
+  std::string kind;  // "environment", "directory", "file", "wheel" or "image"
   std::string path;
   std::string chosen_by;  // Of an environment that was not named: "VIRTUAL_ENV".
 };

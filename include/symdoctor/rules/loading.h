@@ -92,8 +92,10 @@ struct OpensRule {
 struct HostRule {
   std::string name;
   std::vector<std::string> programs;
-  std::vector<std::string> symbols;    // Globs for mangled names.
-  std::vector<std::string> libraries;  // Globs for those that it has open, and that plug-ins list without a path.
+  std::vector<std::string> symbols;       // Globs for mangled names.
+  std::vector<std::string> libraries;     // Globs for those that it has open, and that plug-ins list without a path.
+  std::vector<std::string> opens;         // Globs for what the program opens globally, from its own folder.
+  std::vector<std::string> entry_points;  // Globs for the names that it looks up in a plug-in.
 };
 
 // In each list the user's rules come first.

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <map>
 #include <vector>
 #include "symdoctor/rules/rule_set.h"
 
@@ -32,8 +33,16 @@ namespace symdoctor::rules {
                                                  std::string_view column = {});
 [[nodiscard]] bool is_listed(const RuleSet& rules, std::string_view table, std::string_view key);
 
-// The highest number of a series of symbol versions ("GLIBCXX") that manylinux allows at this glibc ("2.17").
-[[nodiscard]] std::optional<std::string> manylinux_ceiling(const RuleSet& rules, std::string_view glibc,
-                                                           std::string_view machine, std::string_view series);
+// A distribution's release or a manylinux tag, by the newest symbol versions that it has.
+struct OtherSystem {
+  std::string name;                                          // "RHEL 8"
+  std::string glibc;                                         // "2.28"
+  std::map<std::string, std::string, std::less<>> ceilings;  // By series; none for a tag, whose machine matters.
+};
+[[nodiscard]] std::optional<OtherSystem> system_named(const RuleSet& rules, std::string_view name);
+[[nodiscard]] std::vector<std::string> system_names(const RuleSet& rules);
+// Whether a version such as GLIBCXX_3.4.30 is newer than any that the system has.
+[[nodiscard]] bool is_too_new(const RuleSet& rules, const OtherSystem& system, std::string_view machine,
+                              std::string_view version);
 
 }  // namespace symdoctor::rules

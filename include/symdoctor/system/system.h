@@ -11,6 +11,7 @@
 #include "symdoctor/packages/records.h"
 #include "symdoctor/python/interpreter.h"
 #include "symdoctor/rules/rule_set.h"
+#include "symdoctor/rules/tables.h"
 
 namespace symdoctor {
 
@@ -55,6 +56,8 @@ class System {
   bool has_given_driver = false;              // See with_driver().
   std::string own_prefix;                     // The environment whose bin/symdoctor the user has named; may be empty.
   std::shared_ptr<const StagedFiles> staged;  // May be null.
+  std::vector<std::string> command;           // What an image starts; empty for any other machine.
+  std::optional<rules::OtherSystem> destination;     // That of --system.
   std::optional<std::vector<PackageMove>> supposed;  // What --with has laid over the disk.
 
  private:

@@ -46,6 +46,8 @@ struct Target {
   std::optional<std::string> host;  // Empty for `--host none`.
   std::vector<Step> before;
   std::optional<RunningProcess> process;
+  std::vector<std::string> arguments;              // Of a program.
+  EnvironmentChange inherited;                     // From the script or the bundle that the file belongs to.
   std::vector<std::string> overwritten_variables;  // Those that something sets between the user's shell and the launch.
 };
 
@@ -58,10 +60,11 @@ struct FailedImport {
   Requirement requirement;  // For an absent one.
 };
 
-// A `#!` line that leads nowhere.
+// A script that leads nowhere.
 struct BadFirstLine {
   std::string script;
-  std::string command;  // What `env` or the kernel does not find. Empty when the line ends in a carriage return.
+  std::string command;      // What `env` or the kernel does not find. Empty when the line ends in a carriage return.
+  bool is_started = false;  // The command is one that the script starts, and not its interpreter.
 };
 
 // A plug-in's host that the rules know of, and that was not given.
@@ -85,6 +88,8 @@ struct LaunchPlan {
   std::vector<FailedImport> failed_imports;
   std::vector<std::string> unseen_modules;  // Imported, and taken to be supplied at run time.
   std::vector<BadFirstLine> bad_first_lines;
+  std::string wrapper;       // The last shell script on the way to the program.
+  std::string not_followed;  // Why the way ends at that script's shell; empty when it goes on.
 };
 
 // The plans for a name that the user typed. `asked` has the options.
@@ -99,6 +104,10 @@ struct LaunchPlan {
 // The plan for `import MODULE`; an error when the interpreter has no such module. Safe as file_target() is.
 [[nodiscard]] Result<LaunchPlan> module_target(const System& system, const Target& asked, Python python,
                                                const std::string& module);
+
+// The plan for a command line, such as an image's entrypoint.
+[[nodiscard]] Result<LaunchPlan> command_target(const System& system, const Target& asked,
+                                                const std::vector<std::string>& command);
 
 // The plan for the same target on another System.
 [[nodiscard]] Result<LaunchPlan> plan_again(const System& system, const LaunchPlan& old);

@@ -1,4 +1,4 @@
-// A script whose `#!` line leads to no program.
+// A script that leads to no program, or to one that cannot be told.
 
 #include "checks.h"
 #include "symdoctor/base/path.h"
@@ -9,11 +9,22 @@ namespace symdoctor::diagnosis {
 
 std::vector<Problem> first_line(const LoadContext& context) {
   std::vector<Problem> problems;
-  for (const auto& [script, command] : context.plan.bad_first_lines) {
+  for (const auto& [script, command, is_started] : context.plan.bad_first_lines) {
     Problem& problem = problems.emplace_back(
         Problem{.evidence = {{"script", script, ""}}, .culprit = {context.disk().real_path(script)}});
     problem.objects = {problem.culprit};
-    if (command.empty()) {
+    if (is_started) {
+      problem.cause = Cause::not_installed;
+      problem.title = fmt::format("{} starts `{}`, which {}",
+                                  script.empty() ? "the image" : fmt::format("`{}`", base_name(script)), command,
+                                  command.starts_with('/')   ? "does not exist"
+                                  : command.starts_with('-') ? "is no module"
+                                                             : "is not on PATH");
+      problem.evidence.resize(script.empty() ? 0 : 1);
+      problem.objects = {{script.empty() ? command : problem.culprit.path}};
+      problem.culprit = problem.objects.front();
+      problem.always = {advice("restore-program", "install it, or correct the command")};
+    } else if (command.empty()) {
       problem.cause = Cause::bad_file;
       problem.severity = script.ends_with(".py") ? Severity::warning : Severity::error;  // `python script.py` works.
       problem.title = fmt::format("`{}` has Windows line endings", base_name(script));
@@ -38,6 +49,18 @@ std::vector<Problem> first_line(const LoadContext& context) {
                                             ? "write `env -S`, so that the rest of the line is split into words"
                                             : fmt::format("install {}, or put its folder on PATH", command))};
     }
+  }
+  if (const std::string& script = context.plan.wrapper; !context.plan.not_followed.empty()) {
+    problems.push_back({.title = fmt::format("`{}` is a shell script that cannot be followed: {}", base_name(script),
+                                             context.plan.not_followed),
+                        .explanation = "Only the shell that runs it was checked.",
+                        .culprit = context.owned(script),
+                        .always = {advice("run-it", "start it, and have its loads watched",
+                                          shell_command({"symdoctor", "run", "--", context.plan.path}))},
+                        .severity = Severity::warning,
+                        .verdict = Verdict::unknown,
+                        .rule = "general/script-not-followed",
+                        .objects = {context.owned(script)}});
   }
   return problems;
 }

@@ -118,7 +118,10 @@ std::vector<Problem> fragile_path(const LoadContext& context) {
   if (context.map.is_stopped) {
     return problems;
   }
-  add_library_path(context, problems);
+  // What a script sets for its own program is always set.
+  if (!is_in(context.plan.target.overwritten_variables, "LD_LIBRARY_PATH")) {
+    add_library_path(context, problems);
+  }
   for (ObjectId id = 0; id < context.map.objects.size(); ++id) {
     const loader::Object& object = context.object(id);
     if (context.map.loads[object.load].faults.empty()) {

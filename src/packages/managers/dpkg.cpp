@@ -136,7 +136,9 @@ Words apt_words(const Installer& /*installer*/, const PackageRequest& order) {
 
 // Another family's system may have dpkg installed, which then keeps an empty database.
 bool has_dpkg(const files::FileSystem& files) {
-  return files.status(k_dpkg_status).value_or(files::Status()).size > 0;
+  // Other distributions have an empty one where dpkg is installed as a tool.
+  const files::Outcome<files::Status> status = files.status(k_dpkg_status);
+  return status && (status->size > 0 || contains(files.read_or_empty("/etc/os-release").bytes, "debian"));
 }
 
 }  // namespace

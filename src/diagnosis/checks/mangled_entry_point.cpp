@@ -1,0 +1,42 @@
+// A function that a host looks up by its plain name, compiled without extern "C".
+
+#include "checks.h"
+#include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/rules/loading.h"
+
+namespace symdoctor::diagnosis {
+
+std::vector<Problem> mangled_entry_point(const LoadContext& context) {
+  const elf::File* file = context.plan.module.empty() ? context.disk().elf_file(context.plan.path) : nullptr;
+  for (const elf::Symbol& symbol : file != nullptr ? elf::exported_symbols(*file) : std::vector<elf::Symbol>()) {
+    // Outside any namespace, a name is _Z, its length and itself.
+    const std::size_t start = symbol.name.starts_with("_Z") ? symbol.name.find_first_not_of("0123456789", 2) : 2;
+    if (start == 2 || start == std::string_view::npos) {
+      continue;
+    }
+    const std::string_view plain = symbol.name.substr(start, to_number(symbol.name.substr(2, start - 2)).value_or(0));
+    const rules::HostRule* host = first_where(context.system.rules.loading().hosts, [&](const rules::HostRule& one) {
+      return any_glob_matches(one.entry_points, plain);
+    });
+    if (host != nullptr && !elf::exports(*file, plain)) {
+      const OwnedFile library = context.owned(context.plan.path);
+      return {
+          {.cause = Cause::linkage,
+           .title = fmt::format("`{}` exports `{}` only under a C++ name", base_name(library.path), plain),
+           .explanation = fmt::format(
+               "{} looks for the plain name, and a C++ compiler changes it unless it is told otherwise.", host->name),
+           .evidence = {{"offered", std::string(symbol.name)}},
+           .culprit = library,
+           .always = {advice("extern-c", "declare the function `extern \"C\"`, and rebuild the library", "",
+                             FixKind::rebuild)},
+           .verdict = Verdict::fails_later,
+           .objects = {library}}};
+    }
+  }
+  return {};
+}
+
+}  // namespace symdoctor::diagnosis

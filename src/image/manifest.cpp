@@ -1,0 +1,121 @@
+#include "manifest.h"
+
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "symdoctor/base/lists.h"
+#include "symdoctor/base/text.h"
+
+namespace symdoctor::image {
+namespace {
+
+using Json = nlohmann::json;
+using Names = std::vector<std::string>;
+
+constexpr int k_deepest = 16;
+
+// In an OCI layout, and in skopeo's `dir:`.
+Names names_of(const Json& descriptor) {
+  const std::string digest = descriptor.at("digest");
+  return {"blobs/" + replace_all(digest, ":", "/"), digest.substr(digest.find(':') + 1)};
+}
+
+std::optional<Json> document(const TextReader& text_of, const Names& names) {
+  for (const std::string& name : names) {
+    if (const std::optional<std::string> text = text_of(name)) {
+      return Json::parse(*text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+        return depth < k_deepest ? true : throw std::invalid_argument("its description is nested too deeply");
+      });
+    }
+  }
+  return std::nullopt;
+}
+
+Json needed_document(const TextReader& text_of, const Names& names) {
+  std::optional<Json> json = document(text_of, names);
+  return json ? std::move(*json) : throw std::invalid_argument(fmt::format("it lacks `{}`", names.front()));
+}
+
+Names words_at(const Json& object, const char* key) {
+  return object.contains(key) && !object.at(key).is_null() ? object.at(key).get<Names>() : Names();
+}
+
+Config config_in(const Json& json) {
+  if (json.value("os", "linux") != "linux") {
+    throw std::invalid_argument("it is no image of Linux");
+  }
+  const Json& settings = json.contains("config") ? json.at("config") : json;
+  Config config{.cwd = settings.is_object() ? settings.value("WorkingDir", "") : "",
+                .command = words_at(settings, "Entrypoint")};
+  append(config.command, words_at(settings, "Cmd"));
+  for (const std::string& assignment : words_at(settings, "Env")) {
+    if (const std::size_t sign = assignment.find('='); sign != std::string::npos) {
+      config.environment[assignment.substr(0, sign)] = assignment.substr(sign + 1);
+    }
+  }
+  return config;
+}
+
+[[noreturn]] void refuse_several() {
+  throw std::invalid_argument("it holds several images; save one at a time");
+}
+
+// An index also lists attestations, and platforms that were not pulled.
+Json chosen_from(const TextReader& text_of, const Json& index, std::string_view machine) {
+  std::vector<Names> fitting;
+  std::vector<Names> others;
+  for (const Json& descriptor : index.at("manifests")) {
+    const std::string architecture =
+        descriptor.value("platform", Json::object()).value("architecture", std::string(machine));
+    const Names names = names_of(descriptor);
+    if (architecture != "unknown" && !descriptor.contains("artifactType") && (text_of(names[0]) || text_of(names[1]))) {
+      add_once(architecture == machine ? fitting : others, names);
+    }
+  }
+  const std::vector<Names>& left = fitting.empty() ? others : fitting;
+  if (left.size() > 1) {
+    refuse_several();
+  }
+  return left.empty() ? throw std::invalid_argument("its index leads to no image")
+                      : needed_document(text_of, left.front());
+}
+
+std::optional<Manifest> manifest_in(const TextReader& text_of, std::string_view machine) {
+  std::optional<Json> top = document(text_of, {"manifest.json", "index.json"});
+  Manifest manifest;
+  if (top && top->is_array() && !top->empty() && top->front().contains("Layers")) {
+    if (top->size() > 1) {
+      refuse_several();
+    }
+    for (const std::string& name : words_at(top->front(), "Layers")) {
+      manifest.layers.push_back({name});
+    }
+    manifest.config = config_in(needed_document(text_of, {top->front().at("Config").get<std::string>()}));
+    return manifest;
+  }
+  if (!top || !top->contains("schemaVersion")) {
+    return std::nullopt;
+  }
+  for (int depth = 0; top->contains("manifests") && depth < k_deepest; ++depth) {
+    top = chosen_from(text_of, *top, machine);
+  }
+  for (const Json& layer : top->at("layers")) {
+    manifest.layers.push_back(names_of(layer));
+  }
+  manifest.config = config_in(needed_document(text_of, names_of(top->at("config"))));
+  return manifest;
+}
+
+}  // namespace
+
+Result<std::optional<Manifest>> read_manifest(const TextReader& text_of, std::string_view machine) {
+  try {
+    return manifest_in(text_of, machine);
+  } catch (const Json::exception&) {
+    return failure("its manifest or its configuration is damaged");
+  } catch (const std::invalid_argument& error) {
+    return failure("{}", error.what());
+  }
+}
+
+}  // namespace symdoctor::image
