@@ -22,6 +22,9 @@ std::string fold_key(const Finding& finding) {
       first->id == "ignore-user-site") {
     return packages::command_of(*first);
   }
+  if (is_for_the_system && !finding.misses.empty() && finding.misses.front().kind == MissKind::library) {
+    return packages::command_of(*first) + " for " + finding.misses.front().library;
+  }
   const std::optional<Package> needer = finding.objects.empty() ? std::nullopt : finding.objects.front().package;
   if (finding.cause == Cause::not_on_the_path && !first->change.variables.empty() && needer && !needer->place.empty()) {
     return packages::command_of(*first) + " for " + needer->name;
@@ -95,24 +98,27 @@ void share_one_export(const Environment& environment, std::vector<Finding>& find
 
 void share_one_install(std::vector<Finding>& findings) {
   std::vector<std::pair<Fix*, PackageRequest*>> installs;
-  std::vector<std::string> specs;
+  std::map<PackageRequest::Action, std::vector<std::string>> specs;
   for (Finding& finding : findings) {
     Fix* first = finding.is_error() && !finding.fixes.empty() ? finding.fixes.data() : nullptr;
     if (first == nullptr || !first->change.packages || !first->command.empty()) {
       continue;
     }
     auto& [installer, request] = *first->change.packages;
-    if (realm_of(installer.manager) == Realm::system && request.action == PackageRequest::Action::install &&
+    if (realm_of(installer.manager) == Realm::system && request.action != PackageRequest::Action::remove &&
         request.options.empty()) {
       installs.emplace_back(first, &request);
-      append(specs, request.specs);
+      append(specs[request.action], request.specs);
+      sort_unique(specs[request.action]);
     }
   }
-  sort_unique(specs);
   for (const auto& [fix, request] : installs) {
-    fix->summary = installs.size() > 1 && std::exchange(request->specs, specs) != specs
-                       ? "install all the packages that are missing"
-                       : fix->summary;
+    if (const std::vector<std::string>& all = specs[request->action]; all.size() > request->specs.size()) {
+      request->specs = all;
+      fix->summary = request->action == PackageRequest::Action::install
+                         ? "install all the packages that are missing"
+                         : "reinstall all the packages that have lost files";
+    }
   }
 }
 

@@ -80,7 +80,7 @@ Result<Explanation> explain(const System& system, const target::Target& asked, c
     if (failed) {
       append(reproduced, group->errors);
     } else if (!has_error(proven) || group->errors.front()->kind != paste::MessageKind::hint) {
-      report.findings.push_back(finding_of(*group));
+      aim_at_environment(system, asked, paste.failure, report.findings.emplace_back(finding_of(*group)));
     }
   }
   diagnosis::merge(report, failed.value_or(Report()));

@@ -8,6 +8,7 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/inventory/pins.h"
 #include "symdoctor/scan/scan.h"
 
 namespace symdoctor::explain {
@@ -61,6 +62,29 @@ bool may_be_a_mismatch(const paste::PythonFailure& failure, const python::Interp
 }
 
 }  // namespace
+
+void aim_at_environment(const System& system, const target::Target& asked, const paste::PythonFailure& failure,
+                        Finding& finding) {
+  const bool is_from_here =
+      first_where(failure.files, [](const std::string& file) { return contains(file, "-packages/"); }) != nullptr;
+  const Python python = is_from_here ? python_for(system, asked, failure.files) : nullptr;
+  std::vector<Fix> aimed;
+  for (Fix fix : python ? finding.fixes : std::vector<Fix>()) {
+    std::optional<PackageChange>& change = fix.change.packages;
+    const std::optional<Package> package =
+        change && !change->request.specs.empty() && realm_of(change->installer.manager) != Realm::system
+            ? inventory::find_installed(system, python.get(), name_in_spec(change->request.specs.front()))
+            : std::nullopt;
+    if (change && package && realm_of(package->manager) == realm_of(change->installer.manager) &&
+        !package->is_irreplaceable()) {
+      change->installer = packages::installer_of(system.files(), system.install_context(python.get()), *package);
+    } else if (package) {
+      continue;
+    }
+    aimed.push_back(std::move(fix));
+  }
+  finding.fixes = python ? aimed : finding.fixes;
+}
 
 std::optional<Report> diagnose_failure(const System& system, const target::Target& asked,
                                        const paste::PythonFailure& failure) {

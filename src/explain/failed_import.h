@@ -13,4 +13,9 @@ namespace symdoctor::explain {
 [[nodiscard]] std::optional<Report> diagnose_failure(const System& system, const target::Target& asked,
                                                      const paste::PythonFailure& failure);
 
+// A rule that has read only the text spells its installs for any machine. Where the failure's files are here, they go
+// to the installer of that environment.
+void aim_at_environment(const System& system, const target::Target& asked, const paste::PythonFailure& failure,
+                        Finding& finding);
+
 }  // namespace symdoctor::explain

@@ -196,7 +196,8 @@ Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means 
   for (const Finding& finding : plan.report.findings) {
     for (const Fix& fix : finding.fixes) {
       // What was tried in vain is no advice.
-      const bool is_in_vain = trials != nullptr && !trials->is_over && trials->has_rejected(fix);
+      const bool is_in_vain =
+          trials != nullptr && !trials->is_over && (trials->has_rejected(fix) || fix.id == "try-releases");
       if (finding.severity != Severity::note && !is_in_vain && !is_among(plan.repairs, fix) &&
           !is_among(plan.others, fix)) {
         plan.others.push_back(repair_for(subject, finding, fix, subject.next_id(), means));

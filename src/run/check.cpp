@@ -1,9 +1,13 @@
 #include "symdoctor/run/check.h"
 
+#include "symdoctor/base/glob.h"
 #include "symdoctor/base/path.h"
+#include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/explain/explain.h"
+#include "symdoctor/inventory/pins.h"
+#include "symdoctor/python/modules.h"
 #include "symdoctor/rules/messages.h"
 #include "symdoctor/target/check.h"
 
@@ -25,14 +29,72 @@ Finding bare_failure(const LoadCheck& check) {
   return finding;
 }
 
+// One package asks another for a name that is not there, though their pins agree. Only trying tells which to move.
+void name_both_sides(const System& system, const target::LaunchPlan& plan, const paste::PythonFailure& failure,
+                     Finding& finding) {
+  if (!plan.python || failure.modules.empty() ||
+      !any_glob_matches(
+          {"ImportError: cannot import name*", "AttributeError: module*", "ModuleNotFoundError: No module named '*.*"},
+          failure.exception)) {
+    return;
+  }
+  OwnedFile provider;
+  for (const std::string& name : failure.modules) {
+    if (const std::optional<python::Module> asked = python::find_module(*plan.python, name.substr(0, name.find('.')))) {
+      provider = system.owned(asked->file);
+    }
+  }
+  for (auto file = failure.files.rbegin(); file != failure.files.rend() && provider.package; ++file) {
+    if (const OwnedFile user = system.owned(*file);
+        user.package && contains(*file, "-packages/") && user.package->name != provider.package->name) {
+      finding.cause = Cause::provider_lacks_it;
+      finding.explanation = fmt::format("{} uses a name that {} does not have. Another version of one of them may fit.",
+                                        name_and_version(*user.package), name_and_version(*provider.package));
+      finding.objects = {user};
+      finding.culprit = provider;
+      finding.fixes = {advice("try-releases", "have other versions tried, with a way back",
+                              shell_command({"symdoctor", "fix", plan.module.empty() ? plan.path : plan.module,
+                                             "--install", "--apply", "--python", plan.python->prefix}))};
+      return;
+    }
+  }
+}
+
+// The record of an editable install lists none of its files, so only a failure shows that a built one is gone.
+void offer_rebuild(const System& system, const target::LaunchPlan& plan, const paste::PythonFailure& failure,
+                   Finding& finding) {
+  if (!plan.python || failure.files.empty() ||
+      !any_glob_matches({"ModuleNotFoundError: No module named '*.*", "ImportError: cannot import name '_*"},
+                        failure.exception)) {
+    return;
+  }
+  const std::string top = python::position_of(*plan.python, failure.files.back()).module;
+  for (const Package& package : inventory::all_installed(system, plan.python.get())) {
+    if (package.is_editable && contains(package.place, "-packages") && is_under(failure.files.back(), package.source) &&
+        contains(failure.exception, "'" + top.substr(0, top.find('.')))) {
+      finding.explanation = fmt::format(
+          "{} runs from {}, where that module is missing. A compiled one is gone after a clean, until the next build.",
+          package.name, package.source);
+      finding.culprit = {"", package};
+      finding.fixes = {
+          package_fix("rebuild", fmt::format("build {} again", package.name),
+                      packages::installer_of(system.files(), system.install_context(plan.python.get()), package),
+                      {.action = PackageRequest::Action::rebuild, .specs = {package.source}, .options = {"-e"}})};
+    }
+  }
+}
+
 Report explained(const System& system, const target::LaunchPlan& plan, const LoadCheck& check) {
   paste::PasteReader reader(rules::message_patterns(system.rules));
   reader.feed(check.output);
   target::Target asked{.python = plan.python ? plan.python->executable : "", .before = plan.target.before};
-  Report report = explain::explain(system, asked, reader.finish()).value_or(Explanation()).report;
+  const paste::Paste paste = reader.finish();
+  Report report = explain::explain(system, asked, paste).value_or(Explanation()).report;
   report.targets.clear();
   if (!has_error(report.findings)) {
-    report.findings.push_back(bare_failure(check));
+    Finding& finding = report.findings.emplace_back(bare_failure(check));
+    name_both_sides(system, plan, paste.failure, finding);
+    offer_rebuild(system, plan, paste.failure, finding);
   }
   return report;
 }

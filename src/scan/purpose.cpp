@@ -62,6 +62,13 @@ bool Purposes::is_on_a_path(const std::string& path) const {
   if (m_root.python) {
     return dir_name(path) == m_system.disk().real_path(m_root.python->prefix + "/bin");
   }
+  // A toolkit has more folders of that name, whose programs are started by its own.
+  if (folder == "bin" && rules::is_listed(m_system.rules, "not-own", path) && dir_name(path) != m_root.root + "/bin") {
+    const std::vector<std::string_view> entries = fields(value_of(m_system.launch.environment, "PATH"), ":");
+    return first_where(entries, [&](std::string_view entry) {
+             return m_system.disk().real_path(std::string(entry)) == dir_name(path);
+           }) != nullptr;
+  }
   return folder == "bin" || folder == "sbin";
 }
 

@@ -233,6 +233,62 @@ def test_it_starts_from_the_real_import_where_the_model_sees_nothing(uv):
     assert repair["fix"]["status"] == "likely" and case.works()
 
 
+def test_a_name_that_another_package_has_lost_is_cured_by_trying_releases(uv):
+    write(uv.files("engine", "2.0") / "engine/__init__.py", "new = 1")
+    uv.publish("engine", "2.0")
+    for version, name in (("1.0", "old"), ("1.1", "new")):
+        write(uv.files("user", version) / "user/__init__.py", f"from engine import {name}")
+        uv.publish("user", version, ["engine"])
+    uv.run("install user==1.0")
+    case = Case(uv)
+    assert (
+        "user 1.0 uses a name that engine 2.0" in case.ask("diagnose", "user", "--check")["findings"][0]["explanation"]
+    )
+    assert case.fix(*APPLY)["status"] == 0 and "user-1.1" in uv.versions()
+
+
+def test_a_library_that_is_not_the_recorded_one_is_suspected_when_the_import_fails(uv):
+    library = shared(uv.files("user", "1.0") / "user/libcore.so", source="int release = 2;")
+    check = "assert ctypes.c_int.in_dll(ctypes.CDLL(__path__[0] + '/libcore.so'), 'release').value == 2"
+    write(
+        library.with_name("__init__.py"),
+        f"import ctypes\ntry:\n  {check}\nexcept Exception:\n  raise ImportError('old')",
+    )
+    uv.publish("user", "1.0")
+    uv.run("install user")
+    (uv.site / "user/libcore.so").unlink()
+    shared(uv.site / "user/libcore.so", source="int release = 1; char padding[9000] = {1};")
+    case = Case(uv)
+    assert case.ask("diagnose", "user")["status"] == 0
+    assert case.fix(*APPLY)["status"] == 0 and case.works()
+
+
+def test_the_install_of_a_rule_that_reads_a_message_goes_to_this_environment(uv):
+    for version in ("3.20.3", "4.25.3"):
+        message = "Descriptors cannot be created directly."
+        write(uv.files("protobuf", version) / "protobuf/__init__.py", f"raise TypeError({message!r})" * (version > "4"))
+        uv.publish("protobuf", version)
+    write(uv.files("user", "1.0") / "user/__init__.py", "import protobuf")
+    uv.publish("user", "1.0", ["protobuf"])
+    uv.run("install user")
+    case = Case(uv)
+    assert str(uv.python) in case.ask("diagnose", "user", "--check")["findings"][0]["fixes"][0]["command"]
+    assert case.fix(*APPLY)["status"] == 0 and case.works()
+
+
+def test_an_editable_project_that_lacks_a_built_module_gets_its_rebuild_command(uv):
+    project = write(uv.folder / "project/user/__init__.py", "from user._native import answer").parents[1]
+    write(uv.files("user", "1.0") / "user.pth", f"{project}\n")
+    uv.publish("user", "1.0")
+    uv.run("install user")
+    origin = {"url": project.as_uri(), "dir_info": {"editable": True}}
+    write(uv.site / "user-1.0.dist-info/direct_url.json", json.dumps(origin))
+    case = Case(uv)
+    answer = case.fix(*APPLY)
+    case.check_refused(answer, "builds from source")
+    assert answer["plan"]["others"][0]["fix"]["command"].endswith(f"-e {project}")
+
+
 def test_a_locked_project_gets_the_command_and_the_reason(uv):
     behind(uv)
     write(uv.folder / "uv.lock")

@@ -122,6 +122,7 @@ def test_the_missing_packages_come_as_one_line(tmp_path, parts):
         check=True,
     )
     debian = {"etc/os-release": b"ID=debian\n", "var/lib/dpkg/status": b"", "app/app": (tmp_path / "app").read_bytes()}
+    debian["app/twin"] = debian["app/app"]
     findings = ask("scan", saved(tmp_path / "image.tar", {**parts[0], **debian}))["findings"]
     assert len(findings) == 3
     assert {one["fixes"][0]["command"].removeprefix("sudo ") for one in findings} == {

@@ -107,6 +107,8 @@ def test_generated_wrappers_are_followed_to_what_bash_starts(vendor):
         ". /absent.sh; exec /bin/true",
         "module load gcc; exec /bin/true",
         "echo done",
+        "./work\nrm -f scratch",
+        "exec env $(hostname) tool",
         "f() { f; }; f",
         "while true; do A=$A$A.; done; exec $A",
         "if then fi (((",

@@ -1,10 +1,38 @@
-// Most working environments breach some pin. But beside an import that is known to fail, it is the first suspect.
+// Most working environments breach some pin, and many have a library that was stripped or patched. But beside an import
+// that is known to fail, those are the first suspects.
 
 #include "checks.h"
 #include "fixes/planner.h"
 #include "symdoctor/base/lists.h"
+#include "symdoctor/base/path.h"
+#include "symdoctor/journal/journal.h"
 
 namespace symdoctor::diagnosis {
+
+namespace {
+
+std::optional<Problem> altered_library(const LoadContext& context, const Package& package) {
+  for (const std::string& path : package.is_from_python_installer() ? context.system.records.files_of(package, ".so")
+                                                                    : std::vector<std::string>()) {
+    const auto clobbering = is_library_name(base_name(path)) ? context.system.records.clobbering(path) : std::nullopt;
+    if (clobbering && !clobbering->other &&
+        !journal::is_own_edit(context.system.files(), path, context.disk().bytes(path))) {
+      return Problem{
+          .cause = Cause::clobbered,
+          .confidence = Confidence::likely,
+          .title = fmt::format("{} has another `{}` than it installed", name_and_version(package), base_name(path)),
+          .explanation = fmt::format("The error passes through {}, and the files show no other cause.", package.name),
+          .evidence = {{"changed", path, clobbering->detail}},
+          .culprit = {path, package},
+          .always = ways_to_rewrite(context, {package}, true),
+          .objects = {{path, package}},
+          .breaks = {context.plan.module}};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::vector<Problem> suspect_pins(const LoadContext& context) {
   const python::ImportedPackage* imported =
@@ -24,6 +52,9 @@ std::vector<Problem> suspect_pins(const LoadContext& context) {
       problem.objects = {{context.plan.path, owner}};
       problem.breaks = {context.plan.module};
     }
+  }
+  if (std::optional<Problem> altered = owner && problems.empty() ? altered_library(context, *owner) : std::nullopt) {
+    problems.push_back(std::move(*altered));
   }
   return problems;
 }

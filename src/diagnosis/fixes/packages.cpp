@@ -193,6 +193,7 @@ Fix rebuild_fix(const LoadContext& context, ObjectId id, const std::string& how,
         {.action = PackageRequest::Action::rebuild,
          .specs = {package->source.empty() || package->source.ends_with(".whl") ? pinned(*package) : package->source},
          .without_dependencies = true,
+         .options = std::vector<std::string>(package->is_editable && !package->source.empty() ? 1 : 0, "-e"),
          .variables = variables}};
   }
   return fix;

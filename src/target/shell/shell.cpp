@@ -42,6 +42,7 @@ bool is_assignment(std::string_view word) {
 struct Start {
   Words words;
   State state;
+  bool is_meant = false;  // By exec, by its path, or with the script's arguments; not the `rm` that tidies up.
 };
 
 // How far the script has come. Sourced files and functions share it.
@@ -270,7 +271,6 @@ class Interpreter {
       raw.push_back(m_tokens[m_at++]);
     }
     if (raw.empty() || mode == Mode::never) {
-      give_up(raw.empty() ? fmt::format("its `{:.40}` is not understood", peek()) : "");
       return std::nullopt;
     }
     if (raw.front() != "exit") {
@@ -295,7 +295,13 @@ class Interpreter {
                    }) != nullptr) {
       return std::nullopt;
     }
-    return words.empty() ? true : execute(words, {raw.begin(), first}, mode);
+    const Truth status = words.empty() ? true : execute(words, {raw.begin(), first}, mode);
+    if (m_progress.start && first_where(raw, [](const std::string& word) {
+                              return contains(word, "@") || contains(word, "$*");
+                            }) != nullptr) {
+      m_progress.start->is_meant = true;
+    }
+    return status;
   }
 
   void declare(const Tokens& raw, Mode mode) {
@@ -415,7 +421,8 @@ class Interpreter {
         m_state.exported.insert(assign(word, mode));
       }
       const std::ptrdiff_t own = name != "exec" ? 0 : words[1] == "-a" && words.size() > 3 ? 3 : 1;
-      m_progress.start = {{words.begin() + own, words.end()}, std::exchange(m_state, before)};
+      m_progress.start = {
+          {words.begin() + own, words.end()}, std::exchange(m_state, before), name == "exec" || contains(name, "/")};
       m_progress.script = name == "exec" ? Mode::never : m_progress.script;
     }
     return outcome ? outcome->status : std::nullopt;
@@ -433,9 +440,12 @@ Result<Handover> handover_of(const Start& start) {
   for (auto word = start.words.begin(); word != start.words.end() && *word; ++word) {
     handover.words.push_back(word->value_or(""));
   }
-  if (handover.words.empty() || handover.cwd.empty()) {
-    return failure("{} is known only when it runs",
-                   handover.words.empty() ? "the program that it starts" : "its working directory");
+  const bool is_cut = handover.words.size() < start.words.size();
+  if (handover.words.empty() || handover.words[0].empty() || (is_cut && base_name(handover.words[0]) == "env")) {
+    return failure("the program that it starts is known only when it runs");
+  }
+  if (handover.cwd.empty()) {
+    return failure("its working directory is known only when it runs");
   }
   for (const auto& [name, value] : state.variables) {
     const bool matters =
@@ -479,7 +489,8 @@ Result<Handover> follow(const loader::Launch& launch, std::string_view script,
   state.variables["BASH_SOURCE"] = state.name;
   Progress progress;
   Interpreter(state, progress, tokens_of(script.substr(0, k_largest_script))).run(Mode::surely);
-  if (!budget.obstacle.empty() || !progress.start) {
+  const bool is_one_line = !contains(trim(script), "\n");
+  if (!budget.obstacle.empty() || !progress.start || (!progress.start->is_meant && !is_one_line)) {
     return failure("{}", budget.obstacle.empty() ? "it does not end by starting one program" : budget.obstacle);
   }
   return handover_of(*progress.start);
