@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds what bench/run.py measures with and on, under .deps/bench. It takes 6 GB, and is kept for the next run.
+# Builds what bench/run.py measures with and on, under .deps/bench. It takes 15 GB, and is kept for the next run.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=cmake/get-dependencies.sh
@@ -18,10 +18,16 @@ from_conda_forge() {
 
 rm -rf .deps/bench
 conda_create .deps/bench/tools bench/environment.yml
-from_conda_forge create healthy python=3.10 numpy=2.2.6 mkl=2024.2.2 'pytorch=2.5.1=cpu_mkl_py310*' torchvision=0.20.1
+from_conda_forge create conda python=3.10 numpy=2.2.6 mkl=2024.2.2 'pytorch=2.5.1=cpu_mkl_py310*'
 
-# MKL 2024.1 no longer defines iJIT_NotifyEvent, which this build of PyTorch uses.
-from_conda_forge create failing python=3.10 numpy=1.26.4 mkl=2023.2.0 'pytorch=2.1.2=cpu_mkl_py310*_104'
-"$tool" remove --quiet --yes --prefix "$PWD/.deps/bench/failing" --force mkl
-from_conda_forge install failing --no-deps mkl=2024.1.0
+# from_pypi NAME WORD...
+from_pypi() {
+    .deps/env/bin/uv venv --quiet --python .deps/env/bin/python ".deps/bench/$1"
+    .deps/env/bin/uv pip install --quiet --python ".deps/bench/$1" --only-binary :all: "${@:2}"
+}
+
+from_pypi wheels torch==2.7.1 torchaudio==2.7.1
+from_pypi behind torch==2.7.1
+.deps/env/bin/uv pip install --quiet --python .deps/bench/behind --no-deps torchaudio==2.5.1
+from_pypi wide --no-deps --requirement bench/wide.txt
 touch .deps/bench/ready

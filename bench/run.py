@@ -15,9 +15,12 @@ sys.path.append(str(PROJECT / "fixtures/crowd"))
 
 import crowd  # noqa: E402
 
-HEALTHY = PROJECT / ".deps/bench/healthy"
-FAILING = PROJECT / ".deps/bench/failing"
+CONDA = PROJECT / ".deps/bench/conda"
+WHEELS = PROJECT / ".deps/bench/wheels"
+BEHIND = PROJECT / ".deps/bench/behind"
+WIDE = PROJECT / ".deps/bench/wide"
 ROUNDS = 5
+LONG_S = 20  # What takes longer is timed once.
 MOST_GROWTH = 12
 
 
@@ -42,55 +45,43 @@ def elf_files(folder: Path) -> list[str]:
 
 
 def races(symdoctor: str) -> list[Race]:
-    python, library, symbol = f"{HEALTHY}/bin/python", f"{HEALTHY}/lib/libtorch_cpu.so", "mkl_serv_malloc"
-    ldd = Command(["ldd", "-r", library], says="libc10.so")
-    import_torch = Command([python, "-c", "import torch"])
+    def against_ldd(name: str, library: Path, most_ratio: float) -> Race:
+        ours = Command([symdoctor, "diagnose", "--host", "none", str(library)], says="resolve")
+        return Race(name, ours, "ldd -r", Command(["ldd", "-r", str(library)], says="libc10.so"), most_ratio)
+
+    def against_import(name: str, module: str, prefix: Path, status: int, most_ratio: float) -> Race:
+        ours = Command([symdoctor, "diagnose", module, "--python", str(prefix)], status, module)
+        return Race(name, ours, "import torch", Command([f"{WHEELS}/bin/python", "-c", "import torch"]), most_ratio)
+
     search = 'find "$1" -type f -name "*.so*" -exec nm -DA {} + 2>/dev/null | grep -w "$2"'
     loop = 'for file; do ldd -r "$file" || true; done'
     error = "ImportError: /env/lib/libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent"
+    cuda = WHEELS / "lib/python3.11/site-packages/torch/lib/libtorch_cuda.so"
     return [
+        against_ldd("diagnose --host none libtorch_cuda.so, wheels", cuda, 0.15),
+        against_ldd("diagnose --host none libtorch_cpu.so, conda", CONDA / "lib/libtorch_cpu.so", 0.30),
+        against_import("diagnose torch", "torch", WHEELS, 0, 0.03),
+        against_import("diagnose torchaudio, failing", "torchaudio", BEHIND, 1, 0.06),
         Race(
-            "diagnose --host none libtorch_cpu.so",
-            Command([symdoctor, "diagnose", "--host", "none", library], says="loads"),
-            "ldd -r",
-            ldd,
-            0.30,
-            measure.megabytes(ldd),
-        ),
-        Race(
-            "diagnose torch",
-            Command([symdoctor, "diagnose", "torch", "--python", python], says="loads"),
-            "import torch",
-            import_torch,
-            0.05,
-        ),
-        Race(
-            "diagnose torch, failing",
-            Command([symdoctor, "diagnose", "torch", "--python", f"{FAILING}/bin/python"], 1, "iJIT_NotifyEvent"),
-            "import torch, healthy",
-            import_torch,
-            0.10,
-        ),
-        Race(
-            f"why {symbol}",
-            Command([symdoctor, "why", symbol, "--python", python], says="libmkl_core"),
+            "why SSL_new, wide",
+            Command([symdoctor, "why", "SSL_new", "--python", str(WIDE)], says="libssl"),
             "find, nm and grep",
-            Command(["sh", "-c", search, "sh", str(HEALTHY), symbol], says="libmkl_core"),
-            0.10,
+            Command(["sh", "-c", search, "sh", str(WIDE), "SSL_new"], says="libssl"),
+            0.08,
         ),
         Race(
-            "scan",
-            Command([symdoctor, "scan", str(HEALTHY)], says="no findings"),
+            "scan, wide",
+            Command([symdoctor, "scan", str(WIDE)], says="resolve"),
             "ldd -r in a loop",
-            Command(["sh", "-c", loop, "sh", *elf_files(HEALTHY)], says="libc10.so"),
-            0.02,
-            300,
+            Command(["sh", "-c", loop, "sh", *elf_files(WIDE)], says="libc.so"),
+            0.012,
+            260,
         ),
         Race(
             "explain --text-only",
             Command([symdoctor, "explain", "--text-only", error], 1, "mkl"),
             "python -c pass",
-            Command([python, "-c", "pass"]),
+            Command([f"{CONDA}/bin/python", "-c", "pass"]),
             0.50,
         ),
     ]
@@ -98,14 +89,13 @@ def races(symdoctor: str) -> list[Race]:
 
 def medians(*commands: Command) -> list[float]:
     """The commands take turns, so that a machine whose speed drifts is as slow for each."""
-    runs = []
     for command in commands:
         measure.check(command)
-        runs.append(max(1, min(20, round(0.5 / measure.seconds(command, 1)[0]))))
-    times: list[list[float]] = [[] for _ in commands]
+    times = [measure.seconds(command, 1) for command in commands]
     for _ in range(ROUNDS):
-        for command, count, taken in zip(commands, runs, times, strict=True):
-            taken += measure.seconds(command, count)
+        for command, taken in zip(commands, times, strict=True):
+            if taken[0] < LONG_S:
+                taken += measure.seconds(command, max(1, min(20, round(0.5 / taken[0]))))
     return [statistics.median(taken) for taken in times]
 
 

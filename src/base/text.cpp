@@ -120,6 +120,19 @@ std::optional<std::string> nearest(std::string_view typed, const std::vector<std
   return best;
 }
 
+bool is_nested_too_deeply(std::string_view json) {
+  constexpr std::ptrdiff_t k_deepest = 64;
+  std::ptrdiff_t depth = 0;
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < json.size() && depth <= k_deepest; ++at) {
+    const char c = json[at];
+    at += c == '\\' ? 1 : 0;
+    is_in_string = is_in_string != (c == '"');
+    depth += is_in_string ? 0 : c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
+  }
+  return depth > k_deepest;
+}
+
 std::string size_of(std::uint64_t bytes) {
   const auto size = static_cast<double>(bytes);
   return size < 1e6   ? fmt::format("{:.0f} kB", size / 1e3)

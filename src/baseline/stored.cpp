@@ -17,8 +17,6 @@ struct Malformed {
   std::string reason;
 };
 
-// Nothing here copies a value, since copying recurses as deep as the input is nested. Nor does this kind of object, as
-// an ordered one does when it grows.
 using Input = nlohmann::json;
 
 const Input& member(const Input& object, const char* key) {
@@ -53,6 +51,9 @@ const Input& list_at(const Input& object, const char* key, bool is_needed = fals
 template <typename T>
 Result<T> read_document(std::string_view text, const char* kind, const char* version_key, int version,
                         T (*read)(const Input&)) {
+  if (is_nested_too_deeply(text)) {
+    return failure("it is no {} of symdoctor's: it is nested too deeply", kind);
+  }
   try {
     const Input document = Input::parse(text);
     const Input& stated = member(document, version_key);

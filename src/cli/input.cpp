@@ -5,6 +5,7 @@
 #include <array>
 #include <cerrno>
 
+#include <sys/stat.h>
 #include "symdoctor/files/file_system.h"
 #include "symdoctor/process/descriptor.h"
 
@@ -29,11 +30,14 @@ Result<void> read_in_pieces(const std::string& path, const std::function<Result<
 Result<std::string> read_input(const std::string& path) {
   constexpr std::size_t k_largest = std::size_t{256} << 20;
   std::string text;
-  const auto keep = [&text](std::string_view piece) -> Result<void> {
+  const auto too_large = [] { return failure("it is larger than the limit of {} MiB", k_largest >> 20); };
+  const auto keep = [&](std::string_view piece) -> Result<void> {
     text += piece;
-    return text.size() <= k_largest ? Result<void>()
-                                    : failure("it is larger than the limit of {} MiB", k_largest >> 20);
+    return text.size() <= k_largest ? Result<void>() : too_large();
   };
+  if (struct stat file{}; stat(path.c_str(), &file) == 0 && static_cast<std::size_t>(file.st_size) > k_largest) {
+    return too_large();
+  }
   return read_in_pieces(path, keep).map([&text] { return std::move(text); });
 }
 

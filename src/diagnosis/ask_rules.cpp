@@ -22,7 +22,8 @@ rules::Facts facts_of(const LoadContext& context, const Problem& problem, bool h
           .variables = &context.system.launch.environment,
           .installed = [&context](std::string_view name) { return context.installed(name); },
           .exists = [&context](const std::string& path) { return context.system.files().status(path).has_value(); },
-          .installers = packages::installers_at(context.system.files(), where),
+          .installers = context.packages.installers.get(
+              where.python, [&] { return packages::installers_at(context.system.files(), where); }),
           .installer_of =
               [&context, where](const Package& package) {
                 return packages::installer_of(context.system.files(), where, package);

@@ -60,7 +60,8 @@ std::optional<Definer> best_definer(const LoadContext& context, const FaultGroup
   std::uint64_t best_size = 0;
   std::unordered_set<const elf::File*> seen;
   for (const std::string& path : candidates(context, group, beside)) {
-    const elf::File* file = context.disk().elf_file(path);
+    const auto cures_some = [&](const elf::File& one) { return !context.cured_by(one, group.faults).empty(); };
+    const elf::File* file = context.disk().may_be_of_use(path, cures_some) ? context.disk().elf_file(path) : nullptr;
     if (file == nullptr || !seen.insert(file).second || !context.can_load(*file) ||
         names_in_scope.contains(file->soname)) {
       continue;

@@ -16,6 +16,9 @@ std::string fold_key(const Finding& finding) {
   if (!finding.is_error() || first == nullptr) {
     return "";
   }
+  if (first->id == "build-on-older") {
+    return first->id;
+  }
   const bool is_for_the_system =
       first->change.packages && realm_of(first->change.packages->installer.manager) == Realm::system;
   if ((first->change.packages && !is_for_the_system) || first->id == "drop-python-path-entry" ||

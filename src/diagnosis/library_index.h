@@ -24,6 +24,7 @@ class LibraryIndex {
   [[nodiscard]] std::vector<std::string> starting_with(std::string_view prefix, const loader::LinkMap& map,
                                                        const python::Interpreter* python,
                                                        loader::ObjectId needer) const;
+  [[nodiscard]] const std::vector<std::string>& trees() const { return m_trees; }
   [[nodiscard]] const std::vector<inventory::Modulefile>& modules() const;
 
  private:

@@ -17,7 +17,6 @@
 #include <tuple>
 
 #include "symdoctor/base/exhausted.h"
-#include "symdoctor/base/memo.h"
 #include "symdoctor/base/result.h"
 #include "symdoctor/files/file_system.h"
 
@@ -204,17 +203,24 @@ class RealFileSystem final : public FileSystem {
       return copy_of(descriptor, status);
     }
     const Stamp stamp = stamp_of(raw);
-    const Contents* known = m_elf_files.find(stamp);
-    Outcome<Contents> mapped = known != nullptr ? *known : mapping_of(descriptor, status, path);
-    if (known == nullptr && mapped && mapped->bytes.starts_with("\177ELF")) {
-      m_elf_files.get(stamp, [&] { return *mapped; });
+    {
       const std::scoped_lock lock(m_mutex);
+      if (const auto known = m_elf_files.find(stamp); known != m_elf_files.end()) {
+        if (std::shared_ptr<const void> keeper = known->second.lock()) {
+          return Contents{Bytes(static_cast<const char*>(keeper.get()), status.size), status, keeper};
+        }
+      }
+    }
+    Outcome<Contents> mapped = mapping_of(descriptor, status, path);
+    if (mapped && mapped->bytes.starts_with("\177ELF")) {
+      const std::scoped_lock lock(m_mutex);
+      m_elf_files[stamp] = mapped->keeper;
       m_mapped.try_emplace(path, stamp);
     }
     return mapped;
   }
 
-  Memo<Contents, Stamp, std::map> m_elf_files;  // A library is read under several names.
+  mutable std::map<Stamp, std::weak_ptr<const void>> m_elf_files;  // A library is read under several names.
   mutable std::mutex m_mutex;
   mutable std::map<std::string, Stamp> m_mapped;
 };

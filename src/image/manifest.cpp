@@ -23,9 +23,7 @@ Names names_of(const Json& descriptor) {
 std::optional<Json> document(const TextReader& text_of, const Names& names) {
   for (const std::string& name : names) {
     if (const std::optional<std::string> text = text_of(name)) {
-      return Json::parse(*text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-        return depth < k_deepest ? true : throw std::invalid_argument("its description is nested too deeply");
-      });
+      return Json::parse(is_nested_too_deeply(*text) ? "" : *text);
     }
   }
   return std::nullopt;

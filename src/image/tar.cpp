@@ -29,6 +29,8 @@ struct Stream {
   std::uint64_t at = 0;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> gzip{nullptr, gzclose};
   std::string buffer = std::string(k_chunk, '\0');
+  std::uint64_t given = 0;
+  bool may_be_padded = false;
 
   ssize_t next() {
     if (gzip) {
@@ -48,7 +50,15 @@ struct Stream {
 la_ssize_t read_stream(archive* /*reader*/, void* data, const void** block) {
   auto& stream = *static_cast<Stream*>(data);
   *block = stream.buffer.data();
-  return stream.next();
+  const ssize_t count = stream.next();
+  stream.given += static_cast<std::uint64_t>(std::max<ssize_t>(count, 0));
+  if (count != 0 || !stream.may_be_padded) {
+    return count;
+  }
+  // umoci ends a layer with its last byte of data, short of a whole block.
+  stream.may_be_padded = false;
+  std::fill(stream.buffer.begin(), stream.buffer.end(), '\0');
+  return static_cast<la_ssize_t>(-stream.given % 512);
 }
 
 la_int64_t skip_stream(archive* /*reader*/, void* data, la_int64_t wanted) {
@@ -56,6 +66,7 @@ la_int64_t skip_stream(archive* /*reader*/, void* data, la_int64_t wanted) {
   const std::uint64_t count =
       stream.gzip ? 0 : std::min(static_cast<std::uint64_t>(wanted), stream.range.size - stream.at);
   stream.at += count;
+  stream.given += count;
   return static_cast<la_int64_t>(count);
 }
 
@@ -167,6 +178,7 @@ Result<std::vector<TarEntry>> read_tar(const Range& range, const TarFilter& is_w
       lseek(range.store->descriptor(), static_cast<off_t>(range.offset), SEEK_SET) >= 0) {
     stream.gzip.reset(gzdopen(dup(range.store->descriptor()), "rb"));
   }
+  stream.may_be_padded = !start.starts_with("\x28\xB5\x2F\xFD");  // zstd's.
   const std::unique_ptr<archive, int (*)(archive*)> reader(archive_read_new(), archive_read_free);
   archive_read_support_format_tar(reader.get());
   archive_read_support_filter_zstd(reader.get());
@@ -174,6 +186,7 @@ Result<std::vector<TarEntry>> read_tar(const Range& range, const TarFilter& is_w
   const bool is_packed = stream.gzip || archive_filter_count(reader.get()) > 1;
   std::vector<TarEntry> entries;
   std::string buffer(k_chunk, '\0');
+  std::uint64_t end_of_data = 0;
   // A warning is about a name's character set, and the bytes are kept.
   for (archive_entry* header = nullptr; status == ARCHIVE_OK || status == ARCHIVE_WARN;) {
     if (status = archive_read_next_header(reader.get(), &header); status != ARCHIVE_OK && status != ARCHIVE_WARN) {
@@ -186,6 +199,7 @@ Result<std::vector<TarEntry>> read_tar(const Range& range, const TarFilter& is_w
       return pass_on(entry);
     }
     const auto at = static_cast<std::uint64_t>(archive_filter_bytes(reader.get(), 0));
+    end_of_data = archive_entry_sparse_count(header) == 0 ? at + entry->status.size : at;
     if (entry->status.type != files::FileType::regular || entry->status.size == 0) {
       entry->status.size = 0;
     } else if (!is_packed && archive_entry_sparse_count(header) == 0) {
@@ -201,7 +215,7 @@ Result<std::vector<TarEntry>> read_tar(const Range& range, const TarFilter& is_w
   for (int count = 0; status == ARCHIVE_EOF && stream.gzip && count < 1024 && (rest = stream.next()) > 0;) {
     ++count;
   }
-  if (status != ARCHIVE_EOF || rest < 0) {
+  if (status != ARCHIVE_EOF || rest < 0 || (archive_filter_count(reader.get()) == 1 && end_of_data > stream.given)) {
     return tl::unexpected(damage_in(reader.get()));
   }
   return entries;

@@ -13,13 +13,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::uint64_t k_deepest_json = 32;
-
 Json parsed(Bytes text) {
-  return Json::parse(text.substr(std::min(text.find('{'), text.size())),
-                     [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-                       return static_cast<std::uint64_t>(depth) < k_deepest_json;
-                     });
+  return Json::parse(is_nested_too_deeply(text) ? "" : text.substr(std::min(text.find('{'), text.size())));
 }
 
 Json read_json(const std::string& path) {

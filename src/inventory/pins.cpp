@@ -154,8 +154,11 @@ const PackageIndex::Damage& PackageIndex::damage_of(const Package& package) cons
     Damage damage;
     for (const std::string& path :
          package.place.empty() ? std::vector<std::string>() : m_system.records.files_of(package, ".so")) {
-      if (is_library_name(base_name(path)) && !m_system.files().status(path) &&
-          m_system.files().status(path).error() == std::errc::no_such_file_or_directory) {
+      const auto is_lost = [&] {
+        const auto status = m_system.disk().is_listed_as_file(path) ? files::Status() : m_system.files().status(path);
+        return !status && status.error() == std::errc::no_such_file_or_directory;
+      };
+      if (is_library_name(base_name(path)) && is_lost()) {
         damage.lost.push_back(path);
       } else if (is_library_name(base_name(path)) && package.is_from_python_installer()) {
         if (const auto clobbering = m_system.records.clobbering(path); clobbering && clobbering->other) {

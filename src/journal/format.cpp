@@ -146,11 +146,8 @@ Json json_of(const Install& install, std::string_view home) {
   return json;
 }
 
-// Copying a value recurses, so the depth is capped.
 Json parse_shallow(Bytes text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    return depth < 8 ? true : throw std::invalid_argument("it is nested too deeply");
-  });
+  return is_nested_too_deeply(text) ? throw std::invalid_argument("it is nested too deeply") : Json::parse(text);
 }
 
 Entry entry_in(const Json& json, std::string_view home) {

@@ -5,7 +5,9 @@
 #include <map>
 #include <utility>
 
+#include <sys/resource.h>
 #include "resolve_memo.h"
+#include "symdoctor/base/exhausted.h"
 #include "symdoctor/base/memo.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/result.h"
@@ -54,6 +56,23 @@ const elf::File* Disk::elf_file(const std::string& path) const {
   return found && (*found)->file ? &*(*found)->file : nullptr;
 }
 
+bool Disk::may_be_of_use(const std::string& path, const std::function<bool(const elf::File&)>& is_of_use) const {
+  static const bool k_is_limited = [] {
+    rlimit limit{};
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  }();
+  if (!k_is_limited || m_memory->paths.find(path) != nullptr) {
+    return true;
+  }
+  try {
+    const files::Contents contents = m_files->read_or_empty(path);
+    const auto file = elf::parse(contents.bytes);
+    return file && is_of_use(*file);
+  } catch (const Exhausted&) {
+    return false;
+  }
+}
+
 Bytes Disk::bytes(const std::string& path) const {
   const files::Outcome<const ParsedFile*> found = image(path);
   return found ? (*found)->contents.bytes : Bytes();
@@ -71,6 +90,10 @@ const std::vector<files::Entry>& Disk::entries(const std::string& folder) const 
   static const std::vector<files::Entry> k_none;
   const Listing& listing = list(folder);
   return listing ? *listing : k_none;
+}
+
+bool Disk::is_listed_as_file(const std::string& path) const {
+  return m_memory->listed_type(path) == files::FileType::regular;
 }
 
 bool Disk::is_link(const std::string& path) const {

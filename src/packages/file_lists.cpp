@@ -23,8 +23,11 @@ const FileLists::Index& FileLists::index_of(std::string_view mark) {
 
 std::vector<FileLists::Mention> FileLists::find(std::string_view name, std::size_t first_list) {
   std::vector<Mention> mentions;
-  for (const std::string_view mark : {".so", "-info"}) {
-    if (contains(name, mark) && name.find(m_after) == Bytes::npos) {
+  // Sources are many, so their index pays only for a scan, which asks about one of each package.
+  constexpr int k_worth_an_index = 8;
+  const bool indexes_sources = name.ends_with(".py") && ++m_sources_sought > k_worth_an_index;
+  for (const std::string_view mark : {".so", "-info", name.ends_with("__init__.py") ? "__init__.py" : ".py"}) {
+    if (contains(name, mark) && (indexes_sources || !mark.ends_with(".py")) && name.find(m_after) == Bytes::npos) {
       const Index& index = index_of(mark);
       if (const auto found = index.by_name.find(name); found != index.by_name.end()) {
         std::copy_if(found->second.begin(), found->second.end(), std::back_inserter(mentions),

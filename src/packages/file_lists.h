@@ -38,6 +38,7 @@ class FileLists {
 
   char m_before;
   char m_after;
+  int m_sources_sought = 0;
   std::vector<Bytes> m_lists;
   std::map<std::string_view, Index> m_indexes;
 };

@@ -52,6 +52,13 @@ struct Records::Memory {
   std::map<std::string, std::vector<std::string>> sites_by_prefix;
   std::optional<std::unique_ptr<SystemPackages>> system_packages;
 
+  std::map<std::string, std::string> real_places;
+
+  const std::string& real_place(const std::string& place) {
+    const auto [known, is_new] = real_places.try_emplace(place);
+    return is_new ? known->second = files->real_path_or_same(place) : known->second;
+  }
+
   CondaPrefix* conda_at(const std::string& folder) {
     const auto [known, is_new] = prefixes.try_emplace(folder);
     if (is_new && files->is_folder(join_path(folder, "conda-meta"))) {
@@ -186,7 +193,7 @@ std::vector<Package> Records::installed(const std::string& place) const {
   if (place.empty()) {
     packages = m_memory->system() != nullptr ? m_memory->system()->installed() : packages;
   } else {
-    const std::string real = m_memory->files->real_path_or_same(place);
+    const std::string& real = m_memory->real_place(place);
     CondaPrefix* conda = m_memory->conda_at(real);
     packages = conda != nullptr ? conda->installed() : m_memory->site_at(real).installed();
   }
@@ -222,7 +229,7 @@ std::optional<Package> Records::find(std::string_view name, const std::vector<st
       continue;
     }
     const std::scoped_lock lock(m_memory->mutex);
-    const std::string real = m_memory->files->real_path_or_same(place);
+    const std::string& real = m_memory->real_place(place);
     CondaPrefix* conda = m_memory->conda_at(real);
     if (std::optional<Package> found = conda != nullptr ? conda->find(normal) : m_memory->site_at(real).find(normal)) {
       return found;

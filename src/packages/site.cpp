@@ -82,6 +82,7 @@ void SiteRecords::add(const std::string& record, std::string_view stem, const st
   package.is_editable = record.ends_with(".egg-info") && parts.size() == 1 && !is_site_name(base_name(m_folder));
   package.source = package.is_editable ? m_folder : "";
   package.is_self_built = package.is_editable || home != m_folder;
+  m_by_name[normal_package_name(package.name)].push_back(m_distributions.size());
   m_distributions.push_back({record, home, std::move(package)});
 }
 
@@ -91,6 +92,9 @@ const Package& SiteRecords::package_of(Distribution& distribution) {
     return package;
   }
   read_python_metadata(m_files, distribution.record, package, m_damage);
+  // The folder's name may be spelled otherwise.
+  add_once(m_by_name[normal_package_name(package.name)],
+           static_cast<std::size_t>(&distribution - m_distributions.data()));
   if (package.is_from_python_installer()) {
     package.manager = m_wrapper(distribution.record).value_or(package.manager);
   }
@@ -114,6 +118,9 @@ void SiteRecords::read_file_lists() {
       if (std::count(last_line.begin(), last_line.end(), ',') < 2) {
         m_damage.emplace(path, text.empty() ? "it is empty" : "it is cut off");
       }
+    }
+    if (distribution.file_list.bytes.empty() && !egg_paths_of(distribution).empty()) {
+      m_eggs.push_back(m_lists.size());
     }
     m_lists.add(distribution.file_list.bytes);
   }
@@ -151,23 +158,21 @@ std::vector<Package> SiteRecords::installed() {
 std::optional<Package> SiteRecords::find(std::string_view normal_name) {
   // A failed upgrade can leave a bare folder beside the real record.
   std::optional<Package> damaged;
-  for (Distribution& distribution : m_distributions) {
-    if (normal_package_name(distribution.package.name) == normal_name) {
-      const Package& package = package_of(distribution);
-      if (!m_damage.contains(metadata_file_of(m_files, distribution.record))) {
-        return package;
-      }
-      damaged = package;
+  for (const std::size_t at : Places(m_by_name[std::string(normal_name)])) {
+    const Package& package = package_of(m_distributions[at]);
+    if (!m_damage.contains(metadata_file_of(m_files, m_distributions[at].record))) {
+      return package;
     }
+    damaged = package;
   }
   return damaged;
 }
 
 std::vector<std::string> SiteRecords::files_of(const Package& package, std::string_view part) {
   std::vector<std::string> paths;
-  for (Distribution& distribution : m_distributions) {
-    if (normal_package_name(distribution.package.name) != normal_package_name(package.name) ||
-        package_of(distribution).version != package.version) {
+  for (const std::size_t at : Places(m_by_name[normal_package_name(package.name)])) {
+    Distribution& distribution = m_distributions[at];
+    if (package_of(distribution).version != package.version) {
       continue;
     }
     const files::Contents list = m_files.read_or_empty(distribution.record + "/RECORD");
@@ -195,8 +200,9 @@ std::vector<Claim> SiteRecords::claims(const std::string& path) {
   for (const FileLists::Mention& mention : m_lists.find(csv_field(relative_path(m_folder, path)))) {
     claims.push_back({package_of(m_distributions[mention.list]), size_after_name(mention.rest)});
   }
-  for (Distribution& distribution : m_distributions) {
-    if (claims.empty() && distribution.file_list.bytes.empty() && is_under(path, distribution.home) &&
+  for (const std::size_t at : m_eggs) {
+    Distribution& distribution = m_distributions[at];
+    if (claims.empty() && is_under(path, distribution.home) &&
         first_where(egg_paths_of(distribution), [&](const std::string& own) { return is_under(path, own); }) !=
             nullptr) {
       claims.push_back({package_of(distribution)});

@@ -42,6 +42,9 @@ class SiteRecords {
   Damage& m_damage;
   Wrapper m_wrapper;
   std::vector<Distribution> m_distributions;
+  using Places = std::vector<std::size_t>;
+  std::map<std::string, Places> m_by_name;
+  Places m_eggs;  // Those with files and no RECORD.
   FileLists m_lists{'\n', ','};
 };
 

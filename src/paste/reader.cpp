@@ -99,6 +99,7 @@ struct Tally {
   std::size_t limit = 0;
   std::vector<PastedError> errors = {};
   std::unordered_map<std::string, std::size_t> places = {};
+  std::vector<std::string> keys = {};
   std::size_t left_out = 0;
 };
 
@@ -129,6 +130,8 @@ class PasteReader::State {
   Paste finish() {
     take(m_line.size());
     scan(m_page.text().size());
+    std::stable_sort(m_exact.errors.begin(), m_exact.errors.end(),
+                     [](const PastedError& a, const PastedError& b) { return a.line < b.line; });
     Paste paste{std::move(m_exact.errors), m_exact.left_out, m_bytes, std::move(m_failure), std::move(m_text)};
     const auto is_failure = [](const PastedError& error) { return error.severity != MessageSeverity::warning; };
     if (std::none_of(paste.errors.begin(), paste.errors.end(), is_failure)) {
@@ -234,10 +237,6 @@ class PasteReader::State {
       first.severity = std::min(first.severity, error.severity);
       return;
     }
-    if (tally.errors.size() == tally.limit) {
-      ++tally.left_out;
-      return;
-    }
     error.miss.symbol = restored(error.miss.symbol);
     // The demangler refuses the longest names, so it cannot tell whether those are whole.
     error.is_cut_short =
@@ -246,8 +245,18 @@ class PasteReader::State {
     error.miss.message = message_at(m_page, reading.span, from);
     error.line = m_page.line_number(reading.span.begin);
     error.traceback = traceback_above(m_page, reading.span.begin);
-    tally.places.emplace(std::move(key), tally.errors.size());
-    tally.errors.push_back(std::move(error));
+    // The fatal one comes last, so past the limit the last few places go round.
+    constexpr std::size_t k_latest = 8;
+    const bool is_full = tally.errors.size() == tally.limit;
+    const std::size_t place = is_full ? tally.limit - k_latest + tally.left_out++ % k_latest : tally.errors.size();
+    if (is_full) {
+      tally.places.erase(tally.keys[place]);
+    }
+    tally.errors.resize(std::max(tally.errors.size(), place + 1));
+    tally.keys.resize(tally.errors.size());
+    tally.places.emplace(key, place);
+    tally.keys[place] = std::move(key);
+    tally.errors[place] = std::move(error);
   }
 
   std::vector<Form> m_forms = all_forms();

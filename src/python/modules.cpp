@@ -193,6 +193,18 @@ std::optional<Module> find_module(const Interpreter& python, std::string_view na
   return module ? std::optional(*module) : std::nullopt;
 }
 
+const std::vector<std::string>& libraries_in(const Interpreter& python, const std::string& folder) {
+  return python.sources->libraries.get(folder, [&] {
+    std::vector<std::string> paths;
+    for (const files::Entry& entry : python.sources->list(folder)) {
+      if (entry.name.ends_with(".so")) {
+        paths.push_back(join_path(folder, entry.name));
+      }
+    }
+    return paths;
+  });
+}
+
 std::vector<std::string> names_in(const Interpreter& python, const std::vector<std::string>& folders) {
   std::vector<std::string> names;
   for (const std::string& folder : folders) {

@@ -40,6 +40,7 @@ class Sources {
 
   Memo<std::optional<Module>> modules;
   Memo<std::vector<std::string>> compiled_imports;
+  Memo<std::vector<std::string>> libraries;
   Memo<std::shared_ptr<const Plan>> plans;
 
  private:

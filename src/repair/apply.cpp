@@ -81,9 +81,8 @@ Result<void> run_installer(const Lock& lock, const Subject& subject, const Stagi
 }
 
 bool has_incomplete(const Subject& subject) {
-  return std::any_of(subject.journal.begin(), subject.journal.end(), [&](const Entry& entry) {
-    return state_of(subject.location.home, entry, subject.journal) == RepairState::incomplete;
-  });
+  return std::any_of(subject.journal.begin(), subject.journal.end(),
+                     [&](const Entry& entry) { return is_incomplete(subject.location.home, entry, subject.journal); });
 }
 
 bool same_repairs(const Plan& a, const Plan& b) {
@@ -194,7 +193,7 @@ Result<std::vector<RecordedRepair>> roll_back_incomplete(const Lock& lock, const
   }
   std::vector<RecordedRepair> rolled_back;
   for (auto entry = entries->rbegin(); entry != entries->rend(); ++entry) {
-    if (state_of(lock.home(), *entry, *entries) == RepairState::incomplete && check_undo(lock.home(), *entry) &&
+    if (is_incomplete(lock.home(), *entry, *entries) && check_undo(lock.home(), *entry) &&
         later_user(*entry, *entries) == nullptr) {
       if (const auto undone = undo(lock, *entry); !undone) {
         return pass_on(undone);

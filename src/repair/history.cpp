@@ -66,7 +66,7 @@ Result<void> drop(const JournalLocation& location, const Entry& entry, const std
   if (!entry.install) {
     return failure("it changed no package");
   }
-  if (state_of(location.home, entry, entries) == RepairState::incomplete && check_undo(location.home, entry)) {
+  if (is_incomplete(location.home, entry, entries) && check_undo(location.home, entry)) {
     return failure("it is incomplete, so undo it");
   }
   const RecordedRepair dropped = summarize(location, entry, RepairState::dropped);

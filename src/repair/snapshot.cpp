@@ -195,16 +195,38 @@ std::vector<Package> installed_since(const packages::Records& records, const std
   return packages;
 }
 
-// What a killed installer leaves: pip's stash of the old files, and the temporary files of all three.
-void remove_litter(const files::FileSystem& disk, const Paths& folders, const Paths& own, const std::string& since) {
+// pip's stash of an old file or folder, whose first characters it replaces, or a temporary file of an installer's.
+bool is_litter(const std::string& path, const Paths& known) {
+  const std::string_view name = base_name(path);
+  const std::string folder = path.substr(0, path.size() - name.size());
+  if (name.starts_with('~')) {
+    const std::string_view rest = name.substr(std::min(name.find_first_not_of("-~.=%0123456789"), name.size()));
+    return std::any_of(known.lower_bound(folder), known.end(), [&](const std::string& one) {
+      return one.size() == path.size() && one.starts_with(folder) && one.ends_with(rest);
+    });
+  }
+  constexpr std::array k_endings = {"????????.tmp", ".mamba_trash", ".c~"};
+  return any_glob_matches({".tmp??????", "conda-meta.lock", "*.pyc.[0-9]*"}, name) ||
+         std::any_of(k_endings.begin(), k_endings.end(), [&](std::string_view ending) {
+           return glob_matches(fmt::format("?*{}", ending), name) &&
+                  known.contains(std::string_view(path).substr(0, path.size() - ending.size()));
+         });
+}
+
+// What a killed installer has left in the folders that it worked in.
+void remove_litter(const std::string& home, const Entry& entry) {
+  Paths known = paths_of(install_of(entry));
+  Paths folders = folders_around(known, dir_name(home));
+  known.insert(folders.begin(), folders.end());
+  for (const std::string& folder : Paths(folders)) {
+    folders.insert(folder + "/__pycache__");
+  }
   struct stat start{};
-  for (const std::string& folder : stat(since.c_str(), &start) == 0 ? folders : Paths()) {
-    for (const files::Entry& file : disk.list_or_empty(folder)) {
+  for (const std::string& folder : stat(journal::entry_path(home, entry.id).c_str(), &start) == 0 ? folders : Paths()) {
+    for (const files::Entry& file : files::real_file_system()->list_or_empty(folder)) {
       const std::string path = join_path(folder, file.name);
       struct stat status{};
-      if (any_glob_matches({"~*", ".tmp*", "*.tmp", "*.mamba_trash", "*.c~", "conda-meta.lock", "*.pyc.[0-9]*"},
-                           file.name) &&
-          !own.contains(path) && !folders.contains(path) && lstat(path.c_str(), &status) == 0 &&
+      if (!known.contains(path) && is_litter(path, known) && lstat(path.c_str(), &status) == 0 &&
           std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) >=
               std::pair(start.st_mtim.tv_sec, start.st_mtim.tv_nsec)) {
         std::error_code ignored;
@@ -222,7 +244,6 @@ Result<void> remove_new_files(const std::string& home, const Entry& entry, const
   for (const std::string& folder : Paths(folders)) {
     folders.insert(folder + "/__pycache__");
   }
-  remove_litter(*disk, folders, own, journal::entry_path(home, entry.id));
   std::vector<std::string> paths = bytecode_of(*disk, own);
   std::erase_if(paths, [&](const std::string& path) { return own.contains(path); });
   append(paths, install_of(entry).added);
@@ -323,13 +344,17 @@ Result<void> finish_install(const Lock& lock, const Entry& entry, const std::vec
       .and_then([&] { return move_over(path + ".new", path); });
 }
 
+bool has_receipt(const std::string& home, const Entry& entry) {
+  return mode_at(receipt_path(home, entry)) != 0;
+}
+
 RepairState state_of_install(const std::string& home, const Entry& entry, const std::vector<Entry>& journal) {
-  if (mode_at(receipt_path(home, entry)) == 0) {
+  if (!has_receipt(home, entry)) {
     return RepairState::incomplete;
   }
-  const bool has_later_install =
-      first_where(journal, [&](const Entry& other) { return other.id > entry.id && other.install; }) != nullptr;
-  return has_later_install || check_undo_of_packages(home, entry) ? RepairState::applied : RepairState::changed;
+  // A later repair may have changed its files.
+  const bool is_built_on = first_where(journal, [&](const Entry& other) { return other.id > entry.id; }) != nullptr;
+  return is_built_on || check_undo(home, entry) ? RepairState::applied : RepairState::changed;
 }
 
 Result<void> check_undo_of_packages(const std::string& home, const Entry& entry) {
@@ -337,7 +362,7 @@ Result<void> check_undo_of_packages(const std::string& home, const Entry& entry)
   const packages::Records records(files::real_file_system());
   const std::vector<Package> now = records.installed_in(prefix);
   const std::vector<Package> newer = installed_since(records, prefix, install_of(entry));
-  const bool is_complete = mode_at(receipt_path(home, entry)) != 0;
+  const bool is_complete = has_receipt(home, entry);
   for (const PackageMove& move : install_of(entry).moves) {
     const Package* found = first_where(now, [&](const Package& package) { return is_moved(move, package); });
     const auto is = [&](const std::string& version) {
@@ -370,7 +395,7 @@ Result<void> check_undo_of_packages(const std::string& home, const Entry& entry)
 }
 
 Result<void> check_undo_of_files(const std::string& home, const Entry& entry) {
-  if (mode_at(receipt_path(home, entry)) == 0) {
+  if (!has_receipt(home, entry)) {
     return {};
   }
   const std::optional<Receipt> receipt = receipt_of(home, entry);
@@ -388,6 +413,9 @@ Result<std::vector<std::string>> undo_install(const Lock& lock, const Entry& ent
   std::vector<std::string> changed = receipt ? changed_since(install_of(entry), *receipt) : std::vector<std::string>();
   const Paths kept(changed.begin(), changed.end());
   std::erase_if(changed, is_history);
+  if (!has_receipt(home, entry)) {
+    remove_litter(home, entry);
+  }
   const Paths own = paths_of(install_of(entry));
   for (const auto& [path, digest] : receipt.value_or(Receipt())) {
     if (!own.contains(path) && digest_at(path) == digest && unlink(path.c_str()) == 0) {

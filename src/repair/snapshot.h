@@ -26,6 +26,8 @@ namespace symdoctor::repair {
 // Every file of the environment, sorted, to see what conda's link scripts make.
 [[nodiscard]] std::vector<std::string> files_in(const std::string& prefix);
 
+[[nodiscard]] bool has_receipt(const std::string& home, const journal::Entry& entry);
+
 // These answer for an entry with an install as their namesakes in transaction.h do.
 [[nodiscard]] RepairState state_of_install(const std::string& home, const journal::Entry& entry,
                                            const std::vector<journal::Entry>& journal);

@@ -209,6 +209,10 @@ RepairState state_of(const std::string& home, const Entry& entry, const std::vec
                                                                               : RepairState::applied;
 }
 
+bool is_incomplete(const std::string& home, const Entry& entry, const std::vector<Entry>& journal) {
+  return entry.install ? !has_receipt(home, entry) : state_of(home, entry, journal) == RepairState::incomplete;
+}
+
 const Entry* later_user(const Entry& entry, const std::vector<Entry>& journal) {
   for (const FileEdit& made : entry.changes) {
     if (made.kind == FileEdit::Kind::replace || !is_library_name(base_name(made.path)) || !found_at(made.path).exists) {

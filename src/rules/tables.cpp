@@ -45,9 +45,10 @@ bool is_listed(const RuleSet& rules, std::string_view table, std::string_view ke
   return look_up(rules.knowledge(), table, "", key).has_value();
 }
 
-std::optional<OtherSystem> system_named(const RuleSet& rules, std::string_view name) {
+std::optional<OtherSystem> system_named(const RuleSet& rules, std::string_view typed) {
+  const std::string name = cell_of(rules, "system-aliases", typed).value_or(std::string(typed));
   if (const std::optional<std::string> glibc = cell_of(rules, "manylinux-tags", name)) {
-    return OtherSystem{std::string(name), *glibc, {}};
+    return OtherSystem{name, *glibc, {}};
   }
   OtherSystem system{
       cell_of(rules, "systems", name, "name").value_or(""), cell_of(rules, "systems", name, "GLIBC").value_or(""), {}};

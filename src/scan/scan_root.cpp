@@ -123,7 +123,9 @@ void add_modules(const System& system, const ScanOptions& options, const std::st
     const elf::File* file = module.kind == python::Module::Kind::extension ? system.disk().elf_file(home) : nullptr;
     const bool is_library =
         file != nullptr && !elf::exports(*file, "PyInit_" + module.name) && base_name(home) == module.name + ".so";
-    if ((folder.empty() || is_under(real, folder) || is_under(folder, real)) && !is_library &&
+    // With `/` or a home folder on the path, every folder in it passes for a namespace package.
+    const bool is_a_mere_folder = module.file.empty() && is_under(scan_root.python->prefix, dir_name(real));
+    if (!is_a_mere_folder && (folder.empty() || is_under(real, folder) || is_under(folder, real)) && !is_library &&
         !is_excluded(system, options, scan_root.root, real)) {
       scan_root.modules.push_back(module.name);
     }
@@ -135,7 +137,7 @@ void add_modules(const System& system, const ScanOptions& options, const std::st
         const std::string top = path.substr(0, path.find('/', package.place.size() + 1));
         if (const std::string name(base_name(top));
             is_under(path, package.place) && python::is_module_name(name) && !contains(name, ".") &&
-            !is_in(scan_root.modules, name) && !system.files().status(top) &&
+            !system.disk().is_folder(top) && !is_in(scan_root.modules, name) && !system.files().status(top) &&
             !is_excluded(system, options, scan_root.root, top) && system.records.owner(top + "/__init__.py")) {
           scan_root.modules.push_back(name);
         }

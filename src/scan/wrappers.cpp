@@ -47,8 +47,9 @@ Wrappers follow_scripts(const System& system, const target::Target& asked, const
       wrappers.trees.push_back({is_under(system.disk().real_path(plan.launch.executable), home) ? home : program_home,
                                 std::string(value_of(plan.launch.environment, "LD_LIBRARY_PATH"))});
     }
+    const Bytes script = plan.not_followed.empty() ? Bytes() : system.disk().bytes(plan.wrapper);
     const bool hides_a_path =
-        !plan.not_followed.empty() && !home.empty() && contains(system.disk().bytes(plan.wrapper), "LD_LIBRARY_PATH=");
+        !home.empty() && (contains(script, "LD_LIBRARY_PATH") || contains(script, "--library-path"));
     wrappers.trees.resize(wrappers.trees.size() + (hides_a_path ? 1 : 0), {home, std::nullopt, plan.wrapper});
     const bool starts_its_own = !plan.wrapper.empty() && plan.not_followed.empty() &&
                                 is_under(system.disk().real_path(plan.launch.executable), scan_root.root) &&

@@ -21,7 +21,7 @@ std::vector<std::string> siblings_of(const System& system, const python::Interpr
   if (contains(module.name, ".") || module.file.empty() || !is_in(python.site_folders, root)) {
     return {};
   }
-  std::vector<std::string> files = system.files().find(root, "*.so");
+  std::vector<std::string> files = python::libraries_in(python, root);
   const std::optional<Package> owner =
       files.empty() ? std::nullopt : system.records.owner(system.disk().real_path(module.file));
   std::erase_if(files, [&](const std::string& file) {

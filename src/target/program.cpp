@@ -167,10 +167,23 @@ Words handed_over(const System& system, LaunchPlan& plan, const Words& words) {
   }
   const std::optional<std::string> own =
       words.size() > 1 ? rules::cell_of(system.rules, "launchers", base_name(words.front())) : std::nullopt;
-  const auto first =
-      std::find_if(words.begin() + 1, words.end(), [](const std::string& word) { return !word.starts_with('-'); });
-  const auto skipped = static_cast<std::ptrdiff_t>(to_number(own.value_or("")).value_or(0));
-  return own && skipped < words.end() - first ? Words(first + skipped, words.end()) : Words();
+  std::uint64_t skipped = 0;
+  for (auto word = words.begin() + 1; own && word != words.end(); ++word) {
+    const bool names_a_program =
+        word[-1] == "--" || (contains(*word, "/") && !contains(*word, "=")) || python::find_program(plan.launch, *word);
+    if (!word->starts_with('-') && skipped++ >= to_number(*own).value_or(0) && names_a_program) {
+      return {word, words.end()};
+    }
+  }
+  if (own) {
+    plan.wrapper = plan.wrapper.empty() ? words.front() : plan.wrapper;
+    plan.not_followed = fmt::format("what `{}` starts is not known", base_name(words.front()));
+  }
+  return {};
+}
+
+bool can_be_started(const files::FileSystem& files, const std::string& path) {
+  return files.is_file(path) && (files.status(path).value_or(files::Status()).mode & 0111U) != 0;
 }
 
 // The script or the module that Python is told to run.
@@ -211,7 +224,7 @@ std::vector<std::string> follow_command(const System& system, LaunchPlan& plan, 
     const std::string name = next.front();
     next.front() = contains(name, "/") ? python::absolute_path(plan.launch, name)
                                        : python::find_program(plan.launch, name).value_or("");
-    if (!system.files().is_file(next.front())) {
+    if (!can_be_started(system.files(), next.front())) {
       plan.bad_first_lines.push_back(
           {plan.wrapper.empty() ? words.front() : plan.wrapper, next.front().empty() ? name : next.front(), true});
       break;
@@ -275,7 +288,7 @@ Result<LaunchPlan> command_target(const System& system, const Target& asked, con
   const std::string& name = command.front();
   const std::string path = contains(name, "/") ? python::absolute_path(system.launch, name)
                                                : python::find_program(system.launch, name).value_or("");
-  if (!system.files().is_file(path)) {
+  if (!can_be_started(system.files(), path)) {
     LaunchPlan plan{.path = name, .launch = system.launch};
     plan.bad_first_lines.push_back({"", path.empty() ? name : path, true});
     return plan;

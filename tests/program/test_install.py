@@ -133,6 +133,10 @@ def test_a_plan_changes_nothing_an_apply_cures_and_an_undo_restores_the_very_fil
     assert case.fix(*APPLY)["plan"]["applied"] == []
 
     shutil.rmtree(case.place.index)
+    folder = getattr(case.place, "site", case.place.prefix / "lib")
+    for name in ("work.tmp/results.csv", "~notes", ".tmpAbCdEf"):
+        write(folder / name, "mine")
+        case.before |= {key: it for key, it in case.tree().items() if name.split("/")[0] in key}
     case.check_undo()
     assert inodes() == at_first
 
@@ -407,6 +411,7 @@ def test_an_undo_spares_what_was_installed_since(uv):
     (uv.site / "engine/libengine.so").unlink()
     write(uv.site / "engine/libengine.so", "mine")
     check_refused("libengine.so has changed since")
+    assert case.ask("fix", "--list")["repairs"][0]["state"] == "changed"
     assert case.say("--undo", "--keep-changed").returncode == 0
     assert (uv.site / "engine/libengine.so").read_text() == "mine" and (uv.site / "helper/deep/__init__.py").exists()
 

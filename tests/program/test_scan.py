@@ -284,3 +284,9 @@ def test_an_installed_package_with_an_idle_rpath_gives_no_warning(env):
     env.record("pkg", "1.0", "pkg")
     assert env.imports("pkg")
     assert loud(ask("scan", env.prefix)) == []
+
+
+def test_the_root_folder_on_the_path_is_not_walked(tmp_path):
+    env = Venv(tmp_path / "env")
+    write(env.site / "root.pth", "/\n")
+    assert "usr" not in [one["module"] for one in ask("scan", env.prefix)["targets"]]

@@ -92,6 +92,7 @@ def test_an_export_gives_the_report_of_its_tree(tmp_path, parts):
         ({"Cmd": ["server"], "Env": ["PATH=/app", "LD_LIBRARY_PATH=/app/lib"], "Entrypoint": None}, "loads", ""),
         ({"Cmd": ["/bin/sh", "-c", "cd /app && LD_LIBRARY_PATH=lib ./server --port 80"]}, "loads", ""),
         ({"Entrypoint": ["/tini", "--", "/start.sh"], "Cmd": ["/app/server"]}, "loads", ""),
+        ({"Cmd": ["/tini", "-s", "-p", "SIGTERM", "/app/server"]}, "fails", "libserve.so"),
         ({"Cmd": ["absent"]}, "fails", "the image starts `absent`"),
         ({"Cmd": ["/bash.sh"]}, "fails", "`/bin/bash`, which does not exist"),
         ({"Cmd": ["/bin/sh", "-c", 'eval "$X"']}, "unknown", "cannot be followed"),
@@ -128,6 +129,16 @@ def test_the_missing_packages_come_as_one_line(tmp_path, parts):
     assert {one["fixes"][0]["command"].removeprefix("sudo ") for one in findings} == {
         "apt install libgomp1 libpng16-16 libssl3"
     }
+
+
+@pytest.mark.parametrize("pack", ["plain", "gzip"])
+def test_a_layer_may_end_with_its_last_byte_of_data_as_umocis_do(tmp_path, parts, pack):
+    def status(layer):
+        files = {**docker_files([parts[0], {}], {}), "1/layer.tar": PACKERS[pack](layer)}
+        return symdoctor("scan", saved(tmp_path / "image.tar", files)).returncode
+
+    layer = tar_of({"note": b"hello"}).rstrip(b"\0")
+    assert status(layer) == 0 and status(layer[:-1]) == 2
 
 
 def test_no_entry_leads_outside(tmp_path, parts):
@@ -199,4 +210,7 @@ def test_another_system_is_told_what_comes_from_outside_the_bundle(tmp_path):
     assert titles["system/too-new-for-it"] == "`libown.so` needs GLIBC_2.25, which RHEL 7 does not have"
     assert "`libouter.so`" in titles["system/from-outside"] and "libown" not in titles["system/from-outside"]
     assert ask("scan", top.parent, "--system", "amazonlinux2", env=env)["status"] == 0
+    shared(top, needs=[outer], runpath=outer.parent)
+    for command, path in (("scan", top.parent), ("diagnose", top)):
+        assert "system/from-outside" in [one["rule"] for one in ask(command, path, "--system", "rocky9")["findings"]]
     assert "rhel8" in symdoctor("scan", top, "--system", "plan9").stderr

@@ -36,6 +36,7 @@ NOISE = [
     "OPTIONS=(a b)\ntrue | cat",
     ': "${MODE:=fast}"; [ "$MODE" = fast ] || LD_LIBRARY_PATH=/no',
     "(LD_LIBRARY_PATH=/no; exit 0)",
+    "f() { local LD_LIBRARY_PATH=/no; export LD_LIBRARY_PATH; }; f",
 ]
 WAYS_TO_START = [
     'export LD_LIBRARY_PATH="$TOP/lib"\nexec "$TOP/libexec/tool.bin" "$@"',
@@ -45,6 +46,7 @@ WAYS_TO_START = [
     '. "$TOP/paths.sh"\nPATH="$TOP/libexec:$PATH"\nexec -a tool tool.bin ${1+"$@"}',
     'for one in "$TOP/lib64" "$TOP/lib"; do\n  if [ -d "$one" ]; then export LD_LIBRARY_PATH="$one"; break; fi\ndone\n'
     'main() { exec "$TOP/libexec/tool.bin" "$@"; }\nmain "$@"',
+    'export LD_LIBRARY_PATH="$TOP/lib"\nnice -n 5 timeout 9s "$TOP/libexec/tool.bin" "$@" &\nwait $!\nrc=$?\n/bin/rm -f /none\nexit $rc',
 ]
 
 
@@ -87,10 +89,10 @@ def vendor(tmp_path):
 def test_generated_wrappers_are_followed_to_what_bash_starts(vendor):
     link = vendor.parent / "tool"
     link.symlink_to("a vendor/bin/tool")
-    for seed in range(72):
-        lines = [WAYS_HOME[seed % 6], *random.Random(seed).sample(NOISE, 3), WAYS_TO_START[seed // 6 % 6]]
+    for seed in range(84):
+        lines = [WAYS_HOME[seed % 6], *random.Random(seed).sample(NOISE, 3), WAYS_TO_START[seed // 6 % 7]]
         text = script(vendor / "bin/tool", "#!/bin/bash\n" + "\n".join(lines) + "\n").read_text()
-        path = link if seed >= 36 else vendor / "bin/tool"
+        path = link if seed >= 42 else vendor / "bin/tool"
         real = subprocess.run([path], env=PATH, capture_output=True, text=True, check=True, cwd="/").stdout.strip()
         [target] = ask("diagnose", path)["targets"]
         assert target["verdict"] == "loads", text
@@ -107,6 +109,8 @@ def test_generated_wrappers_are_followed_to_what_bash_starts(vendor):
         ". /absent.sh; exec /bin/true",
         "module load gcc; exec /bin/true",
         "echo done",
+        "set -eu; export LD_LIBRARY_PATH=/a:$LD_LIBRARY_PATH; exec /bin/true",
+        "printf -v LD_LIBRARY_PATH /a; exec /bin/true",
         "./work\nrm -f scratch",
         "exec env $(hostname) tool",
         "f() { f; }; f",
@@ -132,6 +136,13 @@ def test_a_tree_is_judged_with_what_its_script_sets(vendor):
     assert all(fix["environment"] is None for fix in finding["fixes"])
     assert any(f"in `{vendor}/bin/tool`, which sets LD_LIBRARY_PATH" in fix["summary"] for fix in finding["fixes"])
 
+    script(
+        vendor / "bin/tool",
+        f"#!/bin/sh\nif [ $# -lt 1 ]; then echo usage; exit; fi\n{WAYS_HOME[0]}\n{WAYS_TO_START[0]}\n",
+    )
+    assert ask("scan", vendor)["status"] == 1
+    (vendor / "libexec/tool.bin").chmod(0o644)
+    assert "which is not executable" in errors(ask("diagnose", vendor / "bin/tool"))[0]["title"]
     (vendor / "libexec/tool.bin").unlink()
     assert "which does not exist" in errors(ask("diagnose", vendor / "bin/tool"))[0]["title"]
 

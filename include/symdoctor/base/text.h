@@ -42,6 +42,9 @@ namespace symdoctor {
 // "1 library", "3 libraries". The plural defaults to the singular and an s.
 [[nodiscard]] std::string count_of(std::size_t count, std::string_view singular, std::string_view plural = {});
 
+// Whether JSON has more levels than any that we read. A parser takes memory for each, and copying a value recurses.
+[[nodiscard]] bool is_nested_too_deeply(std::string_view json);
+
 // "812 kB", "1.4 GB"
 [[nodiscard]] std::string size_of(std::uint64_t bytes);
 

@@ -60,6 +60,7 @@ class PackageIndex {
 
   // For what a check has read out of a file.
   Memo<std::string> readings;
+  Memo<std::vector<Installer>> installers;  // By interpreter.
 
  private:
   const System& m_system;

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include <functional>
 #include "symdoctor/elf/file.h"
 #include "symdoctor/files/file_system.h"
 
@@ -31,11 +32,17 @@ class Disk {
   [[nodiscard]] files::Outcome<const ParsedFile*> image(const std::string& path) const;
   // Null unless the path is a well-formed ELF file.
   [[nodiscard]] const elf::File* elf_file(const std::string& path) const;
+  // For a search through files that are mostly of no use. Under a limit on address space, it keeps none of them mapped,
+  // and passes over one that does not fit.
+  [[nodiscard]] bool may_be_of_use(const std::string& path,
+                                   const std::function<bool(const elf::File&)>& is_of_use) const;
   // Empty for what cannot be read.
   [[nodiscard]] Bytes bytes(const std::string& path) const;
   [[nodiscard]] const Listing& list(const std::string& folder) const;
   // Empty for what cannot be listed.
   [[nodiscard]] const std::vector<files::Entry>& entries(const std::string& folder) const;
+  // By a listing that was read earlier, which spares a call. False proves nothing.
+  [[nodiscard]] bool is_listed_as_file(const std::string& path) const;
   [[nodiscard]] bool is_link(const std::string& path) const;
   [[nodiscard]] bool is_folder(const std::string& path) const;
   // The path itself where it leads nowhere.

@@ -66,4 +66,7 @@ struct Position {
 // Whether the file's tag is one that this interpreter does not import.
 [[nodiscard]] bool is_foreign(const Interpreter& python, std::string_view path);
 
+// The `.so` files in the folder itself.
+[[nodiscard]] const std::vector<std::string>& libraries_in(const Interpreter& python, const std::string& folder);
+
 }  // namespace symdoctor::python

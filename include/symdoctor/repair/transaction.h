@@ -50,6 +50,10 @@ class Lock {
 [[nodiscard]] RepairState state_of(const std::string& home, const journal::Entry& entry,
                                    const std::vector<journal::Entry>& journal);
 
+// The same question for one state, which does not read all the files of an install.
+[[nodiscard]] bool is_incomplete(const std::string& home, const journal::Entry& entry,
+                                 const std::vector<journal::Entry>& journal);
+
 // A later repair whose files name a stub or a link that this one made. It found that file in place, and so does not
 // list it.
 [[nodiscard]] const journal::Entry* later_user(const journal::Entry& entry, const std::vector<journal::Entry>& journal);

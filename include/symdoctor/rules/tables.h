@@ -39,7 +39,7 @@ struct OtherSystem {
   std::string glibc;                                         // "2.28"
   std::map<std::string, std::string, std::less<>> ceilings;  // By series; none for a tag, whose machine matters.
 };
-[[nodiscard]] std::optional<OtherSystem> system_named(const RuleSet& rules, std::string_view name);
+[[nodiscard]] std::optional<OtherSystem> system_named(const RuleSet& rules, std::string_view typed);
 [[nodiscard]] std::vector<std::string> system_names(const RuleSet& rules);
 // Whether a version such as GLIBCXX_3.4.30 is newer than any that the system has.
 [[nodiscard]] bool is_too_new(const RuleSet& rules, const OtherSystem& system, std::string_view machine,

@@ -14,16 +14,20 @@ std::vector<Problem> first_line(const LoadContext& context) {
         Problem{.evidence = {{"script", script, ""}}, .culprit = {context.disk().real_path(script)}});
     problem.objects = {problem.culprit};
     if (is_started) {
+      const bool is_there = command.starts_with('/') && context.system.files().is_file(command);
       problem.cause = Cause::not_installed;
       problem.title = fmt::format("{} starts `{}`, which {}",
                                   script.empty() ? "the image" : fmt::format("`{}`", base_name(script)), command,
-                                  command.starts_with('/')   ? "does not exist"
+                                  is_there                   ? "is not executable"
+                                  : command.starts_with('/') ? "does not exist"
                                   : command.starts_with('-') ? "is no module"
                                                              : "is not on PATH");
       problem.evidence.resize(script.empty() ? 0 : 1);
       problem.objects = {{script.empty() ? command : problem.culprit.path}};
       problem.culprit = problem.objects.front();
-      problem.always = {advice("restore-program", "install it, or correct the command")};
+      problem.always = {is_there
+                            ? advice("make-executable", "make it executable", shell_command({"chmod", "+x", command}))
+                            : advice("restore-program", "install it, or correct the command")};
     } else if (command.empty()) {
       problem.cause = Cause::bad_file;
       problem.severity = script.ends_with(".py") ? Severity::warning : Severity::error;  // `python script.py` works.
@@ -51,9 +55,9 @@ std::vector<Problem> first_line(const LoadContext& context) {
     }
   }
   if (const std::string& script = context.plan.wrapper; !context.plan.not_followed.empty()) {
-    problems.push_back({.title = fmt::format("`{}` is a shell script that cannot be followed: {}", base_name(script),
+    problems.push_back({.title = fmt::format("`{}` cannot be followed to its program: {}", base_name(script),
                                              context.plan.not_followed),
-                        .explanation = "Only the shell that runs it was checked.",
+                        .explanation = "Only the shell or the launcher itself was checked.",
                         .culprit = context.owned(script),
                         .always = {advice("run-it", "start it, and have its loads watched",
                                           shell_command({"symdoctor", "run", "--", context.plan.path}))},

@@ -71,9 +71,10 @@ bool leads_into_a_build(const LoadContext& context, ObjectId id, std::string_vie
     if (is_under(context.path(id), folder) || is_under(context.object(id).path, folder)) {
       continue;
     }
-    const files::FileSystem& files = context.system.files();
-    if (rules::is_listed(context.system.rules, "build-folders", part) || files.is_file(folder + "/CMakeCache.txt") ||
-        files.is_file(folder + "/build.ninja")) {
+    const auto has = [&](const char* name) {
+      return context.disk().is_folder(folder) && context.disk().image(join_path(folder, name)).has_value();
+    };
+    if (rules::is_listed(context.system.rules, "build-folders", part) || has("CMakeCache.txt") || has("build.ninja")) {
       return true;
     }
   }

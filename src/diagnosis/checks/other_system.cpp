@@ -21,8 +21,18 @@ bool is_shipped(const LoadContext& context, ObjectId id) {
   const bool is_the_hosts = object.load == 0 && !context.plan.launch.opens.empty();
   const FoundBy source = object.place.source;
   const bool is_set_for_it = is_in(context.plan.target.overwritten_variables, "LD_LIBRARY_PATH");
-  return object.file != nullptr && !object.path.empty() && id != loader::k_interpreter && !is_the_hosts &&
-         source < FoundBy::cache && (source != FoundBy::library_path || is_set_for_it);
+  if (object.file == nullptr || object.path.empty() || id == loader::k_interpreter || is_the_hosts ||
+      source >= FoundBy::cache || (source == FoundBy::library_path && !is_set_for_it)) {
+    return false;
+  }
+  // A search path may lead to the build machine's toolchain.
+  const std::string* tree = first_where(context.libraries.trees(), [&](const std::string& one) {
+    return is_under(context.plan.path, one) && one != context.plan.path;
+  });
+  const bool is_by_stored_path = source == FoundBy::rpath || source == FoundBy::runpath ||
+                                 (source == FoundBy::path && object.requester.value_or(0) != 0);
+  return !is_by_stored_path ||
+         (tree != nullptr ? is_under(context.path(id), *tree) : contains(object.place.entry, "ORIGIN"));
 }
 
 void add_symbols(const elf::File& file, const std::string& path, const elf::VersionNeed& need,
@@ -65,11 +75,13 @@ Problem too_new(const rules::OtherSystem& system, Problem problem) {
   problem.culprit = problem.objects.front();
   problem.title = fmt::format("`{}` needs {}, which {} does not have", base_name(problem.culprit.path),
                               listed(versions), system.name);
-  problem.explanation =
-      fmt::format("A file needs the glibc and the libstdc++ that it was linked with, or newer ones. {} has glibc {}.",
-                  system.name, system.glibc);
-  problem.always = {advice("rebuild", fmt::format("build it on {} or an older system, as in a container", system.name),
-                           "", FixKind::rebuild)};
+  const auto limit = system.ceilings.find("GLIBCXX");
+  problem.explanation = fmt::format(
+      "A file needs the glibc and the libstdc++ that it was linked with, or newer ones. {} has glibc {}{}.",
+      system.name, system.glibc, limit == system.ceilings.end() ? "" : " and up to GLIBCXX_" + limit->second);
+  problem.always = {advice("build-on-older",
+                           fmt::format("build it on {} or an older system, as in a container", system.name), "",
+                           FixKind::rebuild)};
   return problem;
 }
 
@@ -85,7 +97,7 @@ std::vector<Problem> other_system(const LoadContext& context) {
     const auto found = context.map.by_name.find(std::string(name));
     return found != context.map.by_name.end() && is_shipped(context, found->second);
   };
-  Problem versions;
+  std::vector<Problem> problems;
   Problem outside{.cause = Cause::fragile_path, .severity = Severity::warning, .rule = "system/from-outside"};
   std::vector<std::string> libraries;
   for (ObjectId id = 0; id < context.map.objects.size(); ++id) {
@@ -93,15 +105,16 @@ std::vector<Problem> other_system(const LoadContext& context) {
       continue;
     }
     const elf::File& file = *context.object(id).file;
-    const std::size_t before = versions.misses.size();
+    Problem versions{.objects = {context.owned(context.path(id))}};
     for (const elf::VersionNeed& need : file.version_needs) {
       if (!need.is_weak && !is_supplied(need.library) &&
           rules::is_too_new(rules, *system, elf::machine_name(file.header), need.name)) {
         add_symbols(file, context.path(id), need, versions.misses);
       }
     }
-    versions.objects.resize(versions.objects.size() + (versions.misses.size() > before ? 1 : 0),
-                            context.owned(context.path(id)));
+    if (!versions.misses.empty()) {
+      problems.push_back(too_new(*system, std::move(versions)));
+    }
     for (const elf::Need& need : file.links.needs) {
       const auto found = context.map.by_name.find(std::string(need.name));
       // For a wheel, that is another package of the environment.
@@ -114,10 +127,6 @@ std::vector<Problem> other_system(const LoadContext& context) {
         outside.objects.push_back(context.owned(context.path(id)));
       }
     }
-  }
-  std::vector<Problem> problems;
-  if (!versions.objects.empty()) {
-    problems.push_back(too_new(*system, std::move(versions)));
   }
   if (!libraries.empty()) {
     outside.title = fmt::format("{} must have {} too, which {} not shipped with it", system->name, listed(libraries),

@@ -42,7 +42,8 @@ bool is_assignment(std::string_view word) {
 struct Start {
   Words words;
   State state;
-  bool is_meant = false;  // By exec, by its path, or with the script's arguments; not the `rm` that tidies up.
+  bool is_meant = false;       // By exec or by its path; not the `rm` that tidies up.
+  bool has_arguments = false;  // It gets the script's own, so what comes after it only tidies up.
 };
 
 // How far the script has come. Sourced files and functions share it.
@@ -50,7 +51,8 @@ struct Progress {
   Mode script = Mode::surely;  // What exit, return and break have left of each.
   Mode function = Mode::surely;
   Mode loop = Mode::surely;
-  std::optional<Start> start;  // By exec, or else the last command.
+  std::optional<Start> start;       // By exec, or else the last command.
+  std::vector<std::string> locals;  // Of the function that is running.
 };
 
 class Interpreter {
@@ -105,9 +107,7 @@ class Interpreter {
         const Truth next = pipeline(under(mode, is_or ? negated(status) : status));
         status = status == is_or ? status : status || next == is_or ? next : std::nullopt;
       }
-      if (take("&")) {
-        m_progress.start = m_progress.script == Mode::never ? m_progress.start : std::nullopt;
-      }
+      take("&");
     }
     return status;
   }
@@ -129,6 +129,7 @@ class Interpreter {
     if (--budget.steps <= 0 || ++budget.depth > 48) {
       give_up("it is too long");
     }
+    m_state.is_sure = false;
     const Truth status = peek().empty() ? std::nullopt : compound(left(mode));
     --budget.depth;
     return status;
@@ -273,9 +274,11 @@ class Interpreter {
     if (raw.empty() || mode == Mode::never) {
       return std::nullopt;
     }
-    if (raw.front() != "exit") {
+    if (raw.front() != "exit" && m_progress.start && !m_progress.start->has_arguments) {
       m_progress.start.reset();
     }
+    const std::optional<Start> earlier = m_progress.start;
+    m_state.is_sure = mode == Mode::surely;
     const auto first = std::find_if_not(raw.begin(), raw.end(), is_assignment);
     if (first == raw.end() || contains(" export local readonly declare typeset ", " " + *first + " ")) {
       declare(raw, mode);
@@ -296,10 +299,13 @@ class Interpreter {
       return std::nullopt;
     }
     const Truth status = words.empty() ? true : execute(words, {raw.begin(), first}, mode);
-    if (m_progress.start && first_where(raw, [](const std::string& word) {
-                              return contains(word, "@") || contains(word, "$*");
-                            }) != nullptr) {
-      m_progress.start->is_meant = true;
+    const bool passes_arguments = first_where(raw, [](const std::string& word) {
+                                    return contains(word, "@") || contains(word, "$*");
+                                  }) != nullptr;
+    if (m_progress.start && passes_arguments) {
+      m_progress.start->has_arguments = true;
+    } else if (earlier && m_progress.script != Mode::never) {
+      m_progress.start = earlier;
     }
     return status;
   }
@@ -308,9 +314,10 @@ class Interpreter {
     const bool exports = raw.front() == "export" || is_in(raw, "-x");
     for (const std::string& word : raw) {
       const std::string name = is_assignment(word) ? assign(word, mode) : word;
+      m_progress.locals.resize(m_progress.locals.size() + (raw.front() == "local" ? 1 : 0), name);
       if (!std::all_of(name.begin(), name.end(), is_word) && !name.starts_with('-')) {
         give_up("it sets variables whose names are computed");
-      } else if (exports || m_state.exported.contains("-a")) {
+      } else if (exports || m_state.exports_all) {
         m_state.exported.insert(name);
       }
     }
@@ -319,7 +326,15 @@ class Interpreter {
   Truth call(const Tokens& tokens, const std::optional<Words>& arguments, Mode mode) {
     const std::optional<Words> outer_arguments = std::exchange(m_state.arguments, arguments);
     const Mode outer = m_progress.function;
+    const State before = m_state;
+    std::vector<std::string> locals = std::exchange(m_progress.locals, {});
     const Truth status = Interpreter(m_state, m_progress, tokens).run(mode);
+    for (const std::string& name : std::exchange(m_progress.locals, std::move(locals))) {
+      m_state.variables.erase(name);
+      if (const auto old = before.variables.find(name); old != before.variables.end()) {
+        m_state.variables.insert(*old);
+      }
+    }
     const bool has_returned = std::exchange(m_progress.function, outer) != outer;
     m_state.arguments = outer_arguments;
     return has_returned ? std::nullopt : status;
@@ -355,9 +370,11 @@ class Interpreter {
     const bool are_options =
         words[0] == "set" && (words.size() < 2 || (words[1] != "--" && words[1].value_or("").find_first_of("-+") == 0));
     if (are_options) {
-      if (words.size() > 1 && words[1].value_or("").starts_with('-') && contains(words[1].value_or(""), "a")) {
-        m_state.exported.insert("-a");
-      }
+      const std::string flags = words.size() > 1 ? words[1].value_or("") : "";
+      m_state.exports_all = contains(flags, "a") ? flags.starts_with('-') : m_state.exports_all;
+      m_state.refuses_unset = contains(flags, "u") || is_in(words, "nounset")
+                                  ? flags.starts_with('-') && mode == Mode::surely
+                                  : m_state.refuses_unset;
     } else if (words[0] == "set") {
       arguments = Words(words.begin() + (words[1] == "--" ? 2 : 1), words.end());
     } else if (const std::uint64_t count = words.size() > 1 ? to_number(words[1].value_or("")).value_or(0) : 1;
@@ -386,7 +403,8 @@ class Interpreter {
         assign(word.value_or(""), std::nullopt, mode);
         m_state.variables.erase(name == "unset" && mode == Mode::surely ? word.value_or("") : "");
       }
-    } else if (name == "eval" || name == "module" || name == "ml" || is_in(words, "activate")) {
+    } else if (name == "eval" || name == "module" || name == "ml" || (name == "printf" && is_in(words, "-v")) ||
+               is_in(words, "activate")) {
       give_up(fmt::format("what its `{}` sets is known only when it runs", name));
     } else {
       return name == "trap" || name == "umask" || name == "ulimit" || (name == "exec" && words.size() == 1);
@@ -460,6 +478,25 @@ Result<Handover> handover_of(const Start& start) {
   return handover;
 }
 
+Result<Handover> follow_with(const loader::Launch& launch, std::string_view script, const std::string& name,
+                             const Words& arguments) {
+  Budget budget{.obstacle = script.size() > k_largest_script ? "it is too long" : ""};
+  State state{.launch = &launch, .budget = &budget, .cwd = launch.cwd, .name = name, .arguments = arguments};
+  for (const auto& [variable, value] : launch.environment) {
+    state.variables[variable] = value;
+    state.exported.insert(variable);
+  }
+  state.variables["BASH_SOURCE"] = state.name;
+  Progress progress;
+  Interpreter(state, progress, tokens_of(script.substr(0, k_largest_script))).run(Mode::surely);
+  const bool is_one_line = !contains(trim(script), "\n");
+  if (!budget.obstacle.empty() || !progress.start ||
+      (!progress.start->is_meant && !progress.start->has_arguments && !is_one_line)) {
+    return failure("{}", budget.obstacle.empty() ? "it does not end by starting one program" : budget.obstacle);
+  }
+  return handover_of(*progress.start);
+}
+
 }  // namespace
 
 Text output_of(State state, std::string_view script) {
@@ -476,24 +513,12 @@ Text output_of(State state, std::string_view script) {
 
 Result<Handover> follow(const loader::Launch& launch, std::string_view script,
                         const std::vector<std::string>& arguments) {
-  Budget budget{.obstacle = script.size() > k_largest_script ? "it is too long" : ""};
-  State state{.launch = &launch,
-              .budget = &budget,
-              .cwd = launch.cwd,
-              .name = arguments.front(),
-              .arguments = Words(arguments.begin() + 1, arguments.end())};
-  for (const auto& [name, value] : launch.environment) {
-    state.variables[name] = value;
-    state.exported.insert(name);
-  }
-  state.variables["BASH_SOURCE"] = state.name;
-  Progress progress;
-  Interpreter(state, progress, tokens_of(script.substr(0, k_largest_script))).run(Mode::surely);
-  const bool is_one_line = !contains(trim(script), "\n");
-  if (!budget.obstacle.empty() || !progress.start || (!progress.start->is_meant && !is_one_line)) {
-    return failure("{}", budget.obstacle.empty() ? "it does not end by starting one program" : budget.obstacle);
-  }
-  return handover_of(*progress.start);
+  const Result<Handover> next =
+      follow_with(launch, script, arguments.front(), Words(arguments.begin() + 1, arguments.end()));
+  // With no arguments many only print their usage.
+  const Result<Handover> other =
+      !next && arguments.size() == 1 ? follow_with(launch, script, arguments.front(), {std::nullopt}) : next;
+  return other ? other : next;
 }
 
 }  // namespace symdoctor::target::shell

@@ -48,6 +48,9 @@ struct State {
   std::optional<Words> arguments;
   std::map<std::string, std::shared_ptr<const std::vector<std::string>>> functions;
   Text output = "";
+  bool exports_all = false;    // set -a
+  bool refuses_unset = false;  // set -u
+  bool is_sure = false;        // The command whose words are being expanded is known to run.
 
   // An absolute path; nothing when that depends on an unknown working directory.
   [[nodiscard]] Text path_of(const Text& word) const;

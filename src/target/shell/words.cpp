@@ -49,6 +49,14 @@ std::optional<Text> parameter(const State& state, std::string_view name) {
   return found != state.variables.end() ? std::make_optional<Text>(found->second) : std::nullopt;
 }
 
+Text value_or_nothing(State& state, std::string_view name) {
+  const std::optional<Text> value = parameter(state, name);
+  if (!value && state.refuses_unset && state.is_sure && state.budget->obstacle.empty()) {
+    state.budget->obstacle = fmt::format("under `set -u` it stops here, where {} is not set", name);
+  }
+  return value.value_or("");
+}
+
 Text without_affix(const std::string& value, const std::string& pattern, bool is_suffix, bool is_longest) {
   constexpr std::size_t k_longest_tried = 1024;
   for (std::size_t step = 0; step <= value.size() && value.size() <= k_longest_tried; ++step) {
@@ -65,7 +73,7 @@ Text braced(State& state, std::string_view inside) {
   std::string_view rest = inside.substr(name.size());
   rest.remove_prefix(name == "BASH_SOURCE" && rest.starts_with("[0]") ? 3 : 0);
   const std::optional<Text> value = name.empty() ? Text() : parameter(state, name);
-  const Text plain = value.value_or("");
+  Text plain = rest.empty() && !name.empty() ? value_or_nothing(state, name) : value.value_or("");
   if (rest.empty() || !plain) {
     return plain;
   }
@@ -160,7 +168,7 @@ class Expansion {
         add(braced(m_state, inner.substr(1)), is_quoted);
       } else if (const std::size_t length = piece == "$" ? length_of_name(text.substr(at + 1)) : 0; length > 0) {
         piece = text.substr(at, is_digit(text[at + 1]) ? 2 : length + 1);
-        add(parameter(m_state, piece.substr(1)).value_or(""), is_quoted);
+        add(value_or_nothing(m_state, piece.substr(1)), is_quoted);
       } else {
         add(piece[0] == '(' && !is_quoted ? Text() : std::string(piece), is_quoted);
       }
