@@ -174,6 +174,7 @@ def test_a_name_that_is_looked_up_finds_its_mangled_twin(tmp_path):
     jni = shared(tmp_path / "libjni.so", defines=["_Z8Java_J_fv"])
     assert "exports `Java_J_f` only under a C++ name" in errors(ask("diagnose", jni))[0]["title"]
     assert ask("diagnose", shared(jni, defines=["_Z8Java_J_fv", "Java_J_f"]))["findings"] == []
+    assert ask("diagnose", shared(jni, defines=["_Z8Java_J_fv", "JNI_OnLoad"]))["findings"] == []
     plugin = shared(tmp_path / "libplugin.so", defines=["_Z11plugin_initv"])
     assert 'extern "C"' in symdoctor("explain", f"{plugin}: undefined symbol: plugin_init").stdout
 

@@ -21,7 +21,9 @@ std::vector<Problem> mangled_entry_point(const LoadContext& context) {
     const rules::HostRule* host = first_where(context.system.rules.loading().hosts, [&](const rules::HostRule& one) {
       return any_glob_matches(one.entry_points, plain);
     });
-    if (host != nullptr && !elf::exports(*file, plain)) {
+    // From an entry point such as JNI_OnLoad, a library can hand over its functions under any name.
+    const auto is_exported = [&](const std::string& name) { return elf::exports(*file, name); };
+    if (host != nullptr && !elf::exports(*file, plain) && first_where(host->entry_points, is_exported) == nullptr) {
       const OwnedFile library = context.owned(context.plan.path);
       return {
           {.cause = Cause::linkage,
