@@ -40,13 +40,15 @@ NOISE = [
 ]
 WAYS_TO_START = [
     'export LD_LIBRARY_PATH="$TOP/lib"\nexec "$TOP/libexec/tool.bin" "$@"',
-    'LD_LIBRARY_PATH="$TOP/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"; export LD_LIBRARY_PATH\n"$TOP/libexec/tool.bin" "$@"',
+    'LD_LIBRARY_PATH="$TOP/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"; export LD_LIBRARY_PATH\n'
+    '"$TOP/libexec/tool.bin" "$@"',
     'LD_LIBRARY_PATH="$TOP/lib" exec "$TOP"/libexec/tool.bin',
     'exec env "LD_LIBRARY_PATH=$TOP/lib" \\\n  "$TOP/libexec/$(basename tool).bin" "$@"',
     '. "$TOP/paths.sh"\nPATH="$TOP/libexec:$PATH"\nexec -a tool tool.bin ${1+"$@"}',
     'for one in "$TOP/lib64" "$TOP/lib"; do\n  if [ -d "$one" ]; then export LD_LIBRARY_PATH="$one"; break; fi\ndone\n'
     'main() { exec "$TOP/libexec/tool.bin" "$@"; }\nmain "$@"',
-    'export LD_LIBRARY_PATH="$TOP/lib"\nnice -n 5 timeout 9s "$TOP/libexec/tool.bin" "$@" &\nwait $!\nrc=$?\n/bin/rm -f /none\nexit $rc',
+    'export LD_LIBRARY_PATH="$TOP/lib"\nnice -n 5 timeout 9s "$TOP/libexec/tool.bin" "$@" &\n'
+    "wait $!\nrc=$?\n/bin/rm -f /none\nexit $rc",
 ]
 
 
