@@ -58,7 +58,7 @@ Result<std::string> Scratch::new_folder() {
       break;
     }
   }
-  const std::string folder = fmt::format("{}/{}", m_path, ++m_count);
+  std::string folder = fmt::format("{}/{}", m_path, ++m_count);
   if (m_path.empty() || mkdir(folder.c_str(), 0700) != 0) {
     return failure("cannot make a scratch folder: {}; set TMPDIR to a place with room", std::strerror(errno));
   }
