@@ -118,7 +118,12 @@ void prefer_modules(const LoadContext& context, std::vector<Fix>& fixes) {
 }
 
 // Staged files are not on the disk, so a patch to them becomes advice for their build.
-void redirect_to_build(const StagedFiles& staged, std::vector<Fix>& fixes) {
+void redirect_to_build(const StagedFiles& staged, const Problem& problem, std::vector<Fix>& fixes) {
+  // Another package's folder is where it is only on this machine, so a rule's advice is the better one.
+  if (problem.cause == Cause::not_on_the_path && !staged.paths.contains(problem.culprit.path) && problem.advice &&
+      !problem.advice->fixes.empty()) {
+    fixes = problem.advice->fixes;
+  }
   for (Fix& fix : fixes) {
     if (first_where(fix.change.patches, [&](const Patch& patch) { return staged.paths.contains(patch.path); }) !=
         nullptr) {
@@ -171,7 +176,7 @@ std::vector<Fix> in_order(const ProblemGroup& group, std::vector<Fix> trials,
   std::set<std::string> ids;
   std::erase_if(all, [&ids](const Fix& fix) { return !ids.insert(fix.id).second; });
   if (context.system.staged) {
-    redirect_to_build(*context.system.staged, all);
+    redirect_to_build(*context.system.staged, group.problem, all);
   }
   return all;
 }

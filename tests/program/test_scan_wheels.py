@@ -230,5 +230,6 @@ def test_ones_own_wheel_must_import_and_pin_torch_itself(tree, tmp_path, source,
     wheel = pack(tree, requires=f"Requires-Dist: {requires}\n")
     findings = [one for one in scan(env, wheel)["findings"] if one["severity"] != "note"]
     assert [one["cause"] if one["severity"] == "error" else one["rule"] for one in findings] == found
+    assert source or findings[0]["fixes"][0]["id"] == "import-torch-first"
     zipfile.ZipFile(wheel).extractall(env.site)
     assert env.imports("pkg") == bool(source)
