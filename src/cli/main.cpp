@@ -12,7 +12,9 @@ int main(int argc, char** argv) {
       std::signal(number, SIG_IGN);
     }
   }
-  // By default the heap grows in steps so small that a scan makes 700 system calls for it.
-  mallopt(M_TOP_PAD, 4 << 20);
+  // By default a heap grows in steps so small that a scan makes thousands of system calls for it, and each large
+  // vector is mapped and faulted in anew. Room that is not touched costs nothing.
+  mallopt(M_TOP_PAD, 64 << 20);
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
   return symdoctor::cli::run(argc, argv);
 }

@@ -14,11 +14,12 @@ OwnedFile LoadContext::owned(const std::string& path) const {
     return {};
   }
   const std::string stored = join_path(map.launch->cwd, path);
+  if (disk().is_listed_as_file(stored) || system.files().status(stored)) {
+    return system.owned(stored);
+  }
   // A dangling link has no real path, but its folder has.
-  const std::string real = system.files().status(stored)
-                               ? disk().real_path(stored)
-                               : join_path(disk().real_path(std::string(dir_name(stored))), base_name(stored));
-  return system.files().status(stored) ? system.owned(stored) : OwnedFile{real, system.records.owner(real)};
+  const std::string real = join_path(disk().real_path(std::string(dir_name(stored))), base_name(stored));
+  return {real, system.records.owner(real)};
 }
 
 Bytes LoadContext::bytes(ObjectId id) const {

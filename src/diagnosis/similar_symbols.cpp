@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "lookups.h"
+#include "symdoctor/base/parallel.h"
 
 namespace symdoctor::diagnosis {
 namespace {
@@ -29,14 +30,21 @@ std::vector<SimilarSymbol> search_for_twins(const LoadContext& context, const Fa
     }
   }
   // The likeliest holders come first, so the others are read only while a name has no twin.
-  for (std::size_t i = 0; i < holders.size() && (i < direct || found < needed.size()); ++i) {
-    for (const elf::Symbol& symbol : elf::exported_symbols(*context.object(holders[i]).file)) {
-      for (const names::NearMiss& near_miss : near_misses.against(symbol.name)) {
-        SimilarSymbol& twin = best[near_miss.needed];
-        found += twin.fault == nullptr ? 1 : 0;
-        if (twin.fault == nullptr || is_closer(near_miss, twin.near_miss)) {
-          twin = {group.faults[near_miss.needed], holders[i], symbol.name, near_miss};
+  constexpr std::size_t k_at_once = 16;
+  for (std::size_t i = 0; i < holders.size() && (i < direct || found < needed.size());) {
+    std::vector<std::vector<SimilarSymbol>> twins(std::min(i < direct ? direct : k_at_once, holders.size() - i));
+    parallel_for(twins.size(), [&](std::size_t at) {
+      for (const elf::Symbol& symbol : elf::exported_symbols(*context.object(holders[i + at]).file)) {
+        for (const names::NearMiss& near_miss : near_misses.against(symbol.name)) {
+          twins[at].push_back({group.faults[near_miss.needed], holders[i + at], symbol.name, near_miss});
         }
+      }
+    });
+    for (auto some = twins.begin(); some != twins.end() && (i < direct || found < needed.size()); ++some, ++i) {
+      for (const SimilarSymbol& twin : *some) {
+        SimilarSymbol& known = best[twin.near_miss.needed];
+        found += known.fault == nullptr ? 1 : 0;
+        known = known.fault == nullptr || is_closer(twin.near_miss, known.near_miss) ? twin : known;
       }
     }
   }

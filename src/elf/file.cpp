@@ -13,6 +13,29 @@ namespace symdoctor::elf {
 
 static_assert(std::endian::native == std::endian::little, "fields are read in this machine's byte order");
 
+namespace {
+
+template <typename Test>
+std::vector<Symbol> symbols_between(const File& file, std::size_t first, std::size_t end, const NameFilter& filter,
+                                    Test is_wanted) {
+  // Names lie in no order, so each would be a wait for memory.
+  constexpr std::size_t k_ahead = 16;
+  std::vector<Symbol> symbols;
+  end = std::min(end, file.relocations.most_symbols);
+  for (std::size_t index = first; index < end; ++index) {
+    __builtin_prefetch(file.symbols.from_name(index + k_ahead).data());
+    if (filter && !filter(file.symbols.from_name(index))) {
+      continue;
+    }
+    if (const std::optional<Symbol> symbol = file.symbols.at(index); symbol && is_wanted(*symbol)) {
+      symbols.push_back(*symbol);
+    }
+  }
+  return symbols;
+}
+
+}  // namespace
+
 const Version& version_of(const File& file, const Symbol& symbol) {
   static constexpr Version k_none;
   return symbol.version_index < file.versions.size() ? file.versions[symbol.version_index] : k_none;
@@ -28,15 +51,9 @@ bool exports(const File& file, std::string_view name) {
   return std::any_of(found.begin(), found.end(), [](const Symbol& symbol) { return symbol.is_exported(); });
 }
 
-std::vector<Symbol> exported_symbols(const File& file) {
-  std::vector<Symbol> symbols;
-  const std::size_t end = std::min<std::size_t>(file.symbols.hashed_end(), file.relocations.most_symbols);
-  for (std::size_t index = file.symbols.first_hashed; index < end; ++index) {
-    if (const std::optional<Symbol> symbol = file.symbols.at(index); symbol && symbol->is_exported()) {
-      symbols.push_back(*symbol);
-    }
-  }
-  return symbols;
+std::vector<Symbol> exported_symbols(const File& file, const NameFilter& filter) {
+  return symbols_between(file, file.symbols.first_hashed, file.symbols.hashed_end(), filter,
+                         [](const Symbol& symbol) { return symbol.is_exported(); });
 }
 
 std::vector<Symbol> imported_symbols(const File& file) {
@@ -54,20 +71,14 @@ std::vector<Symbol> imported_symbols(const File& file) {
   return symbols;
 }
 
-std::vector<Symbol> undefined_symbols(const File& file) {
+std::vector<Symbol> undefined_symbols(const File& file, const NameFilter& filter) {
   // A GNU hash table leaves them out, so they come before its first symbol. An empty one says nothing of how many.
   const Symbols& table = file.symbols;
   if (table.hash != Symbols::Hash::sysv && table.first_hashed <= 1) {
     return imported_symbols(file);
   }
-  const std::size_t end = table.hash == Symbols::Hash::gnu ? table.first_hashed : table.hashed_end();
-  std::vector<Symbol> symbols;
-  for (std::size_t index = 1; index < std::min(end, file.relocations.most_symbols); ++index) {
-    if (const std::optional<Symbol> symbol = table.at(index); symbol && !symbol->is_defined()) {
-      symbols.push_back(*symbol);
-    }
-  }
-  return symbols;
+  return symbols_between(file, 1, table.hash == Symbols::Hash::gnu ? table.first_hashed : table.hashed_end(), filter,
+                         [](const Symbol& symbol) { return !symbol.is_defined(); });
 }
 
 tl::expected<File, Defect> parse(Bytes bytes) {

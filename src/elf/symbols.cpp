@@ -67,8 +67,14 @@ bool Symbol::is_exported() const {
 }
 
 Key::Key(std::string_view text) : name(text) {
-  for (const char c : text) {
-    gnu_hash = gnu_hash * 33 + static_cast<unsigned char>(c);
+  const auto byte = [&text](std::size_t at) -> std::uint32_t { return static_cast<unsigned char>(text[at]); };
+  // Four steps at once, so that each does not wait for the last: C++ names run to thousands of bytes.
+  for (; text.size() >= 4; text.remove_prefix(4)) {
+    gnu_hash =
+        gnu_hash * (33 * 33 * 33 * 33) + (byte(0) * (33 * 33 * 33) + byte(1) * (33 * 33) + byte(2) * 33 + byte(3));
+  }
+  for (; !text.empty(); text.remove_prefix(1)) {
+    gnu_hash = gnu_hash * 33 + byte(0);
   }
 }
 
@@ -78,6 +84,12 @@ std::optional<Symbol> Symbols::at(std::uint64_t index) const {
 
 std::optional<Symbol> Symbols::nameless_at(std::uint64_t index) const {
   return is_64_bit ? symbol_at<Elf64_Sym>(*this, index, false) : symbol_at<Elf32_Sym>(*this, index, false);
+}
+
+Bytes Symbols::from_name(std::uint64_t index) const {
+  // In both classes a symbol starts with its name's offset.
+  const auto offset = read_at<std::uint32_t>(table, index * (is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)));
+  return offset && *offset < strings.size() ? strings.substr(*offset) : Bytes();
 }
 
 bool Symbols::may_mention(std::string_view text) const {
@@ -121,7 +133,10 @@ bool Symbols::may_hold(const Key& key) const {
 std::vector<Symbol> Symbols::named(const Key& key) const {
   std::vector<Symbol> found;
   const auto consider = [&](std::uint64_t index) {
-    if (const std::optional<Symbol> symbol = at(index); symbol && symbol->name == key.name) {
+    const Bytes text = from_name(index);
+    if (std::optional<Symbol> symbol = nameless_at(index);
+        symbol && text.size() > key.name.size() && text.starts_with(key.name) && text[key.name.size()] == '\0') {
+      symbol->name = text.substr(0, key.name.size());
       found.push_back(*symbol);
     }
   };

@@ -1,6 +1,5 @@
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
@@ -16,6 +15,7 @@
 #include <thread>
 #include <tuple>
 
+#include "mapping.h"
 #include "symdoctor/base/exhausted.h"
 #include "symdoctor/base/result.h"
 #include "symdoctor/files/file_system.h"
@@ -88,17 +88,16 @@ int open_patiently(const std::string& path, int flags) {
 }
 
 Outcome<Contents> mapping_of(int descriptor, const Status& status, const std::string& path) {
-  void* start = mmap(nullptr, status.size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (start == MAP_FAILED && (errno == ENOMEM || errno == EAGAIN || errno == ENFILE)) {
+  const std::shared_ptr<const void> start = map_file(descriptor, status.size);
+  if (!start && (errno == ENOMEM || errno == EAGAIN || errno == ENFILE)) {
     throw Exhausted(fmt::format("out of memory: the {} MiB of `{}` cannot be mapped; is there a limit (`ulimit -v`)?",
                                 ((status.size - 1) >> 20) + 1, path));
   }
-  if (start == MAP_FAILED) {
+  if (!start) {
     // ENODEV here is a file system that cannot map, and our callers would take it for a FIFO.
     return errno == ENODEV ? tl::unexpected(std::errc::operation_not_supported) : last_error();
   }
-  const auto unmap = [size = status.size](void* mapping) { munmap(mapping, size); };
-  return Contents{Bytes(static_cast<const char*>(start), status.size), status, std::shared_ptr<void>(start, unmap)};
+  return Contents{Bytes(static_cast<const char*>(start.get()), status.size), status, start};
 }
 
 Outcome<Contents> copy_of(int descriptor, const Status& status) {

@@ -160,7 +160,8 @@ const PackageIndex::Damage& PackageIndex::damage_of(const Package& package) cons
       };
       if (is_library_name(base_name(path)) && is_lost()) {
         damage.lost.push_back(path);
-      } else if (is_library_name(base_name(path)) && package.is_from_python_installer()) {
+      } else if (is_library_name(base_name(path)) && package.is_from_python_installer() &&
+                 m_system.records.is_shared(path)) {
         if (const auto clobbering = m_system.records.clobbering(path); clobbering && clobbering->other) {
           damage.shared.push_back(path);
         }

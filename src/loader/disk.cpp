@@ -11,8 +11,23 @@
 #include "symdoctor/base/memo.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/result.h"
+#include "symdoctor/base/text.h"
+#include "symdoctor/files/shed.h"
 
 namespace symdoctor::loader {
+
+namespace {
+
+// Through `$ORIGIN/..`, each file of a tree has its own spelling of the same folder. One lookup does for them all.
+std::string without_detours(const Disk& disk, const std::string& path) {
+  if (!contains(path, "/../") || path.ends_with('/') || path.size() >= PATH_MAX) {
+    return path;
+  }
+  const std::string folder(dir_name(path));
+  return disk.is_folder(folder) ? join_path(disk.real_path(folder), base_name(path)) : path;
+}
+
+}  // namespace
 
 struct Disk::Memory {
   Memo<ParsedFile, files::FileId, std::map> images;
@@ -41,7 +56,11 @@ Disk::Disk(std::shared_ptr<const files::FileSystem> files)
 Disk::~Disk() = default;
 
 files::Outcome<const ParsedFile*> Disk::image(const std::string& path) const {
+  files::shed_mapped_pages();
   return m_memory->paths.get(path, [&]() -> files::Outcome<const ParsedFile*> {
+    if (const std::string plain = without_detours(*this, path); plain != path) {
+      return image(plain);
+    }
     const files::Outcome<files::Contents> contents = m_files->read(path);
     if (!contents) {
       return pass_on(contents);
@@ -102,14 +121,20 @@ bool Disk::is_link(const std::string& path) const {
 }
 
 bool Disk::is_folder(const std::string& path) const {
-  return m_memory->folders.get(
-      path, [&] { return m_memory->listed_type(path) == files::FileType::directory || m_files->is_folder(path); });
+  return m_memory->folders.get(path, [&] {
+    const std::string plain = without_detours(*this, path);
+    return plain != path ? is_folder(plain)
+                         : m_memory->listed_type(path) == files::FileType::directory || m_files->is_folder(path);
+  });
 }
 
 std::string Disk::real_path(const std::string& path) const {
   return m_memory->real_paths.get(path, [&] {
     // Libraries share their folders, so resolving the folder once leaves one call for each file.
     const std::string_view name = base_name(path);
+    if (name == ".." && path.size() < PATH_MAX && is_folder(path)) {
+      return std::string(dir_name(real_path(std::string(dir_name(path)))));
+    }
     if (path.starts_with('/') && path.size() < PATH_MAX && !name.empty() && name != "." && name != "..") {
       std::string real = join_path(real_path(std::string(dir_name(path))), name);
       if (m_memory->listed_type(real).value_or(files::FileType::symlink) != files::FileType::symlink) {

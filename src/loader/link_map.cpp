@@ -71,7 +71,9 @@ void run_stages(LinkMap& map) {
   if (is_start(map)) {
     reserve_static_tls(map);
   }
-  relocate(map);
+  if (!map.loads.back().open.is_only_mapped) {
+    relocate(map);
+  }
 }
 
 void finish_load(LinkMap& map) {
@@ -100,7 +102,7 @@ void settle_lazy_calls(LinkMap& map) {
       continue;
     }
     std::erase_if(load.faults, [&map](const Fault& fault) {
-      return look_up(map, map.global_scope, {.name = fault.miss.symbol}, fault.version, elf::Use::call).result ==
+      return look_up(map, map.global_scope, elf::Key(fault.miss.symbol), fault.version, elf::Use::call).result ==
              Lookup::Result::found;
     });
     load.error = load.faults.empty() ? "" : load.faults.front().miss.message;

@@ -87,17 +87,16 @@ std::optional<Symbol> definition_in(const Runtime& runtime, const elf::File& fil
   return found && is_visible(runtime, *found) ? found : std::nullopt;
 }
 
-Lookup look_up(const LinkMap& map, std::span<const ObjectId> scope, const Symbol& symbol, const elf::Version& version,
+Lookup look_up(const LinkMap& map, std::span<const ObjectId> scope, const elf::Key& key, const elf::Version& version,
                Use use) {
   const Runtime& runtime = map.runtime;
-  const elf::Key key(symbol.name);
   Lookup weak;
   for (const ObjectId id : scope) {
     const Object& object = map.objects[id];
     if (use == Use::copy && id == 0) {
       continue;  // The program holds the copy; the original must come from elsewhere.
     }
-    if (object.stub != nullptr && object.stub->functions.contains(std::string(symbol.name))) {
+    if (object.stub != nullptr && object.stub->functions.contains(std::string(key.name))) {
       return {Lookup::Result::found, id};
     }
     const auto is_named_file = [&] { return !version.library.empty() && was_requested_as(object, version.library); };

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "cached_bindings.h"
 #include "stages.h"
@@ -69,10 +68,11 @@ class Relocator {
 
   // The references that the supply does not answer for.
   [[nodiscard]] std::vector<Want> doubtful(const CachedBindings& supply,
-                                           const std::unordered_set<const elf::File*>& files_in_scope) const {
+                                           const std::vector<const elf::File*>& files_in_scope) const {
     std::vector<char> is_present(supply.suppliers.size());
-    std::transform(supply.suppliers.begin(), supply.suppliers.end(), is_present.begin(),
-                   [&](const elf::File* file) { return files_in_scope.contains(file); });
+    std::transform(supply.suppliers.begin(), supply.suppliers.end(), is_present.begin(), [&](const elf::File* file) {
+      return std::binary_search(files_in_scope.begin(), files_in_scope.end(), file);
+    });
     const bool may_stop = can_stop_early();
     std::vector<Want> wants;
     std::copy_if(supply.wants.begin(), supply.wants.end(), std::back_inserter(wants), [&](const Want& want) {
@@ -91,10 +91,9 @@ class Relocator {
   }
 
  private:
-  std::span<const ObjectId> candidates(const Symbol& symbol, const elf::Version& version) {
+  std::span<const ObjectId> candidates(const elf::Key& key, const elf::Version& version) {
     const bool must_meet_named_file = m_map.runtime.stops_at_named_file && !version.library.empty();
-    const std::span<const ObjectId> found =
-        must_meet_named_file ? m_scope.objects() : m_scope.candidates(elf::Key(symbol.name), m_room);
+    const std::span<const ObjectId> found = must_meet_named_file ? m_scope.objects() : m_scope.candidates(key, m_room);
     if (!m_object.file->is_symbolic || m_is_musl) {
       return found;
     }
@@ -129,7 +128,8 @@ class Relocator {
 
   void bind_symbol(const elf::Reference& reference, const Symbol& symbol) {
     const elf::Version& version = elf::version_of(*m_object.file, symbol);
-    Lookup lookup = look_up(m_map, candidates(symbol, version), symbol, version, reference.use);
+    const elf::Key key(symbol.name);
+    Lookup lookup = look_up(m_map, candidates(key, version), key, version, reference.use);
     if (lookup.is_unique) {
       // The first definition that was ever bound serves the whole process. A copy takes over from its original.
       const bool is_copy = reference.use == Use::copy;
@@ -269,10 +269,11 @@ void relocate(LinkMap& map) {
     }
     return;
   }
-  std::unordered_set<const elf::File*> files_in_scope;
+  std::vector<const elf::File*> files_in_scope;
   for (const ObjectId id : scope.objects()) {
-    files_in_scope.insert(map.objects[id].file);
+    files_in_scope.push_back(map.objects[id].file);
   }
+  sort_unique(files_in_scope);
   const std::vector<const CachedBindings*> supplies = supplies_of(map, objects, scope);
   std::vector<std::vector<Want>> doubts;
   bool one_miss_will_do = map.loads.back().open.is_cursory && map.loads.back().faults.empty();

@@ -52,7 +52,7 @@ struct Lookup {
 };
 [[nodiscard]] std::optional<elf::Symbol> definition_in(const Runtime& runtime, const elf::File& file,
                                                        const elf::Key& key, const elf::Version& version, elf::Use use);
-[[nodiscard]] Lookup look_up(const LinkMap& map, std::span<const ObjectId> scope, const elf::Symbol& symbol,
+[[nodiscard]] Lookup look_up(const LinkMap& map, std::span<const ObjectId> scope, const elf::Key& key,
                              const elf::Version& version, elf::Use use);
 
 // tls.cpp

@@ -248,6 +248,11 @@ std::vector<std::string> Records::files_of(const Package& package, std::string_v
                           : m_memory->site_at(package.place).files_of(package, part);
 }
 
+bool Records::is_shared(const std::string& path) const {
+  const std::scoped_lock lock(m_memory->mutex);
+  return m_memory->claims_on(path, false).size() > 1;
+}
+
 std::optional<Clobbering> Records::clobbering(const std::string& path) const {
   const std::scoped_lock lock(m_memory->mutex);
   const files::Outcome<files::Status> status = m_memory->files->status(path);

@@ -175,7 +175,8 @@ std::vector<std::string> SiteRecords::files_of(const Package& package, std::stri
     if (package_of(distribution).version != package.version) {
       continue;
     }
-    const files::Contents list = m_files.read_or_empty(distribution.record + "/RECORD");
+    const files::Contents list =
+        at < m_lists.size() ? distribution.file_list : m_files.read_or_empty(distribution.record + "/RECORD");
     for (const std::string_view line : fields(list.bytes, "\n")) {
       if (contains(line, part) && contains(line, ",")) {
         paths.push_back(absolute_from(m_folder, first_csv_field(line)));

@@ -131,7 +131,7 @@ class Walker {
       Module twin = module;
       twin.kind = Module::Kind::source;
       twin.file = module.file.substr(0, module.file.find('.', module.file.rfind('/'))) + ".py";
-      if (m_python.sources->disk().files().is_file(twin.file)) {
+      if (is_there(twin.file)) {
         run(m_python.sources->source(twin).outline.block, context);
       }
     }
@@ -142,6 +142,10 @@ class Walker {
  private:
   [[nodiscard]] const Module* child(const Module* parent, std::string_view name) const {
     return find_child(m_python, parent, name, m_first_folder);
+  }
+
+  [[nodiscard]] bool is_there(const std::string& file) const {
+    return m_python.sources->disk().is_listed_as_file(file) || m_python.sources->files().is_file(file);
   }
 
   [[nodiscard]] bool is_standard(const Module& module) const {

@@ -137,7 +137,7 @@ class OutlineParser {
     const auto has = [&](const char* word) {
       return text.starts_with(start + word) || contains(text, "\n" + start + word);
     };
-    if (m_depth < k_max_depth && (has("import ") || has("from "))) {
+    if (m_depth < k_max_depth && contains(text, "import") && (has("import ") || has("from "))) {
       Lines body(text);
       const auto functions = m_functions;
       move_into(out, block(body, inner));

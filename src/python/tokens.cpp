@@ -223,7 +223,7 @@ std::vector<Tokens> arguments(Tokens tokens) {
 Lines::Lines(std::string_view source)
     : m_source(source.starts_with("\xEF\xBB\xBF") ? source.substr(3) : source),
       m_triple_double(m_source.find(k_triple_double)),
-      m_triple_single(m_source.find(k_triple_single)) {
+      m_triple_single(find_bytes(m_source, k_triple_single)) {
   settle();
 }
 
@@ -278,7 +278,7 @@ std::size_t Lines::next_triple_quote() {
     m_triple_double = m_source.find(k_triple_double, m_at);
   }
   if (m_triple_single < m_at) {
-    m_triple_single = m_source.find(k_triple_single, m_at);
+    m_triple_single = find_bytes(m_source, k_triple_single, m_at);
   }
   return std::min(m_triple_double, m_triple_single);
 }

@@ -9,6 +9,7 @@
 #include "symdoctor/base/parallel.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/diagnosis/diagnose.h"
+#include "symdoctor/files/shed.h"
 #include "symdoctor/inventory/libraries.h"
 #include "symdoctor/loader/search.h"
 #include "symdoctor/rules/advice.h"
@@ -241,8 +242,10 @@ Result<void> search_this_machine(const System& system, const target::Target& ask
   std::vector<Searched> files = open_all(system.disk(), *paths);
   answer.files_searched = files.size();
   answer.query = settled(answer.query, files);
-  parallel_for(files.size(),
-               [&](std::size_t i) { files[i].hit = match(answer.query, *files[i].file, base_name(files[i].path)); });
+  parallel_for(files.size(), [&](std::size_t i) {
+    files::shed_mapped_pages();
+    files[i].hit = match(answer.query, *files[i].file, base_name(files[i].path));
+  });
   sort_holders(system, files, answer);
   if (answer.query.kind == Kind::symbol && (answer.defined_by.empty() || answer.query.name.starts_with("_Z"))) {
     answer.similar = similar_to(system, answer.query.name, files);

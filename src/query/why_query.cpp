@@ -83,7 +83,8 @@ Hit match_symbols(const Query& query, const elf::File& file) {
            version);
     }
   }
-  for (const elf::Symbol& symbol : elf::undefined_symbols(file)) {
+  const auto may_be_it = [&query](Bytes name) { return query.kind != Kind::symbol || name.starts_with(query.name); };
+  for (const elf::Symbol& symbol : elf::undefined_symbols(file, may_be_it)) {
     const std::string_view version = elf::version_of(file, symbol).name;
     if (!symbol.is_weak() && is_asked_for(query, clue, symbol.name) &&
         (query.version.empty() || version == query.version)) {

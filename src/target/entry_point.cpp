@@ -42,6 +42,7 @@ std::optional<std::size_t> bringing_open(loader::Launch launch, const std::strin
     const auto known = static_cast<std::ptrdiff_t>(map.objects.size());
     Open open = opens[at];
     open.on_failure = OnFailure::probe;
+    open.is_only_mapped = open.is_aside && open.follow_up.empty();
     loader::open_in(map, open);
     if (std::any_of(map.objects.begin() + known, map.objects.end(),
                     [&](const loader::Object& object) { return object.id == status->id; })) {

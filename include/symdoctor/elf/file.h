@@ -4,6 +4,7 @@
 // copied: every string points into the bytes that were parsed.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -90,12 +91,14 @@ struct File {
 
 // Whether the file offers this name to others, in any version.
 [[nodiscard]] bool exports(const File& file, std::string_view name);
+// A shortcut past most symbols, given Symbols::from_name(). One that it turns down may still be returned.
+using NameFilter = std::function<bool(Bytes)>;
 // Every name that it offers, in the order of its table. A name repeats for each of its versions.
-[[nodiscard]] std::vector<Symbol> exported_symbols(const File& file);
+[[nodiscard]] std::vector<Symbol> exported_symbols(const File& file, const NameFilter& filter = {});
 // Every symbol that its relocations use and that it does not define, each once.
 [[nodiscard]] std::vector<Symbol> imported_symbols(const File& file);
 // The undefined symbols of its table, used or not. Unlike imported_symbols(), this reads no relocation.
-[[nodiscard]] std::vector<Symbol> undefined_symbols(const File& file);
+[[nodiscard]] std::vector<Symbol> undefined_symbols(const File& file, const NameFilter& filter = {});
 
 struct Defect {
   enum class Kind {

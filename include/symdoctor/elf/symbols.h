@@ -57,6 +57,8 @@ struct Symbols {
   [[nodiscard]] std::optional<Symbol> at(std::uint64_t index) const;
   // Most of a large library's references are to itself. Not reading their names spares paging in megabytes.
   [[nodiscard]] std::optional<Symbol> nameless_at(std::uint64_t index) const;
+  // The strings from a symbol's name on, to look at its start without seeking its end.
+  [[nodiscard]] Bytes from_name(std::uint64_t index) const;
   // Whether any name may hold this text: one pass over the strings, to turn a file down before its symbols are read.
   [[nodiscard]] bool may_mention(std::string_view text) const;
   // One past the last symbol that the hash table reaches.

@@ -24,10 +24,11 @@ struct Open {
   bool is_aside = false;
   // If all that it misses are symbols that name no library, the first is enough. MKL's parts each miss thousands.
   bool is_cursory = false;
-  std::string reason;    // Who asks, for display: "import torch".
-  std::string module;    // The Python module that this file is, if any.
-  std::string import;    // The module whose import makes the open, if any.
-  std::string pth_file;  // Or the file whose line does, as Python starts.
+  bool is_only_mapped = false;  // It only matters which files come in, so nothing is bound.
+  std::string reason;           // Who asks, for display: "import torch".
+  std::string module;           // The Python module that this file is, if any.
+  std::string import;           // The module whose import makes the open, if any.
+  std::string pth_file;         // Or the file whose line does, as Python starts.
 
   // What the caller tries next if `name` does not load. target::resolve() settles on one.
   std::vector<std::string> alternatives;

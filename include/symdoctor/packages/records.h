@@ -40,6 +40,8 @@ class Records {
   [[nodiscard]] std::optional<Package> find(std::string_view name, const std::vector<std::string>& places) const;
   // Absolute paths. With `part`, only those that hold this text, which is much quicker.
   [[nodiscard]] std::vector<std::string> files_of(const Package& package, std::string_view part = {}) const;
+  // Whether several records list this real path.
+  [[nodiscard]] bool is_shared(const std::string& path) const;
   [[nodiscard]] std::optional<Clobbering> clobbering(const std::string& path) const;
   // Among the records read so far, sorted by path.
   [[nodiscard]] std::vector<DamagedRecord> damaged() const;

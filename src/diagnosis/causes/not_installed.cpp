@@ -8,6 +8,7 @@
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/packages/records.h"
+#include "symdoctor/rules/tables.h"
 #include "wording.h"
 
 namespace symdoctor::diagnosis {
@@ -37,6 +38,11 @@ Problem absent_interpreter(const LoadContext& context, const FaultGroup& group) 
 
 // A record that lists the file shows that it was installed once.
 std::optional<Package> loser_of(const LoadContext& context, const FaultGroup& group) {
+  // To read the system's lists takes long, and a machine without a GPU would pay for it at each healthy import.
+  if (context.load.open.on_failure == OnFailure::optional &&
+      rules::driver_of(context.system.rules, group.first().request)) {
+    return std::nullopt;
+  }
   for (const loader::Attempt& attempt : loader::trace_search(context.map, group.needer, group.first().request)) {
     OwnedFile file = attempt.outcome == loader::Outcome::absent ? context.owned(attempt.path) : OwnedFile();
     if (file.package && is_in(context.system.records.files_of(*file.package), file.path)) {

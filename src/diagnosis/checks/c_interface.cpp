@@ -21,7 +21,8 @@ namespace {
 const std::string& reading_of(const LoadContext& context, ObjectId id) {
   return context.packages.readings.get("c-interface " + context.object(id).path, [&]() -> std::string {
     const rules::RuleSet& rules = context.system.rules;
-    const std::vector<elf::Symbol> imports = elf::undefined_symbols(*context.object(id).file);
+    const std::vector<elf::Symbol> imports =
+        elf::undefined_symbols(*context.object(id).file, [](Bytes name) { return name.starts_with("PyCapsule"); });
     if (first_where(imports, [](const elf::Symbol& symbol) { return symbol.name == "PyCapsule_GetPointer"; }) ==
         nullptr) {
       return "";

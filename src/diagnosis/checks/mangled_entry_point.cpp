@@ -11,10 +11,12 @@ namespace symdoctor::diagnosis {
 
 std::vector<Problem> mangled_entry_point(const LoadContext& context) {
   const elf::File* file = context.plan.module.empty() ? context.disk().elf_file(context.plan.path) : nullptr;
-  for (const elf::Symbol& symbol : file != nullptr ? elf::exported_symbols(*file) : std::vector<elf::Symbol>()) {
-    // Outside any namespace, a name is _Z, its length and itself.
-    const std::size_t start = symbol.name.starts_with("_Z") ? symbol.name.find_first_not_of("0123456789", 2) : 2;
-    if (start == 2 || start == std::string_view::npos) {
+  // Outside any namespace, a name is _Z, its length and itself.
+  const auto is_global = [](Bytes name) { return name.size() > 2 && name.starts_with("_Z") && is_digit(name[2]); };
+  for (const elf::Symbol& symbol :
+       file != nullptr ? elf::exported_symbols(*file, is_global) : std::vector<elf::Symbol>()) {
+    const std::size_t start = symbol.name.find_first_not_of("0123456789", 2);
+    if (start == std::string_view::npos) {
       continue;
     }
     const std::string_view plain = symbol.name.substr(start, to_number(symbol.name.substr(2, start - 2)).value_or(0));
