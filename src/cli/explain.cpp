@@ -9,7 +9,7 @@
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/report/explain.h"
-#include "symdoctor/rules/messages.h"
+#include "symdoctor/rules/advice.h"
 
 namespace symdoctor::cli {
 namespace {

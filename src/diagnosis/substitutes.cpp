@@ -25,7 +25,7 @@ std::vector<std::string> series_of(const LoadContext& context, const std::string
   }
   std::vector<std::string> all;
   for (const std::string& mark : marks) {
-    if (std::optional<std::string> series = rules::series_of(context.system.rules, mark)) {
+    if (std::optional<std::string> series = rules::cell_of(context.system.rules, "series", mark)) {
       add_once(all, std::move(*series));
     }
   }

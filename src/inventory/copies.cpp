@@ -1,7 +1,5 @@
 #include "symdoctor/inventory/components.h"
 
-#include <algorithm>
-
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -73,7 +71,7 @@ class Finder {
       m_program_folders.push_back({join_path(python->prefix, "bin"), "environment"});
     }
     for (const std::string& folder : toolkits) {
-      const std::optional<std::string> home = rules::toolkit_home_of(system.rules, folder);
+      const std::optional<std::string> home = rules::cell_of(system.rules, "toolkit-homes", folder);
       m_program_folders.push_back({join_path(home ? *home : dir_name(folder), "bin"), ""});
     }
   }

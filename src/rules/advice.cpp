@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include <stdexcept>
-#include "fixes.h"
 #include "scope.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"

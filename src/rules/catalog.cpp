@@ -3,22 +3,18 @@
 #include <algorithm>
 
 #include "knowledge.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 
 namespace symdoctor::rules {
 namespace {
 
 std::string in_words(const Condition& condition) {
-  std::vector<std::string> tests;
-  for (const Test& test : condition) {
-    std::vector<std::string> patterns;
-    patterns.reserve(test.patterns.size());
-    for (const std::string& pattern : test.patterns) {
-      patterns.push_back(pattern.empty() ? "unknown" : fmt::format("`{}`", pattern));
-    }
-    tests.push_back(fmt::format("{} is {}", test.expression, join(patterns, ", ")));
-  }
-  return join(tests, " and ");
+  const auto quoted = [](const std::string& pattern) { return pattern.empty() ? "unknown" : "`" + pattern + "`"; };
+  const auto said = [&](const Test& test) {
+    return test.expression + " is " + join(mapped(test.patterns, quoted), ", ");
+  };
+  return join(mapped(condition, said), " and ");
 }
 
 RuleCard card_of(const RuleSet& rules, const Rule& rule) {
@@ -75,10 +71,8 @@ std::optional<std::string> fault_of(const RuleSet& rules, const Rule& rule, cons
 }  // namespace
 
 std::vector<RuleCard> catalog(const RuleSet& rules) {
-  std::vector<RuleCard> cards;
-  for (const Rule* rule : rules.knowledge().rules()) {
-    cards.push_back(card_of(rules, *rule));
-  }
+  std::vector<RuleCard> cards =
+      mapped(rules.knowledge().rules(), [&](const Rule* rule) { return card_of(rules, *rule); });
   std::sort(cards.begin(), cards.end(), [](const RuleCard& a, const RuleCard& b) { return a.id < b.id; });
   return cards;
 }

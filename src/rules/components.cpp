@@ -7,7 +7,6 @@
 #include "sections.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
-#include "syntax.h"
 
 namespace symdoctor::rules {
 namespace {
@@ -91,9 +90,7 @@ ComponentPlan read_component(const TomlTable& table) {
     table.fail("id", "a component's id is made of lower-case letters, digits and `-`");
   }
   std::vector<std::string> fields = {"version", "python"};
-  for (const TomlTable& probe : table.tables("probe")) {
-    plan.probes.push_back(read_probe(probe, fields));
-  }
+  plan.probes = mapped(table.tables("probe"), [&](const TomlTable& probe) { return read_probe(probe, fields); });
   for (const std::string& detail : plan.details) {
     check_blanks(table, "details", detail, fields);
   }
@@ -103,9 +100,7 @@ ComponentPlan read_component(const TomlTable& table) {
 }  // namespace
 
 void read_components(const TomlTable& file, Definitions& into) {
-  for (const TomlTable& table : file.tables("component")) {
-    into.components.push_back(read_component(table));
-  }
+  append(into.components, mapped(file.tables("component"), read_component));
 }
 
 std::vector<ComponentPlan> components(const RuleSet& rules) {
@@ -123,13 +118,8 @@ std::vector<ComponentPlan> components(const RuleSet& rules) {
 std::optional<std::string> fill_from(const RuleSet& rules, std::string_view text, const Fields& fields) {
   return fill_blanks(text, [&](std::string_view blank) {
     const Expression expression = expression_of(blank);
-    const auto field = fields.find(expression.name);
-    std::optional<std::string> value =
-        field == fields.end() || field->second.empty() ? std::nullopt : std::optional(field->second);
-    for (const auto& [table, column] : expression.lookups) {
-      value = value ? look_up(rules.knowledge(), table, column, *value) : std::nullopt;
-    }
-    return value;
+    const std::string value(value_of(fields, expression.name));
+    return look_up(rules.knowledge(), expression, value.empty() ? std::nullopt : std::optional(value));
   });
 }
 

@@ -174,11 +174,7 @@ bool is_fact(std::string_view name) {
 }
 
 std::vector<std::string> fact_names() {
-  std::vector<std::string> names;
-  names.reserve(k_plain_facts.size() + 2 * k_package_facts.size());
-  for (const PlainFact& fact : k_plain_facts) {
-    names.emplace_back(fact.name);
-  }
+  std::vector<std::string> names = mapped<std::string>(k_plain_facts, &PlainFact::name);
   for (const PackageFact& fact : k_package_facts) {
     names.push_back(fmt::format("package.{}", fact.name));
     names.push_back(fmt::format("provider-package.{}", fact.name));

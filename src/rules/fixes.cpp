@@ -1,4 +1,4 @@
-#include "fixes.h"
+#include "scope.h"
 
 #include <algorithm>
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <stdexcept>
 
 #include "sections.h"
 #include "symdoctor/base/lists.h"
@@ -77,11 +76,7 @@ const Definitions& Knowledge::Block::read() const {
 }
 
 std::vector<const Definitions*> Knowledge::under(std::string_view section, std::string_view name) const {
-  std::vector<const Definitions*> sources;
-  sources.reserve(m_user_files.size() + 1);
-  for (const Definitions& file : m_user_files) {
-    sources.push_back(&file);
-  }
+  std::vector<const Definitions*> sources = mapped(m_user_files, [](const Definitions& file) { return &file; });
   for (const Block& block : m_blocks) {
     if (block.item->key == name && block.section->key == section) {
       sources.push_back(&block.read());

@@ -137,9 +137,7 @@ ImportRule read_import(const TomlTable& table) {
   for (const std::string& name : table.table("reads").keys()) {
     rule.values[name] = table.table("reads").text(name);
   }
-  for (const TomlTable& step : table.tables("step")) {
-    rule.steps.push_back(read_step(step, rule));
-  }
+  rule.steps = mapped(table.tables("step"), [&](const TomlTable& step) { return read_step(step, rule); });
   return rule;
 }
 
@@ -160,16 +158,12 @@ OpensRule read_opens(const TomlTable& table) {
 }  // namespace
 
 void read_loading(const TomlTable& file, Loading& loading) {
-  for (const TomlTable& table : file.tables("import")) {
-    loading.imports.push_back(read_import(table));
-  }
+  append(loading.imports, mapped(file.tables("import"), read_import));
   for (const TomlTable& table : file.tables("first")) {
     check_keys(table, {"import"}, {"libraries", "may_load"});
     loading.firsts.push_back({table.text("import"), table.globs("libraries"), table.globs("may_load")});
   }
-  for (const TomlTable& table : file.tables("opens")) {
-    loading.opens.push_back(read_opens(table));
-  }
+  append(loading.opens, mapped(file.tables("opens"), read_opens));
   for (const TomlTable& table : file.tables("host")) {
     check_keys(table, {"name", "programs", "symbols"}, {"libraries", "opens", "entry_points"});
     loading.hosts.push_back({table.text("name"), table.texts("programs"), table.globs("symbols"),

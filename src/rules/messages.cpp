@@ -1,4 +1,4 @@
-#include "symdoctor/rules/messages.h"
+#include "symdoctor/rules/advice.h"
 
 #include <algorithm>
 

@@ -99,15 +99,9 @@ Rule read_rule(const TomlTable& table, std::vector<Mention>& outside) {
     check_value_name(values, name);
     rule.values[name] = reader.phrases(values, name);
   }
-  for (const TomlTable& match : table.tables("match")) {
-    rule.matches.push_back(reader.match(match));
-  }
-  for (const TomlTable& fix : table.tables("fix")) {
-    rule.fixes.push_back(reader.fix(fix));
-  }
-  for (const TomlTable& example : table.tables("example")) {
-    rule.examples.push_back(read_example(example));
-  }
+  rule.matches = mapped(table.tables("match"), [&](const TomlTable& match) { return reader.match(match); });
+  rule.fixes = mapped(table.tables("fix"), [&](const TomlTable& fix) { return reader.fix(fix); });
+  rule.examples = mapped(table.tables("example"), read_example);
 
   const std::vector<std::string> captures = captures_of(rule);
   std::erase_if(mentions, [&](const Mention& mention) {
@@ -137,7 +131,7 @@ void read_fallbacks(const TomlTable& file, Definitions& into) {
   for (const TomlTable& table : file.tables("fallback")) {
     Rule& rule = into.fallbacks.emplace_back(read_rule(table, into.mentions));
     table.require({"title"});
-    rule.id = general_rule(rule.causes.empty() ? Cause::unexplained : rule.causes.front());
+    rule.id = general_rule(rule.causes.front());
   }
 }
 
@@ -215,12 +209,7 @@ constexpr auto k_sections = std::to_array<Section>({
 }  // namespace
 
 std::vector<std::string_view> definition_keys() {
-  std::vector<std::string_view> keys;
-  keys.reserve(k_sections.size());
-  for (const Section& section : k_sections) {
-    keys.push_back(section.key);
-  }
-  return keys;
+  return mapped(k_sections, &Section::key);
 }
 
 void read_definitions(const TomlTable& file, Definitions& into) {

@@ -7,21 +7,12 @@
 namespace symdoctor::rules {
 namespace {
 
-std::string manager_names() {
-  std::vector<std::string> names;
-  for (const Manager manager : all_managers()) {
-    names.emplace_back(name_of(manager));
-  }
-  return join(names, ", ");
-}
-
 // "pip torch 2.5.1", then any of `self-built`, `editable`, `source=DIR`, `build=TEXT` and `requires=torch==2.1`.
 Package package_of(const TomlTable& table, std::string_view key, std::string_view text) {
   const std::vector<std::string_view> words = fields(text);
   const std::optional<Manager> manager = words.size() < 2 ? std::nullopt : manager_named(words[0]);
   if (!manager) {
     table.fail(key, "a package is written as its manager, name and version: \"pip torch 2.5.1\"");
-    return {};
   }
   Package package{.manager = *manager, .name = std::string(words[1])};
   package.version = words.size() > 2 ? words[2] : "";
@@ -69,16 +60,15 @@ Miss miss_of(const TomlTable& table) {
 }
 
 void add_machine(const TomlTable& table, Facts& facts) {
-  std::vector<Package> packages;
-  for (const std::string& text : table.texts("installed")) {
-    packages.push_back(package_of(table, "installed", text));
-  }
+  const std::vector<Package> packages =
+      mapped(table.texts("installed"), [&](const std::string& text) { return package_of(table, "installed", text); });
   for (const std::string& word : table.texts("installers")) {
     const std::optional<Manager> manager = manager_named(word);
     if (!manager) {
-      table.fail("installers", "an installer is one of " + manager_names());
+      const auto names = mapped<std::string>(all_managers(), [](Manager one) { return name_of(one); });
+      table.fail("installers", "an installer is one of " + join(names, ", "));
     }
-    facts.installers.push_back({.manager = manager.value_or(Manager::pip)});
+    facts.installers.push_back({.manager = *manager});
   }
   if (!facts.is_seen) {
     return;

@@ -4,6 +4,7 @@
 
 #include "facts.h"
 #include "symdoctor/base/escape.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "syntax.h"
 
@@ -12,9 +13,7 @@ namespace {
 
 // Each is a key of a fix, by its tool's name.
 std::vector<Manager> managers_with_recipes() {
-  std::vector<Manager> managers = all_managers();
-  std::erase_if(managers, [](Manager manager) { return recipe_manager(manager) != manager; });
-  return managers;
+  return those_where(all_managers(), [](Manager manager) { return recipe_manager(manager) == manager; });
 }
 
 void check_variable(const TomlTable& table, std::string_view key, std::string_view name) {
@@ -63,28 +62,30 @@ void RuleParser::note_expression(std::string_view text, std::size_t line) const 
   }
 }
 
-void RuleParser::note_blanks(const TomlTable& table, std::string_view text, std::size_t line) const {
+void RuleParser::note_blanks(std::string_view text, std::size_t line) const {
   const BlankValue note = [&](std::string_view blank) {
     note_expression(blank, line);
     return std::string();
   };
   if (!is_printable(text)) {
-    table.fail_at(line, "a text must be one line of printable characters; end a line with `\\` to continue it");
-  } else if (!fill_blanks(text, note)) {
-    table.fail_at(line, "a text is too long, or a brace is not paired; write `{{` and `}}` for the braces themselves");
+    throw TomlFault{line, "a text must be one line of printable characters; end a line with `\\` to continue it"};
+  }
+  if (!fill_blanks(text, note)) {
+    throw TomlFault{line,
+                    "a text is too long, or a brace is not paired; write `{{` and `}}` for the braces themselves"};
   }
 }
 
 std::string RuleParser::text(const TomlTable& table, std::string_view key) const {
   std::string value = table.text(key);
-  note_blanks(table, value, table.line(key));
+  note_blanks(value, table.line(key));
   return value;
 }
 
 std::vector<std::string> RuleParser::texts(const TomlTable& table, std::string_view key) const {
   std::vector<std::string> values = table.texts(key);
   for (const std::string& value : values) {
-    note_blanks(table, value, table.line(key));
+    note_blanks(value, table.line(key));
   }
   return values;
 }
@@ -101,19 +102,19 @@ Named<std::string> RuleParser::variables(const TomlTable& table, std::string_vie
 
 Phrases RuleParser::phrases(const TomlTable& table, std::string_view key) const {
   Phrases list;
-  table.each(
-      key,
-      [&](std::string value, std::size_t line) {
-        note_blanks(table, value, line);
-        list.push_back({.text = std::move(value)});
-      },
-      [&](const TomlTable& item) {
-        item.allow_only({"text", "when", "unless"});
-        if (!item.has("text")) {
-          item.require({"text"});
-        }
-        list.push_back({text(item, "text"), guard(item)});
-      });
+  for (const TomlNode& node : table.items(key)) {
+    if (node.type == TomlNode::Type::text) {
+      note_blanks(node.text, node.line);
+      list.push_back({.text = std::string(node.text)});
+      continue;
+    }
+    const TomlTable item(node.as(TomlNode::Type::table, key, "a text, a table or a list of them"));
+    item.allow_only({"text", "when", "unless"});
+    if (!item.has("text")) {
+      item.require({"text"});
+    }
+    list.push_back({text(item, "text"), guard(item)});
+  }
   return list;
 }
 
@@ -138,7 +139,7 @@ void RuleParser::add_tests(const TomlTable& table, const std::string& prefix, Co
       if (const std::optional<std::string> fault = pattern_fault(pattern)) {
         table.fail(key, fmt::format("bad pattern `{:.80}`: {}", pattern, *fault));
       } else if (is_constraint(pattern)) {
-        note_blanks(table, pattern, table.line(key));
+        note_blanks(pattern, table.line(key));
       }
     }
   }
@@ -193,7 +194,7 @@ FixPlan RuleParser::fix(const TomlTable& table, std::string_view id) const {
   std::vector<std::string_view> keys = {"summary", "when",  "unless",  "kind",  "command",
                                         "set",     "unset", "changes", "action"};
   const std::vector<Manager> managers = managers_with_recipes();
-  std::transform(managers.begin(), managers.end(), std::back_inserter(keys), packages::tool_name);
+  append(keys, mapped(managers, packages::tool_name));
   if (id.empty()) {
     keys.emplace_back("id");
   }

@@ -32,7 +32,7 @@ class RuleParser {
 
  private:
   void note_expression(std::string_view text, std::size_t line) const;
-  void note_blanks(const TomlTable& table, std::string_view text, std::size_t line) const;
+  void note_blanks(std::string_view text, std::size_t line) const;
   void add_tests(const TomlTable& table, const std::string& prefix, Condition& condition) const;
   [[nodiscard]] Recipe recipe(const TomlTable& fix, std::string_view key, Manager manager) const;
 

@@ -4,7 +4,6 @@
 
 #include "measured.h"
 #include "symdoctor/base/shell.h"
-#include "syntax.h"
 
 namespace symdoctor::rules {
 namespace {
@@ -32,6 +31,14 @@ std::optional<std::string> look_up(const Knowledge& knowledge, std::string_view 
     }
   }
   return is_measured(table) ? measured_cell(knowledge, table, column, key) : std::nullopt;
+}
+
+std::optional<std::string> look_up(const Knowledge& knowledge, const Expression& expression,
+                                   std::optional<std::string> value) {
+  for (const auto& [table, column] : expression.lookups) {
+    value = value ? look_up(knowledge, table, column, *value) : std::nullopt;
+  }
+  return value;
 }
 
 // A comparison may take its bound from a blank: `<{floor}`.
@@ -99,11 +106,7 @@ std::optional<std::string> RuleEvaluator::named(std::string_view name) {
 
 std::optional<std::string> RuleEvaluator::evaluate(std::string_view text) {
   const Expression expression = expression_of(text);
-  std::optional<std::string> value = named(expression.name);
-  for (const auto& [table, column] : expression.lookups) {
-    value = value ? look_up(*m_knowledge, table, column, *value) : std::nullopt;
-  }
-  return value;
+  return look_up(*m_knowledge, expression, named(expression.name));
 }
 
 std::optional<std::string> RuleEvaluator::fill(std::string_view text) {

@@ -8,11 +8,17 @@
 
 #include "knowledge.h"
 #include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
+#include "syntax.h"
 
 namespace symdoctor::rules {
 
 [[nodiscard]] std::optional<std::string> look_up(const Knowledge& knowledge, std::string_view table,
                                                  std::string_view column, std::string_view key);
+
+// The value, looked up in each table of the expression in turn.
+[[nodiscard]] std::optional<std::string> look_up(const Knowledge& knowledge, const Expression& expression,
+                                                 std::optional<std::string> value);
 
 class RuleEvaluator {
  public:
@@ -47,5 +53,8 @@ class RuleEvaluator {
   Named<std::optional<std::string>> m_values;
   int m_depth = 0;
 };
+
+// The rule's fixes that apply here, each package command spelled for the manager that can carry it out.
+[[nodiscard]] std::vector<Fix> spell_fixes(RuleEvaluator& scope);
 
 }  // namespace symdoctor::rules

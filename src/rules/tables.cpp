@@ -1,6 +1,7 @@
 #include "symdoctor/rules/tables.h"
 
 #include "scope.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
 
@@ -10,20 +11,8 @@ std::optional<std::string> runtime_of(const RuleSet& rules, std::string_view lib
   return look_up(rules.knowledge(), "one-per-process", "", library);
 }
 
-std::optional<std::string> series_of(const RuleSet& rules, std::string_view mark) {
-  return look_up(rules.knowledge(), "series", "", mark);
-}
-
-std::optional<std::string> distribution_of(const RuleSet& rules, std::string_view module) {
-  return look_up(rules.knowledge(), "distributions", "", module);
-}
-
 std::optional<std::string> driver_of(const RuleSet& rules, std::string_view library) {
   return look_up(rules.knowledge(), "drivers", "", library);
-}
-
-std::optional<std::string> toolkit_home_of(const RuleSet& rules, std::string_view folder) {
-  return look_up(rules.knowledge(), "toolkit-homes", "", folder);
 }
 
 std::vector<std::pair<std::string, std::string>> rows_of(const RuleSet& rules, std::string_view table) {
@@ -59,11 +48,7 @@ std::optional<OtherSystem> system_named(const RuleSet& rules, std::string_view t
 }
 
 std::vector<std::string> system_names(const RuleSet& rules) {
-  std::vector<std::string> names;
-  for (const auto& [name, cell] : rows_of(rules, "systems")) {
-    names.push_back(name);
-  }
-  return names;
+  return mapped(rows_of(rules, "systems"), [](const auto& row) { return row.first; });
 }
 
 bool is_too_new(const RuleSet& rules, const OtherSystem& system, std::string_view machine, std::string_view version) {

@@ -58,19 +58,26 @@ const TomlNode* TomlNode::child(std::string_view name) const {
   return first_where(all, [name](const TomlNode& node) { return node.key == name; });
 }
 
-tl::expected<TomlNode, TomlFault> parse_toml(std::string_view text, TomlStore& store) {
+const TomlNode& TomlNode::as(Type needed, std::string_view name, std::string_view wanted) const {
+  if (type != needed) {
+    throw TomlFault{line, "`" + std::string(name) + "` must be " + std::string(wanted)};
+  }
+  return *this;
+}
+
+TomlNode parse_toml(std::string_view text, TomlStore& store) {
   std::size_t number = 0;
   for (const std::string_view line : split(text, "\n")) {
     ++number;
     if (static_cast<std::size_t>(std::count(line.begin(), line.end(), '.')) > k_most_dots_on_a_line) {
-      return tl::unexpected(TomlFault{number, "this line has too many dots; break it into several"});
+      throw TomlFault{number, "this line has too many dots; break it into several"};
     }
   }
   const toml::parse_result parsed = toml::parse(text);
   if (!parsed) {
     const std::string_view words = parsed.error().description();
-    return tl::unexpected(TomlFault{std::max<std::size_t>(parsed.error().source().begin.line, 1),
-                                    lower(words.substr(0, 1)) + std::string(words.substr(1))});
+    throw TomlFault{std::max<std::size_t>(parsed.error().source().begin.line, 1),
+                    lower(words.substr(0, 1)) + std::string(words.substr(1))};
   }
   return plain(parsed.table(), store);
 }

@@ -7,7 +7,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <tl/expected.hpp>
 #include <vector>
 
 namespace symdoctor::rules {
@@ -28,6 +27,8 @@ struct TomlNode {
   [[nodiscard]] const TomlNode* child(std::string_view name) const;
   // The children of a list; anything else stands for a list of one.
   [[nodiscard]] std::span<const TomlNode> items() const { return type == Type::list ? children() : std::span(this, 1); }
+  // Itself, or a TomlFault which says what the value of that key must be: "a table".
+  [[nodiscard]] const TomlNode& as(Type needed, std::string_view name, std::string_view wanted) const;
 };
 
 // What the nodes of a parsed document point into.
@@ -36,12 +37,13 @@ struct TomlStore {
   std::deque<std::vector<TomlNode>> lists;
 };
 
+// Thrown at the first thing that is wrong with a file.
 struct TomlFault {
   std::size_t line = 0;
-  std::string reason;  // Empty while nothing is wrong.
+  std::string reason;
 };
 
-[[nodiscard]] tl::expected<TomlNode, TomlFault> parse_toml(std::string_view text, TomlStore& store);
+[[nodiscard]] TomlNode parse_toml(std::string_view text, TomlStore& store);
 
 // Each has its path below src/rules/builtin as its key. cmake/index_rules.py writes the definition.
 [[nodiscard]] std::span<const TomlNode> builtin_files();

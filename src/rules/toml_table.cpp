@@ -5,7 +5,6 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/rules/rule_set.h"
-#include "toml_node.h"
 
 namespace symdoctor::rules {
 namespace {
@@ -13,25 +12,6 @@ namespace {
 using Type = TomlNode::Type;
 
 constexpr std::int64_t k_format = 1;
-
-void keep_first(TomlFault& fault, std::size_t line, std::string reason) {
-  if (fault.reason.empty()) {
-    fault = {line, std::move(reason)};
-  }
-}
-
-const TomlNode* checked(const TomlNode* node, Type type, std::string_view key, std::string_view wanted,
-                        TomlFault& fault) {
-  if (node != nullptr && node->type != type) {
-    keep_first(fault, node->line, fmt::format("`{}` must be {}", key, wanted));
-    return nullptr;
-  }
-  return node;
-}
-
-std::span<const TomlNode> items_of(const TomlNode* node) {
-  return node == nullptr ? std::span<const TomlNode>() : node->items();
-}
 
 void check_format(const TomlTable& top) {
   const std::optional<std::int64_t> format = top.number("format");
@@ -57,12 +37,7 @@ bool TomlTable::has_flag(std::string_view key) const {
 }
 
 std::vector<std::string> TomlTable::keys() const {
-  std::vector<std::string> names;
-  names.reserve(m_node->child_count);
-  for (const TomlNode& node : m_node->children()) {
-    names.emplace_back(node.key);
-  }
-  return names;
+  return mapped<std::string>(m_node->children(), &TomlNode::key);
 }
 
 void TomlTable::allow_only(const std::vector<std::string_view>& known) const {
@@ -88,66 +63,52 @@ void TomlTable::require(const std::vector<std::string_view>& needed) const {
   }
 }
 
+std::span<const TomlNode> TomlTable::items(std::string_view key) const {
+  const TomlNode* node = m_node->child(key);
+  return node == nullptr ? std::span<const TomlNode>() : node->items();
+}
+
 std::string TomlTable::text(std::string_view key) const {
-  const TomlNode* node = checked(m_node->child(key), Type::text, key, "a text in quotes", *m_fault);
-  return node == nullptr ? std::string() : std::string(node->text);
+  const TomlNode* node = m_node->child(key);
+  return std::string(node == nullptr ? "" : node->as(Type::text, key, "a text in quotes").text);
 }
 
 std::vector<std::string> TomlTable::texts(std::string_view key) const {
-  std::vector<std::string> values;
-  for (const TomlNode& item : items_of(m_node->child(key))) {
-    if (checked(&item, Type::text, key, "a text in quotes, or a list of them", *m_fault) != nullptr) {
-      values.emplace_back(item.text);
-    }
-  }
-  return values;
+  return mapped<std::string>(items(key), [key](const TomlNode& item) {
+    return item.as(Type::text, key, "a text in quotes, or a list of them").text;
+  });
 }
 
 std::vector<std::string> TomlTable::globs(std::string_view key) const {
   std::vector<std::string> patterns = texts(key);
-  for (const TomlNode& item : items_of(m_node->child(key))) {
+  for (const TomlNode& item : items(key)) {
     if (const std::optional<std::string> fault = glob_fault(item.text)) {
-      keep_first(*m_fault, item.line, fmt::format("bad pattern `{:.80}`: {}", item.text, *fault));
+      throw TomlFault{item.line, fmt::format("bad pattern `{:.80}`: {}", item.text, *fault)};
     }
   }
   return patterns;
 }
 
 std::optional<bool> TomlTable::flag(std::string_view key) const {
-  const TomlNode* node = checked(m_node->child(key), Type::flag, key, "true or false", *m_fault);
-  return node == nullptr ? std::nullopt : std::optional(node->number != 0);
+  const TomlNode* node = m_node->child(key);
+  return node == nullptr ? std::nullopt : std::optional(node->as(Type::flag, key, "true or false").number != 0);
 }
 
 std::optional<std::int64_t> TomlTable::number(std::string_view key) const {
-  const TomlNode* node = checked(m_node->child(key), Type::number, key, "a whole number", *m_fault);
-  return node == nullptr ? std::nullopt : std::optional(node->number);
+  const TomlNode* node = m_node->child(key);
+  return node == nullptr ? std::nullopt : std::optional(node->as(Type::number, key, "a whole number").number);
 }
 
 TomlTable TomlTable::table(std::string_view key) const {
   static const TomlNode empty;
-  const TomlNode* node = checked(m_node->child(key), Type::table, key, "a table", *m_fault);
-  return {node == nullptr ? empty : *node, *m_fault};
+  const TomlNode* node = m_node->child(key);
+  return TomlTable(node == nullptr ? empty : node->as(Type::table, key, "a table"));
 }
 
 std::vector<TomlTable> TomlTable::tables(std::string_view key) const {
-  std::vector<TomlTable> values;
-  for (const TomlNode& item : items_of(m_node->child(key))) {
-    if (checked(&item, Type::table, key, "a table, or a list of tables", *m_fault) != nullptr) {
-      values.emplace_back(item, *m_fault);
-    }
-  }
-  return values;
-}
-
-void TomlTable::each(std::string_view key, const std::function<void(std::string, std::size_t)>& on_text,
-                     const std::function<void(const TomlTable&)>& on_table) const {
-  for (const TomlNode& item : items_of(m_node->child(key))) {
-    if (item.type == Type::table) {
-      on_table(TomlTable(item, *m_fault));
-    } else if (checked(&item, Type::text, key, "a text, a table or a list of them", *m_fault) != nullptr) {
-      on_text(std::string(item.text), item.line);
-    }
-  }
+  return mapped(items(key), [key](const TomlNode& item) {
+    return TomlTable(item.as(Type::table, key, "a table, or a list of tables"));
+  });
 }
 
 std::size_t TomlTable::line(std::string_view key) const {
@@ -156,17 +117,13 @@ std::size_t TomlTable::line(std::string_view key) const {
 }
 
 void TomlTable::fail(std::string_view key, std::string reason) const {
-  keep_first(*m_fault, line(key), std::move(reason));
-}
-
-void TomlTable::fail_at(std::size_t line, std::string reason) const {
-  keep_first(*m_fault, line, std::move(reason));
+  throw TomlFault{line(key), std::move(reason)};
 }
 
 void read_builtin(const TomlNode& top, const std::function<void(const TomlTable&)>& read) {
-  TomlFault fault;
-  read(TomlTable(top, fault));
-  if (!fault.reason.empty()) {
+  try {
+    read(TomlTable(top));
+  } catch (const TomlFault& fault) {
     throw std::logic_error(fmt::format("{}: {}", top.key, fault.reason));
   }
 }
@@ -176,20 +133,15 @@ Result<void> read_toml(std::string_view path, std::string_view text,
   if (text.size() > k_largest_rule_file) {
     return failure("{}:1: a rule file may have at most {} bytes; split it", path, k_largest_rule_file);
   }
-  TomlStore store;
-  const tl::expected<TomlNode, TomlFault> document = parse_toml(text, store);
-  TomlFault fault = document ? TomlFault() : document.error();
-  if (document) {
-    const TomlTable top(*document, fault);
-    check_format(top);
-    if (fault.reason.empty()) {
-      read(top);
-    }
-  }
-  if (!fault.reason.empty()) {
+  try {
+    TomlStore store;
+    const TomlNode top = parse_toml(text, store);
+    check_format(TomlTable(top));
+    read(TomlTable(top));
+    return {};
+  } catch (const TomlFault& fault) {
     return failure("{}:{}: {}", path, fault.line, fault.reason);
   }
-  return {};
 }
 
 }  // namespace symdoctor::rules

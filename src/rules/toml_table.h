@@ -1,7 +1,7 @@
 #pragma once
 
-// Checked reading of a rule file. A reader takes what it wants and never tests for failure: a wrong value reads as an
-// empty one, and the first fault is kept, with its line, for read_toml() to return.
+// Checked reading of a rule file. A reader takes what it wants and never tests for failure: the first fault is thrown,
+// with its line, for read_toml() to return.
 
 #include <cstdint>
 #include <functional>
@@ -11,15 +11,13 @@
 #include <vector>
 
 #include "symdoctor/base/result.h"
+#include "toml_node.h"
 
 namespace symdoctor::rules {
 
-struct TomlNode;
-struct TomlFault;
-
 class TomlTable {
  public:
-  TomlTable(const TomlNode& node, TomlFault& fault) : m_node(&node), m_fault(&fault) {}
+  explicit TomlTable(const TomlNode& node) : m_node(&node) {}
 
   [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] bool has_table(std::string_view key) const;
@@ -41,18 +39,15 @@ class TomlTable {
   [[nodiscard]] TomlTable table(std::string_view key) const;
   // `[[key]]`; one table stands for a list of one.
   [[nodiscard]] std::vector<TomlTable> tables(std::string_view key) const;
-  // For a list whose items may be texts or tables: visits each with the one or the other, in order.
-  void each(std::string_view key, const std::function<void(std::string text, std::size_t line)>& on_text,
-            const std::function<void(const TomlTable&)>& on_table) const;
+  // Unchecked, for a list whose items may be texts or tables.
+  [[nodiscard]] std::span<const TomlNode> items(std::string_view key) const;
 
   // Of the key, or of the table where the key is absent.
   [[nodiscard]] std::size_t line(std::string_view key = {}) const;
-  void fail(std::string_view key, std::string reason) const;
-  void fail_at(std::size_t line, std::string reason) const;
+  [[noreturn]] void fail(std::string_view key, std::string reason) const;
 
  private:
   const TomlNode* m_node;
-  TomlFault* m_fault;
 };
 
 // The tests read every built-in file as a user's, so a fault here is a bug.

@@ -8,7 +8,7 @@
 #include "symdoctor/explain/explain.h"
 #include "symdoctor/inventory/pins.h"
 #include "symdoctor/python/modules.h"
-#include "symdoctor/rules/messages.h"
+#include "symdoctor/rules/advice.h"
 #include "symdoctor/target/check.h"
 
 namespace symdoctor::run {

@@ -15,7 +15,7 @@
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/explain/explain.h"
-#include "symdoctor/rules/messages.h"
+#include "symdoctor/rules/advice.h"
 
 namespace symdoctor::run {
 namespace {

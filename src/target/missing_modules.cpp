@@ -1,7 +1,6 @@
 #include "missing_modules.h"
 
 #include "symdoctor/base/glob.h"
-#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/python/modules.h"
@@ -31,7 +30,7 @@ bool may_provide(const rules::RuleSet& rules, const std::string& distribution, c
   const std::string name = normal_package_name(distribution);
   const std::string plain = normal_package_name(module);
   return contains("-" + name + "-", "-" + plain + "-") || name == "py" + plain ||
-         glob_matches(rules::distribution_of(rules, module).value_or(""), name);
+         glob_matches(rules::cell_of(rules, "distributions", module).value_or(""), name);
 }
 
 }  // namespace

@@ -77,6 +77,9 @@ struct Advice {
 // This is asked before any cause is known.
 [[nodiscard]] std::vector<std::string> expected_providers(const RuleSet& rules, const Miss& miss);
 
+// The globs of the matches that need nothing but a message: what some programs print in place of the loader's words.
+[[nodiscard]] std::vector<std::string> message_patterns(const RuleSet& rules);
+
 // Libraries that are released together and must not be mixed: "cuDNN". By base name.
 [[nodiscard]] std::optional<std::string> family_of(const RuleSet& rules, std::string_view library);
 
