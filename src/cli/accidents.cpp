@@ -35,7 +35,7 @@ LastWords& last_words() {
   try {
     report_error(words.arguments, error(), words.stream);
   } catch (...) {
-    std::ignore = write_output({}, "symdoctor: out of memory\n", STDERR_FILENO);
+    tell("symdoctor: out of memory\n");
   }
   _exit(words.status);
 }
@@ -88,6 +88,8 @@ Error current_error() {
   }
   try {
     throw;
+  } catch (const Error& error) {
+    return error;
   } catch (const std::bad_alloc&) {
     return {"out of memory"};
   } catch (const Exhausted& error) {
@@ -97,11 +99,10 @@ Error current_error() {
   }
 }
 
-Result<void> check_unchanged(const files::FileSystem& files) {
+void check_unchanged(const files::FileSystem& files) {
   if (const std::optional<std::string> path = files.first_changed()) {
-    return tl::unexpected(changed_while_read(*path));
+    throw changed_while_read(*path);
   }
-  return {};
 }
 
 }  // namespace symdoctor::cli

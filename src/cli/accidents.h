@@ -16,6 +16,6 @@ void report_accidents_as(const Command& command, const Arguments& arguments);
 [[nodiscard]] Error current_error();
 
 // A verdict on a mixture of old and new bytes would be worthless.
-[[nodiscard]] Result<void> check_unchanged(const files::FileSystem& files);
+void check_unchanged(const files::FileSystem& files);
 
 }  // namespace symdoctor::cli

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/cli/command.h"
 
 namespace symdoctor::cli {
@@ -14,19 +15,20 @@ std::string Arguments::value(std::string_view name) const {
 }
 
 std::vector<std::string> Arguments::values(std::string_view name) const {
-  std::vector<std::string> all;
-  for (const Given& one : given) {
-    if (one.name == name) {
-      all.push_back(one.value);
-    }
+  return mapped(those_where(given, [name](const Given& one) { return one.name == name; }), &Given::value);
+}
+
+std::vector<Option> in_group(const std::string& group, std::vector<Option> options) {
+  for (Option& option : options) {
+    option.group = group;
   }
-  return all;
+  return options;
 }
 
 std::vector<Option> combined(std::initializer_list<std::vector<Option>> groups) {
   std::vector<Option> options;
   for (const std::vector<Option>& group : groups) {
-    options.insert(options.end(), group.begin(), group.end());
+    append(options, group);
   }
   return options;
 }

@@ -9,13 +9,4 @@ std::vector<Command> commands() {
   };
 }
 
-std::vector<std::string> names_of(const std::vector<Command>& commands) {
-  std::vector<std::string> names;
-  names.reserve(commands.size());
-  for (const Command& command : commands) {
-    names.push_back(command.name);
-  }
-  return names;
-}
-
 }  // namespace symdoctor::cli

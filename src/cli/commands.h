@@ -16,6 +16,4 @@ namespace symdoctor::cli {
 [[nodiscard]] Command rules_command();
 [[nodiscard]] Command generate_command();
 
-[[nodiscard]] std::vector<std::string> names_of(const std::vector<Command>& commands);
-
 }  // namespace symdoctor::cli

@@ -6,63 +6,41 @@
 #include "launch_options.h"
 #include "output.h"
 #include "symdoctor/base/lists.h"
-#include "symdoctor/report/json.h"
-#include "symdoctor/report/text.h"
 #include "symdoctor/run/check.h"
 
 namespace symdoctor::cli {
 namespace {
 
-Result<int> diagnose(const Arguments& arguments) {
-  const Result<Question> question = read_launch_options(arguments);
-  if (!question) {
-    return pass_on(question);
-  }
+int diagnose(const Arguments& arguments) {
+  const Question question = read_launch_options(arguments);
+  const System& system = question.system;
   std::vector<target::LaunchPlan> targets;
   std::vector<std::string> names = arguments.values("TARGET");
-  if (names.empty() && question->target.process) {
-    names = {question->target.process->program};
+  if (names.empty() && question.target.process) {
+    names = {question.target.process->program};
+  } else if (names.empty() && system.command.empty()) {
+    fail("`diagnose` needs a TARGET; see `symdoctor diagnose --help`");
   } else if (names.empty()) {
-    const std::vector<std::string>& command = question->system.command;
-    const Result<target::LaunchPlan> started =
-        command.empty() ? failure("`diagnose` needs a TARGET; see `symdoctor diagnose --help`")
-                        : target::command_target(question->system, question->target, command);
-    if (!started) {
-      return pass_on(started);
-    }
-    targets.push_back(*started);
+    targets.push_back(or_throw(target::command_target(system, question.target, system.command)));
   }
   for (const std::string& name : names) {
-    const Result<std::vector<target::LaunchPlan>> found =
-        target::find_targets(question->system, question->target, name);
-    if (!found) {
-      return pass_on(found);
-    }
-    append(targets, *found);
+    append(targets, or_throw(target::find_targets(system, question.target, name)));
   }
-  const bool is_json = format_of(arguments) == "json";
   Report report =
-      diagnosis::diagnose(question->system, targets, {.objects = is_json, .bindings = arguments.has("--bindings")});
-  if (const Result<void> steady = check_unchanged(question->system.files()); !steady) {
-    return pass_on(steady);
-  }
-  if (const Result<void> tried =
-          arguments.has("--check") ? run::check_targets(question->system, targets, report) : Result<void>();
-      !tried) {
-    return pass_on(tried);
+      diagnosis::diagnose(system, targets, {.objects = wants_json(arguments), .bindings = arguments.has("--bindings")});
+  check_unchanged(system.files());
+  if (arguments.has("--check")) {
+    or_throw(run::check_targets(system, targets, report));
   }
   // With nothing else to say, there is no report.
   if (targets.size() == 1 && report.findings.size() == 1 && report.findings.front().rule == diagnosis::k_past_a_limit) {
-    return failure("{}", report.findings.front().title);
+    fail("{}", report.findings.front().title);
   }
-  if (const Result<void> accepted = accept_findings(arguments, report); !accepted) {
-    return pass_on(accepted);
+  accept_findings(arguments, report);
+  if (!print_in_other_format(arguments, report)) {
+    print(arguments, report);
   }
-  std::optional<std::string> text = render_in_other_format(arguments, report);
-  if (!text) {
-    text = is_json ? report::render_json(report) : report::render_text(report, style_of(arguments));
-  }
-  return write_output(arguments, *text).map([&] { return status_of(arguments, report); });
+  return status_of(arguments, report);
 }
 
 }  // namespace

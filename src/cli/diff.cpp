@@ -1,5 +1,3 @@
-#include "symdoctor/report/diff.h"
-
 #include "commands.h"
 #include "input.h"
 #include "output.h"
@@ -7,23 +5,22 @@
 namespace symdoctor::cli {
 namespace {
 
-Result<baseline::StoredReport> report_at(const std::string& path) {
+baseline::StoredReport report_at(const std::string& path) {
   Result<baseline::StoredReport> report = read_input(path).and_then(baseline::read_report);
-  return report ? std::move(report) : failure("cannot read `{}`: {}", path, report.error().message);
+  if (!report) {
+    fail("cannot read `{}`: {}", path, report.error().message);
+  }
+  return std::move(*report);
 }
 
-Result<int> diff(const Arguments& arguments) {
-  const Result<baseline::StoredReport> a = report_at(arguments.value("A"));
-  const Result<baseline::StoredReport> b = a ? report_at(arguments.value("B")) : pass_on(a);
-  if (!b) {
-    return pass_on(b);
-  }
-  const baseline::Difference difference = baseline::compare(*a, *b);
-  const std::string text =
-      format_of(arguments) == "json"
-          ? report::render_json(difference)
-          : report::render_text(difference, arguments.value("A"), arguments.value("B"), style_of(arguments));
-  return write_output(arguments, text).map([&] { return difference.is_empty() ? 0 : 1; });
+int diff(const Arguments& arguments) {
+  const std::string a = arguments.value("A");
+  const std::string b = arguments.value("B");
+  const baseline::StoredReport first = report_at(a);
+  const baseline::Difference difference = baseline::compare(first, report_at(b));
+  write_output(arguments, wants_json(arguments) ? report::render_json(difference)
+                                                : report::render_text(difference, a, b, style_of(arguments)));
+  return difference.is_empty() ? 0 : 1;
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <exception>
 #include <filesystem>
 
 #include <unistd.h>
@@ -30,10 +29,6 @@ Arguments format_only(const std::vector<std::string>& words) {
   return arguments;
 }
 
-Result<int> print(const std::string& text) {
-  return write_output({}, text).map([] { return 0; });
-}
-
 void warn_of_several_formats(const Arguments& arguments) {
   std::vector<std::string> formats = arguments.values("--format");
   formats.resize(formats.size() + (arguments.has("--json") ? 1 : 0), "json");
@@ -44,28 +39,23 @@ void warn_of_several_formats(const Arguments& arguments) {
   }
 }
 
-Result<int> guarded(const Command& command, const Arguments& arguments) {
+int carry_out(const Command& command, const std::vector<std::string>& words) {
+  Arguments arguments = format_only(words);
   try {
+    arguments = parse(command, words);
     report_accidents_as(command, arguments);
     if (arguments.has("--help")) {
-      return print(help_of(command));
+      write_output({}, help_of(command));
+      return 0;
     }
     warn_of_several_formats(arguments);
-    return check_overwrite(arguments, "--output")
-        .and_then([&] { return check_overwrite(arguments, "--write-baseline"); })
-        .and_then([&] { return command.run(arguments); });
-  } catch (const std::exception&) {
-    return tl::unexpected(current_error());
+    or_throw(check_overwrite(arguments, "--output"));
+    or_throw(check_overwrite(arguments, "--write-baseline"));
+    return command.run(arguments);
+  } catch (...) {
+    report_error(arguments, current_error(), command.stream);
+    return command.error_status;
   }
-}
-
-int carry_out(const Command& command, const std::vector<std::string>& words) {
-  const Result<Arguments> arguments = parse(command, words);
-  const Result<int> status = arguments ? guarded(command, *arguments) : pass_on(arguments);
-  if (!status) {
-    report_error(arguments ? *arguments : format_only(words), status.error(), command.stream);
-  }
-  return status.value_or(command.error_status);
 }
 
 // A loader's message has a colon and a space, or ends a word with the colon where the shell has split it.
@@ -77,30 +67,30 @@ bool is_pasted_error(const std::vector<std::string>& words) {
 
 // What to type instead of a line whose first word is no command.
 std::string line_meant(const std::vector<Command>& all, const std::vector<std::string>& words) {
-  std::vector<std::string> names = names_of(all);
+  std::vector<std::string> names = mapped(all, &Command::name);
   append(names, {"help", "version"});
   // In `check torch` the first word is meant as a verb, and in `torch -v` as the target.
   const bool has_verb = words.size() > 1 && !words[1].starts_with('-');
   return meant_by(words.front(), names).value_or("diagnose " + shell_word(words[has_verb ? 1 : 0]));
 }
 
-Result<int> run_without_command(const std::vector<Command>& all, const std::vector<std::string>& words) {
+std::string answer_without_command(const std::vector<Command>& all, const std::vector<std::string>& words) {
   const std::string& word = words.front();
   if (word == "--help" || word == "-h" || word == "help") {
-    return print(overview(all));
+    return overview(all);
   }
   if (word == "--version" || word == "-V" || word == "version") {
-    return print("symdoctor " SYMDOCTOR_VERSION "\n");
+    return "symdoctor " SYMDOCTOR_VERSION "\n";
   }
   if (word.starts_with('-')) {
     const std::optional<std::string> meant = nearest(word, {"--help", "--version"});
-    return meant ? failure("no option {}; did you mean {}?", word, *meant)
-                 : failure("the command comes first, as in `symdoctor diagnose TARGET {}`", word);
+    meant ? fail("no option {}; did you mean {}?", word, *meant)
+          : fail("the command comes first, as in `symdoctor diagnose TARGET {}`", word);
   }
   if (is_pasted_error(words)) {
-    return failure("that looks like an error's text; run `symdoctor explain`, and paste it there");
+    fail("that looks like an error's text; run `symdoctor explain`, and paste it there");
   }
-  return failure("no command `{}`; did you mean `symdoctor {}`?", word, line_meant(all, words));
+  fail("no command `{}`; did you mean `symdoctor {}`?", word, line_meant(all, words));
 }
 
 }  // namespace
@@ -120,11 +110,11 @@ int run(int argc, char** argv) {
   if (const Command* command = first_where(all, [&](const Command& one) { return one.name == words.front(); })) {
     return carry_out(*command, {words.begin() + 1, words.end()});
   }
-  const Result<int> status = run_without_command(all, words);
-  if (!status) {
-    report_error(format_only(words), status.error());
+  const Result<void> answered = caught([&] { write_output({}, answer_without_command(all, words)); });
+  if (!answered) {
+    report_error(format_only(words), answered.error());
   }
-  return status.value_or(2);
+  return answered ? 0 : 2;
 }
 
 }  // namespace symdoctor::cli

@@ -5,20 +5,17 @@
 #include "launch_options.h"
 #include "output.h"
 #include "symdoctor/diagnosis/diagnose.h"
-#include "symdoctor/report/env.h"
 #include "symdoctor/run/check.h"
 
 namespace symdoctor::cli {
 namespace {
 
-Result<EnvReport> with_check(const Question& question, const std::vector<std::string>& modules, EnvReport env) {
+EnvReport checked_env(const Question& question, const std::vector<std::string>& modules) {
+  EnvReport env = or_throw(query::survey_env(question.system, question.target));
   for (const std::string& module : modules) {
-    const auto targets = target::find_targets(question.system, question.target, module);
-    Report report = targets ? diagnosis::diagnose(question.system, *targets) : Report();
-    if (const Result<void> tried = targets ? run::check_targets(question.system, *targets, report) : pass_on(targets);
-        !tried) {
-      return pass_on(tried);
-    }
+    const auto targets = or_throw(target::find_targets(question.system, question.target, module));
+    Report report = diagnosis::diagnose(question.system, targets);
+    or_throw(run::check_targets(question.system, targets, report));
     std::erase_if(report.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
     diagnosis::merge(env.report, report);
   }
@@ -26,21 +23,17 @@ Result<EnvReport> with_check(const Question& question, const std::vector<std::st
   return env;
 }
 
-Result<int> show_env(const Arguments& arguments) {
-  const Result<EnvReport> env = read_launch_options(arguments).and_then([&](const Question& question) {
-    Result<EnvReport> listed = query::survey_env(question.system, question.target).and_then([&](EnvReport found) {
-      return with_check(question, arguments.values("--check"), std::move(found));
-    });
-    return check_unchanged(question.system.files()).and_then([&] { return std::move(listed); });
-  });
-  if (!env) {
-    return pass_on(env);
+int show_env(const Arguments& arguments) {
+  const Question question = read_launch_options(arguments);
+  Result<EnvReport> listed = caught([&] { return checked_env(question, arguments.values("--check")); });
+  check_unchanged(question.system.files());
+  const EnvReport env = or_throw(std::move(listed));
+  if (format_of(arguments) == "markdown") {
+    write_output(arguments, report::render_env_markdown(env, style_of(arguments)));
+  } else {
+    print(arguments, env);
   }
-  const std::string format = format_of(arguments);
-  const std::string text = format == "json"       ? report::render_env_json(*env)
-                           : format == "markdown" ? report::render_env_markdown(*env, style_of(arguments))
-                                                  : report::render_env_text(*env, style_of(arguments));
-  return write_output(arguments, text).map([&] { return status_of(arguments, env->report.findings); });
+  return status_of(arguments, env.report.findings);
 }
 
 }  // namespace

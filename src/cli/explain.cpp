@@ -8,7 +8,6 @@
 #include "output.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/report/explain.h"
 #include "symdoctor/rules/advice.h"
 
 namespace symdoctor::cli {
@@ -16,19 +15,17 @@ namespace {
 
 // The user who pipes a program into us still wants to see what it prints.
 bool echoes(const Arguments& arguments) {
-  const bool is_report_elsewhere = arguments.has("--output") && arguments.value("--output") != "-";
-  return isatty(STDOUT_FILENO) != 0 && (format_of(arguments) == "text" || is_report_elsewhere);
+  return isatty(STDOUT_FILENO) != 0 && (format_of(arguments) == "text" || goes_to_file(arguments));
 }
 
-Result<paste::Paste> read_paste(const Arguments& arguments, const rules::RuleSet& rules, LogEnding& ending) {
+paste::Paste read_paste(const Arguments& arguments, const rules::RuleSet& rules, LogEnding& ending) {
   paste::PasteReader reader(rules::message_patterns(rules));
   std::vector<std::string> paths = arguments.values("--file");
   const std::string text = join(arguments.values("TEXT"), " ");
   if (text == "-" || (!arguments.has("TEXT") && paths.empty())) {
     paths.emplace_back("-");
   } else if (fields(text).size() == 1 && files::real_file_system()->is_file(join_path(own_folder(), text))) {
-    return failure(
-        "`{0}` is a file: `explain --file {0}` reads a log, and `diagnose {0}` looks at a library or a program", text);
+    fail("`{0}` is a file: `explain --file {0}` reads a log, and `diagnose {0}` looks at a library or a program", text);
   } else if (arguments.has("TEXT")) {
     reader.feed(text + "\n");
   }
@@ -41,48 +38,38 @@ Result<paste::Paste> read_paste(const Arguments& arguments, const rules::RuleSet
     reader.feed(&path != paths.data() ? "\n" : "");
     const Result<LogEnding> read = read_log(path, reader, echoes(arguments));
     if (!read) {
-      return failure("cannot read {}: {}", name, read.error().message);
+      fail("cannot read {}: {}", name, read.error().message);
     }
     ending = path == "-" ? *read : ending;
     not_text = read->is_text ? not_text : name;
   }
   paste::Paste paste = reader.finish();
   if (paste.errors.empty() && !not_text.empty()) {
-    return failure("cannot read {}: it is not UTF-8 text; unpack it, or convert UTF-16 with `iconv`", not_text);
+    fail("cannot read {}: it is not UTF-8 text; unpack it, or convert UTF-16 with `iconv`", not_text);
   }
   return paste;
 }
 
-Result<Explanation> explanation_of(const Arguments& arguments, LogEnding& ending) {
-  const Result<Question> question = read_launch_options(arguments);
-  if (!question) {
-    return pass_on(question);
+Explanation explanation_of(const Arguments& arguments, LogEnding& ending) {
+  const Question question = read_launch_options(arguments);
+  const paste::Paste paste = read_paste(arguments, question.system.rules, ending);
+  if (arguments.has("--text-only")) {
+    return explain::explain_text(question.system.rules, paste);
   }
-  return read_paste(arguments, question->system.rules, ending)
-      .and_then([&](const paste::Paste& paste) -> Result<Explanation> {
-        if (arguments.has("--text-only")) {
-          return explain::explain_text(question->system.rules, paste);
-        }
-        Result<Explanation> explanation = explain::explain(question->system, question->target, paste);
-        return check_unchanged(question->system.files()).and_then([&] { return std::move(explanation); });
-      });
+  Result<Explanation> explanation = explain::explain(question.system, question.target, paste);
+  check_unchanged(question.system.files());
+  return or_throw(std::move(explanation));
 }
 
-Result<int> explain(const Arguments& arguments) {
+int explain(const Arguments& arguments) {
   LogEnding ending;
-  const Result<Explanation> explanation = explanation_of(arguments, ending);
-  if (!explanation) {
-    return pass_on(explanation);
+  const Explanation explanation = explanation_of(arguments, ending);
+  print(arguments, explanation);
+  if (ending.goes_on) {
+    read_to_the_end(echoes(arguments));
   }
-  const std::string text = format_of(arguments) == "json" ? report::render_json(*explanation)
-                                                          : report::render_text(*explanation, style_of(arguments));
-  return write_output(arguments, text).map([&] {
-    if (ending.goes_on) {
-      read_to_the_end(echoes(arguments));
-    }
-    const int status = status_of(arguments, explanation->report.findings);
-    return status == 0 && ending.was_interrupted ? 128 + SIGINT : status;
-  });
+  const int status = status_of(arguments, explanation.report.findings);
+  return status == 0 && ending.was_interrupted ? 128 + SIGINT : status;
 }
 
 }  // namespace

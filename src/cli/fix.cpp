@@ -8,8 +8,6 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/repair/repair.h"
-#include "symdoctor/report/plan.h"
-#include "symdoctor/report/text.h"
 
 namespace symdoctor::cli {
 namespace {
@@ -22,7 +20,7 @@ bool is_review(const Arguments& arguments) {
   return arguments.has("--list") || arguments.has("--undo") || arguments.has("--drop");
 }
 
-Result<void> check_usage(const Arguments& arguments) {
+void check_usage(const Arguments& arguments) {
   using Names = std::vector<std::string_view>;
   const Names planning{"TARGET", "--apply", "--choose", "--shell", "--check", "--root", "--pid", "--install"};
   const std::vector<std::pair<std::string_view, Names>> conflicts{
@@ -33,67 +31,63 @@ Result<void> check_usage(const Arguments& arguments) {
   for (const auto& [option, others] : conflicts) {
     for (const std::string_view other : others) {
       if (arguments.has(option) && arguments.has(other)) {
-        return failure("{} does not go with {}{}", option, other == "TARGET" ? "a target" : other,
-                       option == "--root" ? "; run symdoctor inside that tree" : "");
+        fail("{} does not go with {}{}", option, other == "TARGET" ? "a target" : other,
+             option == "--root" ? "; run symdoctor inside that tree" : "");
       }
     }
   }
   for (const std::string_view option : {"--id", "--keep-changed"}) {
     if (arguments.has(option) && !arguments.has("--undo") && !(option == "--id" && arguments.has("--drop"))) {
-      return failure("{} goes with --undo", option);
+      fail("{} goes with --undo", option);
     }
   }
   for (const std::string_view option : {"--id", "--choose"}) {
     if (arguments.has(option) && arguments.value(option).empty()) {
-      return failure("{} is empty", option);
+      fail("{} is empty", option);
     }
   }
   if (!arguments.has("TARGET") && !arguments.has("--install") && !is_review(arguments)) {
-    return failure("`fix` needs a TARGET, --install, --list or --undo");
+    fail("`fix` needs a TARGET, --install, --list or --undo");
   }
   if (arguments.has("--shell") && format_of(arguments) != "text") {
-    return failure("--shell prints shell commands, so it takes no other format");
+    fail("--shell prints shell commands, so it takes no other format");
   }
   if (arguments.has("--apply") && !arguments.has("--yes") && isatty(STDIN_FILENO) == 0) {
-    return failure("--apply asks first, and there is no terminal to ask at; add --yes");
+    fail("--apply asks first, and there is no terminal to ask at; add --yes");
   }
-  return {};
 }
 
-Result<int> review(const Arguments& arguments) {
+History review(const Arguments& arguments) {
   const repair::Undo undo{.id = arguments.value("--id"),
                           .keeps_changed = arguments.has("--keep-changed"),
                           .drops = arguments.has("--drop"),
                           .before_waiting = say_waiting};
-  return read_launch_options(arguments)
-      .and_then([&](const Question& question) {
-        return !arguments.has("--list") ? repair::take_back(question.system, question.target.python, undo)
-                                        : repair::list(question.system, question.target.python);
-      })
-      .and_then([&](const History& history) {
-        return write_output(arguments, format_of(arguments) == "json"
-                                           ? report::render_json(history)
-                                           : report::render_history(history, style_of(arguments)));
-      })
-      .map([] { return 0; });
+  const Question question = read_launch_options(arguments);
+  return or_throw(arguments.has("--list") ? repair::list(question.system, question.target.python)
+                                          : repair::take_back(question.system, question.target.python, undo));
 }
 
-Result<int> print_for_shell(const Arguments& arguments, const repair::Job& job) {
-  const Result<Plan> plan = repair::plan_for_shell(job);
-  if (!plan) {
-    return pass_on(plan);
+std::vector<std::string> targets_of(const Arguments& arguments) {
+  if (arguments.has("TARGET")) {
+    return arguments.values("TARGET");
   }
+  const Question question = read_launch_options(arguments);
+  return or_throw(repair::broken_targets(question.system, question.target));
+}
+
+int print_for_shell(const Arguments& arguments, const Plan& plan) {
   std::string lines;
   const Shell shell = style_of(arguments).shell;
-  for (const auto& change : plan->pending) {
+  for (const auto& change : plan.pending) {
     // csh's backquotes join the lines.
     lines += shell_command_for({change}, shell) + (shell == Shell::csh ? ";\n" : "\n");
   }
-  const int status = status_of(arguments, plan->outcome.findings);
+  const int status = status_of(arguments, plan.outcome.findings);
   if (status != 0) {
     tell("symdoctor: a change to variables is not enough here; without --shell, the plan shows what is\n");
   }
-  return write_output(arguments, lines).map([&] { return status; });
+  write_output(arguments, lines);
+  return status;
 }
 
 bool user_agrees(const Plan& plan, const Arguments& arguments) {
@@ -135,33 +129,18 @@ int status_after(const Plan& plan, const Arguments& arguments) {
   return status_of(arguments, (plan.applied.empty() ? plan.report : plan.outcome).findings);
 }
 
-Result<int> fix(const Arguments& arguments) {
-  if (const Result<void> usage = check_usage(arguments); !usage) {
-    return pass_on(usage);
-  }
+int fix(const Arguments& arguments) {
+  check_usage(arguments);
   if (is_review(arguments)) {
-    return review(arguments);
-  }
-  const Result<std::vector<std::string>> targets =
-      arguments.has("TARGET") ? arguments.values("TARGET")
-                              : read_launch_options(arguments).and_then([](const Question& question) {
-                                  return repair::broken_targets(question.system, question.target);
-                                });
-  if (!targets || targets->empty()) {
-    const std::string text =
-        format_of(arguments) == "json"
-            ? report::render_json(Plan())
-            : report::render_verdict(
-                  Verdict::loads, "a scan finds no error, so nothing was changed; name a target to try its real import",
-                  style_of(arguments));
-    return targets.and_then([&](const auto& /*none*/) { return write_output(arguments, text); }).map([] { return 0; });
+    print(arguments, review(arguments));
+    return 0;
   }
   const auto look = [&] {
-    return read_launch_options(arguments).map(
-        [](const Question& question) { return std::pair(question.system, question.target); });
+    const Question question = read_launch_options(arguments);
+    return std::pair(question.system, question.target);
   };
-  const repair::Job job{.look = look,
-                        .targets = *targets,
+  const repair::Job job{.look = [&] { return caught(look); },
+                        .targets = targets_of(arguments),
                         .choice = arguments.value("--choose"),
                         .checks = arguments.has("--check"),
                         .installs = arguments.has("--install"),
@@ -172,8 +151,16 @@ Result<int> fix(const Arguments& arguments) {
                                        : "trying in a scratch folder: " + report::shown_command(command) + "\n");
                             },
                         .before_waiting = say_waiting};
+  if (job.targets.empty()) {
+    constexpr const char* k_all_well =
+        "a scan finds no error, so nothing was changed; name a target to try its real import";
+    write_output(arguments, wants_json(arguments)
+                                ? report::render_json(Plan())
+                                : report::render_verdict(Verdict::loads, k_all_well, style_of(arguments)));
+    return 0;
+  }
   if (arguments.has("--shell")) {
-    return print_for_shell(arguments, job);
+    return print_for_shell(arguments, or_throw(repair::plan_for_shell(job)));
   }
   const bool applies = arguments.has("--apply");
   bool has_asked = false;
@@ -181,24 +168,16 @@ Result<int> fix(const Arguments& arguments) {
     has_asked = !arguments.has("--yes");
     return !has_asked || user_agrees(proposed, arguments);
   };
-  const Result<Plan> plan = applies ? repair::apply(job, confirm) : repair::plan(job);
-  if (!plan) {
-    return pass_on(plan);
-  }
-
-  const Repair* blocked = applies && !job.installs ? blocked_repair(*plan, job.choice) : nullptr;
+  const Plan plan = or_throw(applies ? repair::apply(job, confirm) : repair::plan(job));
+  const Repair* blocked = applies && !job.installs ? blocked_repair(plan, job.choice) : nullptr;
   // In JSON, the error below is the whole document.
-  const bool is_text = format_of(arguments) == "text";
-  const std::string text = is_text              ? plan_text(*plan, arguments, has_asked)
-                           : blocked == nullptr ? report::render_json(*plan)
-                                                : "";
-  if (const Result<void> written = write_output(arguments, text); !written) {
-    return pass_on(written);
-  }
+  write_output(arguments, !wants_json(arguments) ? plan_text(plan, arguments, has_asked)
+                          : blocked == nullptr   ? report::render_json(plan)
+                                                 : "");
   if (blocked != nullptr) {
-    return failure("cannot apply `{}`: {}", blocked->fix.id, blocked->obstacle);
+    fail("cannot apply `{}`: {}", blocked->fix.id, blocked->obstacle);
   }
-  return status_after(*plan, arguments);
+  return status_after(plan, arguments);
 }
 
 }  // namespace

@@ -12,7 +12,6 @@
 #include "symdoctor/baseline/stored.h"
 #include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/report/formats.h"
-#include "symdoctor/report/json.h"
 #include "symdoctor/rules/catalog.h"
 
 namespace symdoctor::cli {
@@ -30,16 +29,12 @@ void warn_if_unknown(const std::string& glob, const Arguments& arguments, const 
 #define SYMDOCTOR_IDS(id, ...) append(ids, {std::string(name_of(Cause::id)), general_rule(Cause::id)});
   SYMDOCTOR_CAUSES(SYMDOCTOR_IDS, SYMDOCTOR_IDS)
 #undef SYMDOCTOR_IDS
-  for (const Finding& finding : report.findings) {
-    ids.push_back(finding.rule);
-  }
+  append(ids, mapped(report.findings, &Finding::rule));
   const auto is_known = [&] { return first_where(ids, [&](const std::string& id) { return glob_matches(glob, id); }); };
   if (is_known()) {
     return;
   }
-  for (const rules::RuleCard& card : rules::catalog(load_rules(arguments).value_or(rules::RuleSet()))) {
-    ids.push_back(card.id);
-  }
+  append(ids, mapped(rules::catalog(load_rules(arguments).value_or(rules::RuleSet())), &rules::RuleCard::id));
   if (!is_known()) {
     const std::optional<std::string> meant = nearest(glob, ids);
     tell(fmt::format("symdoctor: warning: --ignore `{}` names no rule and no cause{}\n", escaped(glob),
@@ -68,10 +63,10 @@ void drop_ignored(const std::vector<std::string>& globs, Report& report) {
   }
 }
 
-Result<void> drop_known(const std::string& path, const Result<std::string>& text, Report& report) {
+void drop_known(const std::string& path, const Result<std::string>& text, Report& report) {
   const Result<baseline::Baseline> baseline = text.and_then(baseline::read_baseline);
   if (!baseline) {
-    return failure("cannot read the baseline `{}`: {}", path, baseline.error().message);
+    fail("cannot read the baseline `{}`: {}", path, baseline.error().message);
   }
   baseline::Baseline stale = *baseline;
   const std::size_t count = std::erase_if(report.findings, [&](const Finding& finding) {
@@ -89,13 +84,12 @@ Result<void> drop_known(const std::string& path, const Result<std::string>& text
       "the baseline {} accepts {}{}", path, count_of(count, "finding"),
       stale.empty() ? ""
                     : fmt::format(", and has {} that nothing matches", count_of(stale.size(), "entry", "entries"))));
-  return {};
 }
 
 }  // namespace
 
 std::vector<Option> gate_options() {
-  std::vector<Option> options = {
+  const std::vector<Option> options = {
       {.name = "--baseline", .value = "FILE", .help = "accept the findings that this file lists"},
       {.name = "--write-baseline", .value = "FILE", .help = "accept every finding, and list them in this file"},
       {.name = "--ignore",
@@ -104,16 +98,13 @@ std::vector<Option> gate_options() {
        .repeats = true},
       {.name = "--annotate", .value = "FILE", .help = "in sarif and github, show every finding on this tracked file"},
   };
-  for (Option& option : options) {
-    option.group = "CI";
-  }
-  return combined({output_options(report::format_names()), {fail_on_option()}, options});
+  return combined({output_options(report::format_names()), {fail_on_option()}, in_group("CI", options)});
 }
 
-Result<void> accept_findings(const Arguments& arguments, Report& report) {
+void accept_findings(const Arguments& arguments, Report& report) {
   for (const std::string& glob : arguments.values("--ignore")) {
     if (const std::optional<std::string> fault = glob_fault(glob)) {
-      return failure("--ignore `{}`: {}", glob, *fault);
+      fail("--ignore `{}`: {}", glob, *fault);
     }
     warn_if_unknown(glob, arguments, report);
   }
@@ -121,10 +112,11 @@ Result<void> accept_findings(const Arguments& arguments, Report& report) {
   if (arguments.has("--write-baseline")) {
     const std::string path = arguments.value("--write-baseline");
     const std::string text = report::render_baseline(report.findings);
-    return write_output({{{"--output", path}}}, text).and_then([&] { return drop_known(path, text, report); });
+    write_output({{{"--output", path}}}, text);
+    drop_known(path, text, report);
+  } else if (arguments.has("--baseline")) {
+    drop_known(arguments.value("--baseline"), read_input(arguments.value("--baseline")), report);
   }
-  const std::string path = arguments.value("--baseline");
-  return arguments.has("--baseline") ? drop_known(path, read_input(path), report) : Result<void>();
 }
 
 }  // namespace symdoctor::cli

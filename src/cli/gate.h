@@ -13,6 +13,6 @@ namespace symdoctor::cli {
 [[nodiscard]] std::vector<Option> gate_options();
 
 // Writes --write-baseline, and takes out the findings that it, --baseline or --ignore accepts. An assumption says so.
-[[nodiscard]] Result<void> accept_findings(const Arguments& arguments, Report& report);
+void accept_findings(const Arguments& arguments, Report& report);
 
 }  // namespace symdoctor::cli

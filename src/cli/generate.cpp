@@ -20,20 +20,19 @@ constexpr std::array k_generators = {
     Generator{"fish", fish_completions},
 };
 
-Result<int> run_generate(const Arguments& arguments) {
+int run_generate(const Arguments& arguments) {
   // The parser has let through only these names.
   const Generator* generator =
       first_where(k_generators, [&](const Generator& one) { return one.name == arguments.value("KIND"); });
-  return write_output(arguments, generator->make(commands())).map([] { return 0; });
+  write_output(arguments, generator->make(commands()));
+  return 0;
 }
 
 }  // namespace
 
 Command generate_command() {
   Option kind{.name = "KIND", .help = "the manual page, or the shell", .is_required = true};
-  for (const Generator& generator : k_generators) {
-    kind.choices.emplace_back(generator.name);
-  }
+  kind.choices = mapped<std::string>(k_generators, &Generator::name);
   return {.name = "generate",
           .summary = "Print the manual page, or the completions for a shell.",
           .examples = {"source <(symdoctor generate bash)", "symdoctor generate man | man -l -",

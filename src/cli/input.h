@@ -10,10 +10,10 @@
 
 namespace symdoctor::cli {
 
-// Hands over the bytes as they come, until `take` fails or `waits`, which is asked before each read, says no. An
-// error is the reason alone.
-[[nodiscard]] Result<void> read_in_pieces(
-    const std::string& path, const std::function<Result<void>(std::string_view piece)>& take,
+// Hands over the bytes as they come, until `waits`, which is asked before each read, says no. The Error that it throws
+// is the reason alone.
+void read_in_pieces(
+    const std::string& path, const std::function<void(std::string_view piece)>& take,
     const std::function<bool()>& waits = [] { return true; });
 [[nodiscard]] Result<std::string> read_input(const std::string& path);
 

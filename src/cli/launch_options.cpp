@@ -32,12 +32,12 @@ std::uint32_t kernel_release() {
 }
 
 // Nothing of our own environment means anything inside another tree.
-Result<void> enter_root(const std::string& root, loader::Launch& launch, std::vector<std::string>& command) {
+void enter_root(const std::string& root, loader::Launch& launch, std::vector<std::string>& command) {
   const std::string stored = join_path(launch.cwd, root);
   const files::Outcome<std::string> real = launch.disk->files().real_path(stored);
   const bool is_image = real && image::is_image(launch.disk->files(), *real);
   if (!real || (!is_image && !launch.disk->is_folder(*real))) {
-    return failure("--root `{}`: {}", root, real ? "it is no folder and no image" : files::describe(real.error()));
+    fail("--root `{}`: {}", root, real ? "it is no folder and no image" : files::describe(real.error()));
   }
   // /tmp is often in memory.
   const std::string_view given = value_of(launch.environment, "TMPDIR");
@@ -47,14 +47,13 @@ Result<void> enter_root(const std::string& root, loader::Launch& launch, std::ve
                                                                           : "/tmp")
                : image::Image{files::rooted_file_system(launch.disk->shared_files(), *real), {}};
   if (!inside) {
-    return failure("cannot read the image `{}`: {}", root, inside.error().message);
+    fail("cannot read the image `{}`: {}", root, inside.error().message);
   }
   launch.disk = std::make_shared<loader::Disk>(inside->files);
   launch.cwd = launch.disk->real_path(join_path("/", inside->config.cwd));
   launch.environment = inside->config.environment;
   launch.environment.emplace("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
   command = inside->config.command;
-  return {};
 }
 
 int pid_of(const Arguments& arguments) {
@@ -62,45 +61,35 @@ int pid_of(const Arguments& arguments) {
   return number <= INT_MAX ? static_cast<int>(number) : 0;
 }
 
-// The process, when there is one.
-Result<std::optional<process::Snapshot>> enter_place(const Arguments& arguments, loader::Launch& launch,
-                                                     std::vector<std::string>& command) {
-  using Entered = std::optional<process::Snapshot>;
-  if (!arguments.has("--pid")) {
-    return arguments.has("--root")
-               ? enter_root(arguments.value("--root"), launch, command).map([] { return Entered(); })
-               : Entered();
-  }
+process::Snapshot enter_process(const Arguments& arguments, loader::Launch& launch) {
   if (arguments.has("--root")) {
-    return failure("--pid and --root exclude each other: a process has a root of its own");
+    fail("--pid and --root exclude each other: a process has a root of its own");
   }
   if (pid_of(arguments) == 0) {
-    return failure("--pid takes a process id, not `{}`", arguments.value("--pid"));
+    fail("--pid takes a process id, not `{}`", arguments.value("--pid"));
   }
-  return target::enter_process(pid_of(arguments), launch);
+  return or_throw(target::enter_process(pid_of(arguments), launch));
 }
 
-Result<void> set_variables(const Arguments& arguments, loader::Launch& launch) {
+void set_variables(const Arguments& arguments, loader::Launch& launch) {
   for (const std::string& assignment : arguments.values("--env")) {
     const std::size_t equals = assignment.find('=');
     if (equals == 0 || equals == std::string::npos) {
-      return failure("--env takes NAME=VALUE, not `{}`", assignment);
+      fail("--env takes NAME=VALUE, not `{}`", assignment);
     }
     const std::string value = assignment.substr(equals + 1);
     launch.environment = changed(std::move(launch.environment),
                                  {{assignment.substr(0, equals), value.empty() ? std::nullopt : std::optional(value)}});
   }
-  return {};
 }
 
-Result<void> set_folder(const Arguments& arguments, loader::Launch& launch) {
+void set_folder(const Arguments& arguments, loader::Launch& launch) {
   if (arguments.has("--cwd")) {
     launch.cwd = launch.disk->real_path(join_path(launch.cwd, arguments.value("--cwd")));
     if (!launch.disk->is_folder(launch.cwd)) {
-      return failure("--cwd `{}`: no such directory", arguments.value("--cwd"));
+      fail("--cwd `{}`: no such directory", arguments.value("--cwd"));
     }
   }
-  return {};
 }
 
 void set_processor(const Arguments& arguments, loader::Cpu& cpu) {
@@ -121,38 +110,36 @@ std::vector<target::Step> steps_of(const Arguments& arguments) {
   return steps;
 }
 
-Result<void> set_other_system(const std::string& typed, System& system) {
+void set_other_system(const std::string& typed, System& system) {
   const std::string name = replace_all(replace_all(lower(typed), " ", ""), "-", "");
   system.destination = rules::system_named(system.rules, name);
-  if (system.destination) {
-    return {};
+  if (!system.destination) {
+    fail("--system takes {} or a tag such as manylinux_2_28, not `{}`", join(rules::system_names(system.rules), ", "),
+         typed);
   }
-  return failure("--system takes {} or a tag such as manylinux_2_28, not `{}`",
-                 join(rules::system_names(system.rules), ", "), typed);
 }
 
-Result<void> add_specs(const Arguments& arguments, Question& question) {
+void add_specs(const Arguments& arguments, Question& question) {
   if (arguments.has("--root") || arguments.has("--pid")) {
-    return failure("--with starts the installer here, so it does not go with --root or --pid");
+    fail("--with starts the installer here, so it does not go with --root or --pid");
   }
   if (arguments.has("--check")) {
-    return failure("--with installs nothing, so --check would try what is there now");
+    fail("--with installs nothing, so --check would try what is there now");
   }
   const System& system = question.system;
   // A path that is named may lie in an environment, or be one.
   const std::string named = arguments.value("PATH") + arguments.value("TARGET");
-  Result<Python> python =
-      target::python_of(system, question.target, python::absolute_path(system.launch, named + "/x"));
-  python = python && !*python ? system.chosen_python("") : python;
-  if (!python || !*python) {
-    return python ? failure("--with needs a Python environment; name one with --python") : pass_on(python);
+  Python python =
+      or_throw(target::python_of(system, question.target, python::absolute_path(system.launch, named + "/x")));
+  python = python ? python : or_throw(system.chosen_python(""));
+  if (!python) {
+    fail("--with needs a Python environment; name one with --python");
   }
   question.scratch = std::make_shared<install::Scratch>(system.launch.environment);
-  return install::what_if(system, **python, arguments.values("--with"), *question.scratch)
-      .map([&](const install::WhatIf& after) {
-        question.system = after.system;
-        question.system.supposed = after.moves;
-      });
+  const install::WhatIf after =
+      or_throw(install::what_if(system, *python, arguments.values("--with"), *question.scratch));
+  question.system = after.system;
+  question.system.supposed = after.moves;
 }
 
 }  // namespace
@@ -178,7 +165,7 @@ Option rules_option() {
 }
 
 std::vector<Option> launch_options() {
-  std::vector<Option> options = {
+  const std::vector<Option> options = {
       {.name = "--host", .value = "EXE", .help = "the program that opens the library; `none` for a bare C program"},
       {.name = "--python", .value = "EXE", .help = "the interpreter, or its environment's directory"},
       {.name = "--import", .value = "MODULE", .help = "import this before the target", .repeats = true},
@@ -199,10 +186,7 @@ std::vector<Option> launch_options() {
       {.name = "--driver", .value = "VERSION", .help = "another machine's NVIDIA driver, such as 535.104"},
       rules_option(),
   };
-  for (Option& option : options) {
-    option.group = "Launch";
-  }
-  return options;
+  return in_group("Launch", options);
 }
 
 Option with_option() {
@@ -241,7 +225,7 @@ Result<rules::RuleSet> load_rules(const Arguments& arguments) {
   return rules::RuleSet::with(rule_files);
 }
 
-Result<Question> read_launch_options(const Arguments& arguments) {
+Question read_launch_options(const Arguments& arguments) {
   loader::Launch launch{.disk = std::make_shared<loader::Disk>(files::real_file_system()),
                         .environment = own_environment(),
                         .cwd = own_folder(),
@@ -250,29 +234,27 @@ Result<Question> read_launch_options(const Arguments& arguments) {
                         .user = {getuid(), getgid()}};
   set_processor(arguments, launch.cpu);
   std::vector<std::string> command;
-  const Result<std::optional<process::Snapshot>> running = enter_place(arguments, launch, command);
-  const Result<rules::RuleSet> rules =
-      running.and_then([&](const auto& /*process*/) { return set_folder(arguments, launch); })
-          .and_then([&] { return set_variables(arguments, launch); })
-          .and_then([&] { return load_rules(arguments); });
-  if (!rules) {
-    return pass_on(rules);
+  std::optional<process::Snapshot> running;
+  if (arguments.has("--pid")) {
+    running = enter_process(arguments, launch);
+  } else if (arguments.has("--root")) {
+    enter_root(arguments.value("--root"), launch, command);
   }
+  set_folder(arguments, launch);
+  set_variables(arguments, launch);
   const std::string host = arguments.value("--host");
-  Question question{.system = System(std::move(launch), *rules),
+  Question question{.system = System(std::move(launch), or_throw(load_rules(arguments))),
                     .target = {.python = arguments.value("--python"),
                                .host = host.empty() ? std::nullopt : std::optional(host == "none" ? "" : host),
                                .before = steps_of(arguments)}};
-  question.system.root = *running ? (*running)->root : arguments.value("--root");
+  question.system.root = running ? running->root : arguments.value("--root");
   question.system.command = command;
-  if (const Result<void> known =
-          arguments.has("--system") ? set_other_system(arguments.value("--system"), question.system) : Result<void>();
-      !known) {
-    return pass_on(known);
+  if (arguments.has("--system")) {
+    set_other_system(arguments.value("--system"), question.system);
   }
   if (const std::string driver = arguments.value("--driver"); arguments.has("--driver")) {
     if (driver.find_first_not_of("0123456789.") != std::string::npos || release_of(driver, 1).size() != 3) {
-      return failure("--driver takes the version that `nvidia-smi` shows, such as 535.104, not `{}`", driver);
+      fail("--driver takes the version that `nvidia-smi` shows, such as 535.104, not `{}`", driver);
     }
     question.system = question.system.with_driver(driver);
   }
@@ -286,14 +268,11 @@ Result<Question> read_launch_options(const Arguments& arguments) {
   static auto* const k_never_freed = new std::optional<System>();
   k_never_freed->emplace(question.system);
   if (arguments.has("--with")) {
-    return add_specs(arguments, question).map([&] { return std::move(question); });
+    add_specs(arguments, question);
+  } else if (running) {
+    or_throw(target::add_what_is_loaded(pid_of(arguments), *running, question.system, question.target));
   }
-  if (!*running) {
-    return question;
-  }
-  return target::add_what_is_loaded(pid_of(arguments), **running, question.system, question.target).map([&] {
-    return std::move(question);
-  });
+  return question;
 }
 
 }  // namespace symdoctor::cli

@@ -22,7 +22,7 @@ struct Question {
   std::shared_ptr<install::Scratch> scratch;  // Holds the files of --with.
 };
 
-[[nodiscard]] Result<Question> read_launch_options(const Arguments& arguments);
+[[nodiscard]] Question read_launch_options(const Arguments& arguments);
 [[nodiscard]] Result<rules::RuleSet> load_rules(const Arguments& arguments);
 
 // symdoctor's own.

@@ -47,7 +47,7 @@ constexpr std::array k_signatures = {
 // Tells text from what is not, piece by piece.
 class Sniffer {
  public:
-  Result<void> look_at(std::string_view piece) {
+  void look_at(std::string_view piece) {
     constexpr std::size_t k_head = 8;
     constexpr std::size_t k_sampled = std::size_t{1} << 20;
     m_head += piece.substr(0, k_head - m_head.size());
@@ -60,7 +60,9 @@ class Sniffer {
     const Signature* known = first_where(k_signatures, [&](const Signature& one) {
       return m_head.starts_with(one.start) && (!one.has_nuls || !is_text());
     });
-    return known != nullptr ? failure("{}", known->complaint) : Result<void>();
+    if (known != nullptr) {
+      fail("{}", known->complaint);
+    }
   }
 
   // Packed bytes have one control character in eleven.
@@ -110,13 +112,12 @@ Result<LogEnding> read_log(const std::string& path, paste::PasteReader& reader, 
   Sniffer sniffer;
   bool ends_a_line = true;
   const auto take = [&](std::string_view piece) {
-    return sniffer.look_at(piece).map([&] {
-      if (is_live && echoes) {
-        std::ignore = process::write_all(STDOUT_FILENO, piece);
-        ends_a_line = piece.ends_with('\n');
-      }
-      reader.feed(piece);
-    });
+    sniffer.look_at(piece);
+    if (is_live && echoes) {
+      std::ignore = process::write_all(STDOUT_FILENO, piece);
+      ends_a_line = piece.ends_with('\n');
+    }
+    reader.feed(piece);
   };
   // After Ctrl-C the writer gets a moment for its last words, which may be the error.
   std::optional<Clock::time_point> deadline;
@@ -131,17 +132,18 @@ Result<LogEnding> read_log(const std::string& path, paste::PasteReader& reader, 
     }
     return !is_cut_off;
   };
-  return read_in_pieces(path, take, waits).map([&] {
+  return caught([&] {
+    read_in_pieces(path, take, waits);
     std::ignore = process::write_all(STDOUT_FILENO, ends_a_line ? "" : "\n");
     return LogEnding{sniffer.is_text(), g_interruption != 0, is_cut_off && g_interruption == k_by_the_terminal};
   });
 }
 
 void read_to_the_end(bool echoes) {
-  std::ignore = read_in_pieces("-", [echoes](std::string_view piece) {
+  const auto echo = [echoes](std::string_view piece) {
     std::ignore = process::write_all(STDOUT_FILENO, echoes ? piece : "");
-    return Result<void>();
-  });
+  };
+  std::ignore = caught([&] { read_in_pieces("-", echo); });
 }
 
 }  // namespace symdoctor::cli

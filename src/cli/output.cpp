@@ -16,7 +16,6 @@
 #include "symdoctor/process/descriptor.h"
 #include "symdoctor/process/inspect.h"
 #include "symdoctor/report/formats.h"
-#include "symdoctor/report/json.h"
 
 namespace symdoctor::cli {
 namespace {
@@ -70,10 +69,6 @@ int write_file(const std::string& path, std::string_view text) {
   return close(descriptor) != 0 && error == 0 ? errno : error;  // NFS reports a full disk only now.
 }
 
-bool goes_to_file(const Arguments& arguments) {
-  return arguments.has("--output") && arguments.value("--output") != "-";
-}
-
 Severity least_failing(const Arguments& arguments) {
   return arguments.value("--fail-on") == "warning" ? Severity::warning : Severity::error;
 }
@@ -114,7 +109,7 @@ report::Context context_of(const Arguments& arguments) {
 std::vector<Option> output_options(const std::vector<std::string>& more_formats) {
   std::vector<std::string> formats = {"text", "json"};
   append(formats, more_formats);
-  std::vector<Option> options = {
+  const std::vector<Option> options = {
       {.name = "--format", .value = "FORMAT", .help = "the output format", .choices = std::move(formats)},
       {.name = "--json", .help = "short for --format json"},
       {.name = "--output", .value = "FILE", .help = "write the report to a file", .letter = "-o"},
@@ -122,10 +117,7 @@ std::vector<Option> output_options(const std::vector<std::string>& more_formats)
       {.name = "--verbose", .help = "show all evidence, fixes and notes", .letter = "-v"},
       {.name = "--quiet", .help = "headlines only, and nothing when all is well", .letter = "-q"},
   };
-  for (Option& option : options) {
-    option.group = "Output";
-  }
-  return options;
+  return in_group("Output", options);
 }
 
 Option fail_on_option() {
@@ -144,6 +136,14 @@ std::string format_of(const Arguments& arguments) {
     }
   }
   return format;
+}
+
+bool wants_json(const Arguments& arguments) {
+  return format_of(arguments) == "json";
+}
+
+bool goes_to_file(const Arguments& arguments) {
+  return arguments.has("--output") && arguments.value("--output") != "-";
 }
 
 report::Style style_of(const Arguments& arguments, int stream) {
@@ -174,9 +174,12 @@ report::Style style_of(const Arguments& arguments, int stream) {
   return style;
 }
 
-std::optional<std::string> render_in_other_format(const Arguments& arguments, const Report& report) {
+bool print_in_other_format(const Arguments& arguments, const Report& report) {
   const report::Format* format = report::format_named(format_of(arguments));
-  return format != nullptr ? std::optional(format->render(report, context_of(arguments))) : std::nullopt;
+  if (format != nullptr) {
+    write_output(arguments, format->render(report, context_of(arguments)));
+  }
+  return format != nullptr;
 }
 
 Result<void> check_overwrite(const Arguments& arguments, std::string_view option) {
@@ -207,13 +210,12 @@ Result<void> check_overwrite(const Arguments& arguments, std::string_view option
   return {};
 }
 
-Result<void> write_output(const Arguments& arguments, std::string_view text, int stream) {
+void write_output(const Arguments& arguments, std::string_view text, int stream) {
   const std::string path = arguments.value("--output");
   if (const int error = goes_to_file(arguments) ? write_file(path, text) : write_text(stream, text); error != 0) {
-    return failure("cannot write {}: {}", goes_to_file(arguments) ? "`" + path + "`" : "the report",
-                   files::describe(static_cast<std::errc>(error)));
+    fail("cannot write {}: {}", goes_to_file(arguments) ? "`" + path + "`" : "the report",
+         files::describe(static_cast<std::errc>(error)));
   }
-  return {};
 }
 
 void tell(std::string_view text) {
@@ -231,13 +233,12 @@ int status_of(const Arguments& arguments, const Report& report) {
 }
 
 void report_error(const Arguments& arguments, const Error& error, int stream) {
-  const bool is_json = format_of(arguments) == "json";
+  const bool is_json = wants_json(arguments);
   const report::Format* other = report::format_named(format_of(arguments));
-  const bool may_write = check_overwrite(arguments, "--output").has_value();
-  if (may_write && is_json) {
-    std::ignore = write_output(arguments, report::render_json_error(error.message), stream);
-  } else if (may_write && other != nullptr && other->render_error != nullptr) {
-    std::ignore = write_output(arguments, other->render_error(error.message, context_of(arguments)), stream);
+  if ((is_json || (other != nullptr && other->render_error != nullptr)) && check_overwrite(arguments, "--output")) {
+    const std::string text =
+        is_json ? report::render_json(error) : other->render_error(error.message, context_of(arguments));
+    std::ignore = caught([&] { write_output(arguments, text, stream); });
   }
   if (!is_json || stream != STDERR_FILENO || goes_to_file(arguments)) {
     tell(fmt::format("symdoctor: {}\n", escaped(error.message)));

@@ -2,14 +2,12 @@
 
 #include <unistd.h>
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "symdoctor/cli/command.h"
-#include "symdoctor/model/report.h"
-#include "symdoctor/report/style.h"
+#include "symdoctor/report/results.h"
 
 namespace symdoctor::cli {
 
@@ -19,16 +17,27 @@ namespace symdoctor::cli {
 
 // "text" unless another was asked for.
 [[nodiscard]] std::string format_of(const Arguments& arguments);
+[[nodiscard]] bool wants_json(const Arguments& arguments);
+[[nodiscard]] bool goes_to_file(const Arguments& arguments);
 // `stream` is where the output goes when there is no -o.
 [[nodiscard]] report::Style style_of(const Arguments& arguments, int stream = STDOUT_FILENO);
-// Nothing for text and JSON, where each command has more to say.
-[[nodiscard]] std::optional<std::string> render_in_other_format(const Arguments& arguments, const Report& report);
 
 // Refuses where the file of this option, such as --output, is one of the command's inputs, or is code.
 [[nodiscard]] Result<void> check_overwrite(const Arguments& arguments, std::string_view option);
 
 // A reader that has gone away is no error.
-[[nodiscard]] Result<void> write_output(const Arguments& arguments, std::string_view text, int stream = STDOUT_FILENO);
+void write_output(const Arguments& arguments, std::string_view text, int stream = STDOUT_FILENO);
+
+// What a command has to say, as text or as JSON.
+template <typename Said>
+void print(const Arguments& arguments, const Said& said, int stream = STDOUT_FILENO) {
+  const std::string text =
+      wants_json(arguments) ? report::render_json(said) : report::render_text(said, style_of(arguments, stream));
+  write_output(arguments, text, stream);
+}
+
+// False for text and JSON, where each command has more to say.
+[[nodiscard]] bool print_in_other_format(const Arguments& arguments, const Report& report);
 // On stderr, whatever the options say.
 void tell(std::string_view text);
 

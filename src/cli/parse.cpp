@@ -19,17 +19,15 @@ bool takes_a_value(const Command& command, const std::string& word) {
   return word.starts_with('-') && option != nullptr && !option->value.empty();
 }
 
-Result<void> check_choice(const Command& command, const Arguments::Given& given) {
+void check_choice(const Command& command, const Arguments::Given& given) {
   const Option* option = first_where(command.options, [&](const Option& one) { return one.name == given.name; });
   if (option != nullptr && !option->choices.empty() && !is_in(option->choices, given.value)) {
-    return failure("{} takes one of {}, not `{}`", given.name, join(option->choices, ", "), given.value);
+    fail("{} takes one of {}, not `{}`", given.name, join(option->choices, ", "), given.value);
   }
-  return {};
 }
 
 // Returns the words that are no options. CLI11 is not given those, since it would split one that looks like a list.
-Result<std::vector<std::string>> parse_options(const Command& command, std::vector<std::string> words,
-                                               Arguments& arguments) {
+std::vector<std::string> parse_options(const Command& command, std::vector<std::string> words, Arguments& arguments) {
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
@@ -46,7 +44,7 @@ Result<std::vector<std::string>> parse_options(const Command& command, std::vect
     std::reverse(words.begin(), words.end());
     app.parse(words);
   } catch (const CLI::ParseError& error) {
-    return failure("{}", error.what());
+    fail("{}", error.what());
   }
   std::map<const CLI::Option*, std::size_t> taken;
   for (const CLI::Option* option : app.parse_order()) {
@@ -81,45 +79,42 @@ std::string advice_on(const Command& command, const std::string& unknown) {
 }
 
 // CLI11 would read `-host` as -h and more letters, and `-output` as -o with the value `utput`.
-Result<void> reject_single_dashes(const Command& command, const std::vector<std::string>& words) {
+void reject_single_dashes(const Command& command, const std::vector<std::string>& words) {
   const std::vector<std::string> names = option_names(command);
   for (std::size_t at = 0; at < words.size(); at += takes_a_value(command, words[at]) ? 2 : 1) {
     if (const std::string name = words[at].substr(0, words[at].find('=')); is_in(names, "-" + name)) {
-      return failure("`{0}` has no option {1}; did you mean -{1}?", command.name, name);
+      fail("`{0}` has no option {1}; did you mean -{1}?", command.name, name);
     }
   }
-  return {};
 }
 
-Result<void> reject_unknown_options(const Command& command, const std::vector<std::string>& words) {
+void reject_unknown_options(const Command& command, const std::vector<std::string>& words) {
   const std::string* unknown = first_where(words, [](const std::string& word) {
     // A pasted text may start with a dash too, but no option's name has a space.
     return word.size() > 1 && word.starts_with('-') && fields(word.substr(0, word.find('='))).size() == 1;
   });
-  if (unknown == nullptr) {
-    return {};
+  if (unknown != nullptr) {
+    const std::string name = unknown->substr(0, unknown->find('='));
+    fail("`{}` has no option {}; {}", command.name, name, advice_on(command, name));
   }
-  const std::string name = unknown->substr(0, unknown->find('='));
-  return failure("`{}` has no option {}; {}", command.name, name, advice_on(command, name));
 }
 
-Result<void> place_positionals(const Command& command, const std::vector<std::string>& words, Arguments& arguments) {
+void place_positionals(const Command& command, const std::vector<std::string>& words, Arguments& arguments) {
   auto word = words.begin();
   for (const Option& option : command.options) {
     if (!option.is_positional()) {
       continue;
     }
     if (word == words.end() && option.is_required) {
-      return failure("`{0}` needs a {1}; see `symdoctor {0} --help`", command.name, option.name);
+      fail("`{0}` needs a {1}; see `symdoctor {0} --help`", command.name, option.name);
     }
     for (bool is_first = true; word != words.end() && (is_first || option.repeats); is_first = false) {
       arguments.given.push_back({option.name, *word++});
     }
   }
   if (word != words.end()) {
-    return failure("`{}` is one argument too many for `{}`", *word, command.name);
+    fail("`{}` is one argument too many for `{}`", *word, command.name);
   }
-  return {};
 }
 
 // `run python train.py -o out`: that -o is not ours.
@@ -136,26 +131,23 @@ std::vector<std::string> with_end_of_options(const Command& command, std::vector
 
 }  // namespace
 
-Result<Arguments> parse(const Command& command, const std::vector<std::string>& typed) {
+Arguments parse(const Command& command, const std::vector<std::string>& typed) {
   const std::vector<std::string> words = command.takes_a_command_line ? with_end_of_options(command, typed) : typed;
   Arguments arguments;
   const auto end_of_options = std::find(words.begin(), words.end(), "--");
   const std::vector<std::string> options(words.begin(), end_of_options);
-  Result<std::vector<std::string>> positionals =
-      reject_single_dashes(command, options).and_then([&] { return parse_options(command, options, arguments); });
-  if (!positionals) {
-    return pass_on(positionals);
-  }
+  reject_single_dashes(command, options);
+  std::vector<std::string> positionals = parse_options(command, options, arguments);
   if (arguments.has("--help")) {
     return arguments;
   }
-  Result<void> checked = reject_unknown_options(command, *positionals);
-  positionals->insert(positionals->end(), end_of_options + (end_of_options == words.end() ? 0 : 1), words.end());
-  checked = checked.and_then([&] { return place_positionals(command, *positionals, arguments); });
+  reject_unknown_options(command, positionals);
+  positionals.insert(positionals.end(), end_of_options + (end_of_options == words.end() ? 0 : 1), words.end());
+  place_positionals(command, positionals, arguments);
   for (const Arguments::Given& given : arguments.given) {
-    checked = checked.and_then([&] { return check_choice(command, given); });
+    check_choice(command, given);
   }
-  return checked.map([&] { return arguments; });
+  return arguments;
 }
 
 }  // namespace symdoctor::cli

@@ -1,5 +1,3 @@
-#include "symdoctor/report/run.h"
-
 #include <cerrno>
 
 #include "commands.h"
@@ -13,48 +11,38 @@ namespace symdoctor::cli {
 namespace {
 
 // A job of many hours must not end in "cannot write the report".
-Result<void> check_output(const Arguments& arguments) {
+void check_output(const Arguments& arguments) {
   const std::string path = arguments.value("--output");
   const bool exists = access(path.c_str(), F_OK) == 0;
   if (!path.empty() && path != "-" && access(exists ? path.c_str() : std::string(dir_name(path)).c_str(), W_OK) != 0) {
-    return failure("cannot write `{}`: {}", path, files::describe(static_cast<std::errc>(errno)));
+    fail("cannot write `{}`: {}", path, files::describe(static_cast<std::errc>(errno)));
   }
-  return {};
 }
 
-Result<int> run_and_report(const Arguments& arguments) {
-  const Result<Question> question = check_output(arguments).and_then([&] { return read_launch_options(arguments); });
-  if (!question) {
-    return pass_on(question);
-  }
-  const loader::Launch& launch = question->system.launch;
+int run_and_report(const Arguments& arguments) {
+  check_output(arguments);
+  const Question question = read_launch_options(arguments);
+  const loader::Launch& launch = question.system.launch;
   const std::vector<std::string> command = arguments.values("COMMAND");
-  const Result<process::TracedEnding> ending =
-      process::run_traced({command, launch.environment, arguments.has("--cwd") ? launch.cwd : ""});
-  if (!ending) {
-    return pass_on(ending);
-  }
-  const Run run = run::diagnose_run(question->system, command, *ending);
-  const std::string text = format_of(arguments) == "json"
-                               ? report::render_json(run)
-                               : report::render_text(run, style_of(arguments, STDERR_FILENO));
+  const process::TracedEnding ending =
+      or_throw(process::run_traced({command, launch.environment, arguments.has("--cwd") ? launch.cwd : ""}));
+  const Run run = run::diagnose_run(question.system, command, ending);
+  const Result<void> written = caught([&] { print(arguments, run, STDERR_FILENO); });
   // The status stays the command's when it has failed, or when it has only closed our stderr.
-  if (const Result<void> written = write_output(arguments, text, STDERR_FILENO);
-      !written && arguments.has("--output")) {
-    if (ending->ending.succeeded()) {
-      return pass_on(written);
+  if (!written && arguments.has("--output")) {
+    if (ending.ending.succeeded()) {
+      throw Error(written.error());
     }
     report_error({}, written.error());
   }
-  return process::end_like(ending->ending);
+  return process::end_like(ending.ending);
 }
 
 }  // namespace
 
 Command run_command() {
-  std::vector<Option> launch = launch_options();
-  std::erase_if(launch, [](const Option& option) {
-    return option.name != "--env" && option.name != "--cwd" && option.name != "--rules";
+  const std::vector<Option> launch = those_where(launch_options(), [](const Option& option) {
+    return option.name == "--env" || option.name == "--cwd" || option.name == "--rules";
   });
   return {.name = "run",
           .summary = "Run it, watch what it really loads, and diagnose the failure.",

@@ -8,7 +8,6 @@
 #include "progress.h"
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/report/scan.h"
 
 namespace symdoctor::cli {
 namespace {
@@ -30,7 +29,7 @@ Result<Scan> scan_with_progress(const Arguments& arguments, const Question& ques
   const auto open_image = [&](const std::string& path) {
     Arguments inside = arguments;
     inside.given.push_back({"--root", path});
-    return read_launch_options(inside).map([](const Question& there) { return there.system; });
+    return caught([&] { return read_launch_options(inside).system; });
   };
   Progress progress(!arguments.has("--quiet"));
   return scan::scan(
@@ -43,27 +42,18 @@ Result<Scan> scan_with_progress(const Arguments& arguments, const Question& ques
        .on_progress = [&progress](std::size_t done, std::size_t found) { progress.advance(done, found); }});
 }
 
-Result<int> scan(const Arguments& arguments) {
-  const Result<Question> question = read_launch_options(arguments);
-  Result<Scan> scan = question ? scan_with_progress(arguments, *question) : pass_on(question);
-  if (!scan) {
-    return pass_on(scan);
+int scan(const Arguments& arguments) {
+  const Question question = read_launch_options(arguments);
+  Scan scan = or_throw(scan_with_progress(arguments, question));
+  check_unchanged(question.system.files());
+  if (!wants_json(arguments) && !arguments.has("--verbose")) {
+    scan.report.assumptions.clear();  // Each of a hundred imports may have its own.
   }
-  if (const Result<void> steady = check_unchanged(question->system.files()); !steady) {
-    return pass_on(steady);
+  accept_findings(arguments, scan.report);
+  if (!print_in_other_format(arguments, scan.report)) {
+    print(arguments, scan);
   }
-  const bool is_json = format_of(arguments) == "json";
-  if (!is_json && !arguments.has("--verbose")) {
-    scan->report.assumptions.clear();  // Each of a hundred imports may have its own.
-  }
-  if (const Result<void> accepted = accept_findings(arguments, scan->report); !accepted) {
-    return pass_on(accepted);
-  }
-  std::optional<std::string> text = render_in_other_format(arguments, scan->report);
-  if (!text) {
-    text = is_json ? report::render_json(*scan) : report::render_text(*scan, style_of(arguments));
-  }
-  return write_output(arguments, *text).map([&] { return status_of(arguments, scan->report.findings); });
+  return status_of(arguments, scan.report.findings);
 }
 
 }  // namespace

@@ -1,30 +1,21 @@
-#include "symdoctor/report/why.h"
-
+#include "symdoctor/query/why.h"
 #include "accidents.h"
 #include "commands.h"
 #include "launch_options.h"
 #include "output.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/query/why.h"
 
 namespace symdoctor::cli {
 namespace {
 
-Result<int> why(const Arguments& arguments) {
-  const Result<Query> query = query::read_query(join(arguments.values("SYMBOL"), " "));
-  const Result<Question> question = query ? read_launch_options(arguments) : pass_on(query);
-  const Result<Answer> answer = question ? query::why(question->system, question->target, *query,
-                                                      {arguments.values("--in"), arguments.has("--text-only")})
-                                         : pass_on(question);
-  if (!answer) {
-    return pass_on(answer);
-  }
-  if (const Result<void> steady = check_unchanged(question->system.files()); !steady) {
-    return pass_on(steady);
-  }
-  const std::string text =
-      format_of(arguments) == "json" ? report::render_json(*answer) : report::render_text(*answer, style_of(arguments));
-  return write_output(arguments, text).map([&] { return answer->is_empty() ? 1 : 0; });
+int why(const Arguments& arguments) {
+  const Query query = or_throw(query::read_query(join(arguments.values("SYMBOL"), " ")));
+  const Question question = read_launch_options(arguments);
+  const Answer answer = or_throw(
+      query::why(question.system, question.target, query, {arguments.values("--in"), arguments.has("--text-only")}));
+  check_unchanged(question.system.files());
+  print(arguments, answer);
+  return answer.is_empty() ? 1 : 0;
 }
 
 }  // namespace

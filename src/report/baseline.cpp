@@ -5,7 +5,6 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/baseline/stored.h"
-#include "symdoctor/report/json.h"
 
 namespace symdoctor::report {
 namespace {
@@ -13,25 +12,22 @@ namespace {
 // Enough for a reviewer to know the finding by.
 Json entry_of(const Finding& finding) {
   constexpr std::size_t k_most_named = 5;
-  std::vector<std::string> objects;
-  std::vector<std::string> missing;
-  objects.reserve(finding.objects.size());
-  missing.reserve(finding.misses.size());
-  for (const OwnedFile& object : finding.objects) {
-    objects.emplace_back(base_name(object.path));
-  }
-  for (const Miss& miss : finding.misses) {
-    missing.emplace_back(miss.kind == MissKind::symbol    ? miss.symbol
-                         : miss.kind == MissKind::version ? miss.version
-                                                          : base_name(miss.library));
-  }
+  auto objects = mapped<std::string>(finding.objects, [](const OwnedFile& object) { return base_name(object.path); });
+  auto missing = mapped(finding.misses, [](const Miss& miss) {
+    return miss.kind == MissKind::symbol    ? miss.symbol
+           : miss.kind == MissKind::version ? miss.version
+                                            : std::string(base_name(miss.library));
+  });
   for (std::vector<std::string>* names : {&objects, &missing}) {
     sort_unique(*names);
     names->resize(std::min(names->size(), k_most_named));
   }
-  return {{"fingerprint", fingerprint(finding)}, {"severity", name_of(finding.severity)},
-          {"rule", json_text(finding.rule)},     {"cause", name_of(finding.cause)},
-          {"objects", json_texts(objects)},      {"missing", json_texts(missing)}};
+  return {{"fingerprint", fingerprint(finding)},
+          {"severity", name_of(finding.severity)},
+          {"rule", finding.rule},
+          {"cause", name_of(finding.cause)},
+          {"objects", objects},
+          {"missing", missing}};
 }
 
 }  // namespace

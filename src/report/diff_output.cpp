@@ -2,8 +2,8 @@
 
 #include "json_parts.h"
 #include "symdoctor/base/escape.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/report/diff.h"
 
 namespace symdoctor::report {
 
@@ -65,30 +65,28 @@ std::string findings_text(const std::vector<StoredFinding>& findings, bool is_a,
 }
 
 Json json_of_value(const std::string& value) {
-  return json_text_or_null(value);
+  return or_null(value);
 }
 
 Json json_of_value(const Files& files) {
-  return json_list(files, [](const StoredFile& file) -> Json {
-    return {{"path", json_text_or_null(file.path)},
-            {"package", json_text_or_null(file.package)},
-            {"found_by", json_text_or_null(file.found_by)}};
+  return mapped(files, [](const StoredFile& file) -> Json {
+    return {{"path", or_null(file.path)}, {"package", or_null(file.package)}, {"found_by", or_null(file.found_by)}};
   });
 }
 
 template <typename T>
 Json json_of_changes(const std::vector<DiffEntry<T>>& changes) {
-  return json_list(changes, [](const DiffEntry<T>& change) -> Json {
-    return {{"name", json_text(change.name)}, {"a", json_of_value(change.a)}, {"b", json_of_value(change.b)}};
+  return mapped(changes, [](const DiffEntry<T>& change) -> Json {
+    return {{"name", change.name}, {"a", json_of_value(change.a)}, {"b", json_of_value(change.b)}};
   });
 }
 
 Json json_of_findings(const std::vector<StoredFinding>& findings) {
-  return json_list(findings, [](const StoredFinding& finding) -> Json {
-    return {{"fingerprint", json_text(finding.fingerprint)},
-            {"rule", json_text(finding.rule)},
-            {"severity", json_text(finding.severity)},
-            {"title", json_text(finding.title)}};
+  return mapped(findings, [](const StoredFinding& finding) -> Json {
+    return {{"fingerprint", finding.fingerprint},
+            {"rule", finding.rule},
+            {"severity", finding.severity},
+            {"title", finding.title}};
   });
 }
 
@@ -126,7 +124,7 @@ std::string render_json(const Difference& difference) {
                         {"libraries", json_of_changes(difference.files)},
                         {"gone_findings", json_of_findings(difference.only_in_a)},
                         {"new_findings", json_of_findings(difference.only_in_b)}};
-  return dump(json);
+  return dump(std::move(json));
 }
 
 }  // namespace symdoctor::report

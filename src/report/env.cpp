@@ -1,16 +1,15 @@
-#include "symdoctor/report/env.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "json_parts.h"
 #include "markdown_parts.h"
 #include "symdoctor/base/escape.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
-#include "symdoctor/report/text.h"
 
 namespace symdoctor::report {
 namespace {
@@ -74,14 +73,12 @@ std::vector<Setting> settings_of(const EnvReport& env) {
 }
 
 std::string outcome_of(const EnvReport& env) {
-  std::vector<std::string> tried;
-  tried.reserve(env.report.targets.size());
-  for (const TargetReport& target : env.report.targets) {
-    tried.push_back(fmt::format("`import {}` really {}", target.module.empty() ? base_name(target.path) : target.module,
-                                target.verdict == Verdict::fails ? "fails" : "works"));
-  }
-  std::vector<Finding> findings = env.report.findings;
-  std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+  const std::vector<std::string> tried = mapped(env.report.targets, [](const TargetReport& target) {
+    return fmt::format("`import {}` really {}", target.module.empty() ? base_name(target.path) : target.module,
+                       target.verdict == Verdict::fails ? "fails" : "works");
+  });
+  const auto findings =
+      those_where(env.report.findings, [](const Finding& one) { return one.severity != Severity::note; });
   return fmt::format("{} in {}; {}",
                      has_error(findings) ? tally(findings)
                      : findings.empty()  ? "no errors"
@@ -114,10 +111,7 @@ std::string aligned(const Cells& cells, const Widths& widths) {
 // In a narrow terminal, the last two cells go below the first three.
 std::string stacked(const Cells& cells, const Widths& widths, const Style& style) {
   constexpr std::size_t k_indent = 4;
-  std::vector<std::string> rest;
-  for (const std::string_view item : fields(cells[4], ",")) {
-    rest.emplace_back(trim(item));
-  }
+  auto rest = mapped<std::string>(fields(cells[4], ","), [](std::string_view item) { return trim(item); });
   if (!cells[3].empty()) {
     rest.insert(rest.begin(), cells[3]);
   }
@@ -155,7 +149,7 @@ std::string table_of(const EnvReport& env, const Style& style) {
 
 }  // namespace
 
-std::string render_env_text(const EnvReport& env, const Style& style) {
+std::string render_text(const EnvReport& env, const Style& style) {
   const std::vector<Finding>& findings = env.report.findings;
   if (style.verbosity == Verbosity::quiet) {
     return render_findings(findings, style);
@@ -190,6 +184,22 @@ std::string render_env_markdown(const EnvReport& env, const Style& style) {
                        remark.empty() ? "" : " (" + markdown_prose(style, remark) + ")");
   }
   return out;
+}
+
+std::string render_json(const EnvReport& env) {
+  Json document = json_of(env.report);
+  Json& components = document["components"] = Json::array();
+  for (const Component& component : env.components) {
+    if (!component.file.path.empty()) {
+      components.push_back({{"id", component.id},
+                            {"name", component.name},
+                            {"version", or_null(component.version)},
+                            {"path", component.file.path},
+                            {"package", json_of(component.file.package)},
+                            {"details", component.details}});
+    }
+  }
+  return dump(std::move(document));
 }
 
 }  // namespace symdoctor::report

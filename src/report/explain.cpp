@@ -1,5 +1,3 @@
-#include "symdoctor/report/explain.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +5,6 @@
 #include "json_parts.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/report/text.h"
 
 namespace symdoctor::report {
 namespace {
@@ -74,15 +71,15 @@ std::string render_json(const Explanation& explanation) {
   json["errors"] = Json::array();
   for (const QuotedError& error : explanation.errors) {
     Json& entry = json["errors"].emplace_back(json_of(error.miss));
-    entry.update(Json{{"reason", json_text_or_null(error.miss.reason)},
-                      {"message", json_text(error.miss.message)},
+    entry.update(Json{{"reason", or_null(error.miss.reason)},
+                      {"message", error.miss.message},
                       {"line", error.line},
                       {"count", error.count},
                       {"truncated", error.is_cut_short},
                       {"reproduced", error.is_reproduced}});
   }
   json["errors_left_out"] = explanation.left_out;
-  return dump(json);
+  return dump(std::move(json));
 }
 
 }  // namespace symdoctor::report

@@ -14,12 +14,7 @@ constexpr std::array k_formats = {SYMDOCTOR_FORMATS(SYMDOCTOR_ADDRESS)};
 }  // namespace
 
 std::vector<std::string> format_names() {
-  std::vector<std::string> names;
-  names.reserve(k_formats.size());
-  for (const Format* format : k_formats) {
-    names.emplace_back(format->name);
-  }
-  return names;
+  return mapped<std::string>(k_formats, &Format::name);
 }
 
 const Format* format_named(std::string_view name) {

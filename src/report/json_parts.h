@@ -8,16 +8,13 @@
 #include <string_view>
 #include <vector>
 
-#include "symdoctor/model/report.h"
+#include "symdoctor/report/results.h"
 
 namespace symdoctor::report {
 
 using Json = nlohmann::ordered_json;
 
-// Every string from outside goes through one of these. A name that is not UTF-8 gets the escapes of base/escape.h.
-[[nodiscard]] Json json_text(std::string_view bytes);
-[[nodiscard]] Json json_text_or_null(std::string_view bytes);
-[[nodiscard]] Json json_texts(const std::vector<std::string>& list);
+[[nodiscard]] Json or_null(std::string_view bytes);
 
 [[nodiscard]] Json json_of(const std::optional<Package>& package);
 [[nodiscard]] Json json_of(const OwnedFile& file);
@@ -32,17 +29,9 @@ using Json = nlohmann::ordered_json;
 // {name, version, demangled}
 [[nodiscard]] Json json_of_symbol(std::string_view name, std::string_view version);
 
-template <typename T, typename Convert>
-[[nodiscard]] Json json_list(const std::vector<T>& items, Convert convert) {
-  Json list = Json::array();
-  for (const T& item : items) {
-    list.push_back(convert(item));
-  }
-  return list;
-}
-
 // An object with schema_version alone.
 [[nodiscard]] Json json_document();
-[[nodiscard]] std::string dump(const Json& document);
+// Strings are raw bytes until here. One that is not UTF-8 gets the escapes of base/escape.h.
+[[nodiscard]] std::string dump(Json document);
 
 }  // namespace symdoctor::report

@@ -63,7 +63,7 @@ std::string fix_item(const Fix& fix, std::size_t number, const Style& style) {
   const std::string lead = fmt::format("{}. ", number);
   std::string out = lead + markdown_prose(style, summary_of(fix)) + "\n";
   if (const std::string typed = packages::command_of(fix); !typed.empty()) {
-    const std::string command = without_home(style, is_printable(typed) ? typed : escaped(typed));
+    const std::string command = without_home(style, shown_command(typed));
     out += fmt::format("{0}{1}sh\n{0}{2}\n{0}{1}\n", std::string(lead.size(), ' '), fence_for(command, 3), command);
   }
   return out;

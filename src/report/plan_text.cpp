@@ -6,8 +6,7 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/packages/commands.h"
-#include "symdoctor/report/plan.h"
-#include "symdoctor/report/text.h"
+#include "symdoctor/report/results.h"
 
 namespace symdoctor::report {
 namespace {
@@ -226,7 +225,7 @@ std::string render_outcome(const Plan& plan, const Style& style) {
   return out;
 }
 
-std::string render_history(const History& history, const Style& style) {
+std::string render_text(const History& history, const Style& style) {
   std::string out;
   for (const RecordedRepair& repair : history.repairs) {
     out += recorded_line(repair, style) + (is_quiet(style) ? "" : recorded_details(repair, history, style));

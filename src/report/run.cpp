@@ -1,12 +1,9 @@
-#include "symdoctor/report/run.h"
-
 #include <fmt/format.h>
 
 #include "json_parts.h"
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/report/text.h"
 
 namespace symdoctor::report {
 
@@ -37,13 +34,12 @@ std::string render_json(const Run& run) {
   if (run.report.targets.empty()) {
     json["verdict"] = name_of(Verdict::unknown);
   }
-  const bool is_signalled = run.is_signalled;
-  json["run"] = {{"command", json_texts(run.command)},
-                 {"status", is_signalled ? Json() : Json(run.status)},
-                 {"signal", is_signalled ? Json(run.status) : Json()},
+  json["run"] = {{"command", run.command},
+                 {"status", run.is_signalled ? Json() : Json(run.status)},
+                 {"signal", run.is_signalled ? Json(run.status) : Json()},
                  {"traced_processes", run.processes},
-                 {"remarks", json_texts(run.remarks)}};
-  return dump(json);
+                 {"remarks", run.remarks}};
+  return dump(std::move(json));
 }
 
 }  // namespace symdoctor::report

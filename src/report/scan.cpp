@@ -1,5 +1,3 @@
-#include "symdoctor/report/scan.h"
-
 #include <fmt/format.h>
 
 #include "json_parts.h"
@@ -7,7 +5,6 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/report/text.h"
 
 namespace symdoctor::report {
 namespace {
@@ -49,12 +46,10 @@ std::string render_text(const Scan& scan, const Style& style) {
 std::string render_json(const Scan& scan) {
   Json json = json_of(scan.report);
   json["file_count"] = scan.file_count;
-  json["scanned"] = Json::array();
-  for (const Scanned& one : scan.scanned) {
-    json["scanned"].push_back(
-        {{"kind", one.kind}, {"path", json_text(one.path)}, {"chosen_by", json_text_or_null(one.chosen_by)}});
-  }
-  return dump(json);
+  json["scanned"] = mapped(scan.scanned, [](const Scanned& one) -> Json {
+    return {{"kind", one.kind}, {"path", one.path}, {"chosen_by", or_null(one.chosen_by)}};
+  });
+  return dump(std::move(json));
 }
 
 }  // namespace symdoctor::report

@@ -90,10 +90,8 @@ std::string offer_to_install(const Fix& fix, const Style& style) {
 }  // namespace
 
 std::string render_supposed(const Report& report, const Style& style) {
-  std::vector<std::string> moves;
-  for (const PackageMove& move : report.launch.supposed.value_or(std::vector<PackageMove>())) {
-    moves.push_back(describe(move));
-  }
+  const auto moves = mapped(report.launch.supposed.value_or(std::vector<PackageMove>()),
+                            [](const PackageMove& move) { return describe(move); });
   return !report.launch.supposed || style.verbosity == Verbosity::quiet
              ? ""
              : footnotes("with", {moves.empty() ? "no package would change" : join(moves, ", ")}, style) + "\n";

@@ -7,8 +7,7 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/report/text.h"
-#include "symdoctor/report/tree.h"
+#include "symdoctor/report/results.h"
 
 namespace symdoctor::report {
 namespace {

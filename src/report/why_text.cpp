@@ -5,8 +5,7 @@
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/names/demangle.h"
-#include "symdoctor/report/text.h"
-#include "symdoctor/report/why.h"
+#include "symdoctor/report/results.h"
 
 namespace symdoctor::report {
 namespace {

@@ -24,6 +24,7 @@ struct Option {
   [[nodiscard]] bool is_positional() const { return !name.starts_with('-'); }
 };
 
+[[nodiscard]] std::vector<Option> in_group(const std::string& group, std::vector<Option> options);
 [[nodiscard]] std::vector<Option> combined(std::initializer_list<std::vector<Option>> groups);
 
 // What was typed, in its order. A flag's value is empty.
@@ -45,8 +46,8 @@ struct Command {
   std::string summary;
   std::vector<std::string> examples;
   std::vector<Option> options;
-  // Returns the exit status. An error is printed for it, in the format that was asked for.
-  std::function<Result<int>(const Arguments&)> run;
+  // Returns the exit status. An Error that it throws is printed for it, in the format that was asked for.
+  std::function<int(const Arguments&)> run;
   int error_status = 2;
   int stream = 1;                     // The descriptor of its report when there is no -o.
   bool takes_a_command_line = false;  // Its own options end at the first word that is none, with or without `--`.

@@ -1,5 +1,5 @@
-#include "commands.h"
 #include "generators.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 
@@ -92,12 +92,9 @@ std::string bash_case(const Command& command) {
 }  // namespace
 
 std::string bash_completions(const std::vector<Command>& commands) {
-  std::string cases;
-  for (const Command& command : commands) {
-    cases += bash_case(command);
-  }
-  return replace_all(replace_all(k_bash_script, "@COMMANDS@", shell_word(join(names_of(commands), " "))), "@CASES@",
-                     cases);
+  const std::string cases = join(mapped(commands, bash_case), "");
+  return replace_all(replace_all(k_bash_script, "@COMMANDS@", shell_word(join(mapped(commands, &Command::name), " "))),
+                     "@CASES@", cases);
 }
 
 }  // namespace symdoctor::cli

@@ -1,4 +1,5 @@
 #include "generators.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 
 namespace symdoctor::cli {
@@ -76,11 +77,7 @@ std::string fish_command(const Command& command) {
 }  // namespace
 
 std::string fish_completions(const std::vector<Command>& commands) {
-  std::string out(k_fish_start);
-  for (const Command& command : commands) {
-    out += "\n" + fish_command(command);
-  }
-  return out;
+  return fmt::format("{}\n{}", k_fish_start, join(mapped(commands, fish_command), "\n"));
 }
 
 }  // namespace symdoctor::cli

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "json_parts.h"
 #include "symdoctor/base/escape.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/report/rules.h"
-#include "symdoctor/report/text.h"
 
 namespace symdoctor::report {
 namespace {
@@ -36,9 +36,18 @@ Finding as_finding(const rules::RuleCard::Sample& sample) {
   return finding;
 }
 
+Json json_of_sample(const rules::RuleCard::Sample& sample) {
+  const auto& [miss, advice] = sample;
+  return {{"error", json_of(miss)},
+          {"title", advice.title},
+          {"explanation", advice.explanation},
+          {"fixes", mapped(advice.fixes, [](const Fix& fix) { return json_of(fix); })},
+          {"avoid", advice.avoid}};
+}
+
 }  // namespace
 
-std::string render_rule_list(const std::vector<rules::RuleCard>& cards, const Style& style) {
+std::string render_text(const std::vector<rules::RuleCard>& cards, const Style& style) {
   std::size_t width = 0;
   for (const rules::RuleCard& card : cards) {
     width = std::max(width, card.id.size());
@@ -51,12 +60,8 @@ std::string render_rule_list(const std::vector<rules::RuleCard>& cards, const St
   return text;
 }
 
-std::string render_rule(const rules::RuleCard& card, const Style& style) {
-  std::vector<std::string> causes;
-  causes.reserve(card.causes.size());
-  for (const Cause cause : card.causes) {
-    causes.emplace_back(name_of(cause));
-  }
+std::string render_text(const rules::RuleCard& card, const Style& style) {
+  const auto causes = mapped<std::string>(card.causes, [](Cause cause) { return name_of(cause); });
   std::string text = paragraph(style, paint(style, Ink::strong, card.id + ": "), card.id.size() + 2, 2, card.summary);
   text += rows(style, "file", card.file.empty() ? std::vector<std::string>() : std::vector{card.file});
   text += rows(style, "matches", card.matches);
@@ -70,7 +75,7 @@ std::string render_rule(const rules::RuleCard& card, const Style& style) {
   return std::string(trim(text, "\n")) + "\n";
 }
 
-std::string render_rule_check(const rules::ExampleResults& results, const Style& style) {
+std::string render_text(const rules::ExampleResults& results, const Style& style) {
   std::string text;
   for (const std::string& fault : results.faults) {
     text += fmt::format("{} {}\n", paint(style, Ink::error, "error:"), escaped(fault));
@@ -80,6 +85,31 @@ std::string render_rule_check(const rules::ExampleResults& results, const Style&
                                                        : fmt::format("{} of {} failed", results.faults.size(),
                                                                      count_of(results.examples, "example"));
   return text + fmt::format("{} read; {}\n", count_of(results.rules, "rule"), outcome);
+}
+
+std::string render_json(const std::vector<rules::RuleCard>& cards) {
+  Json document = json_document();
+  Json& list = document["rules"] = Json::array();
+  for (const rules::RuleCard& card : cards) {
+    list.push_back({{"id", card.id},
+                    {"summary", card.summary},
+                    {"file", or_null(card.file)},
+                    {"causes", mapped(card.causes, [](Cause cause) { return name_of(cause); })},
+                    {"matches", card.matches},
+                    {"references", card.references},
+                    {"example", card.sample ? json_of_sample(*card.sample) : Json()}});
+  }
+  return dump(std::move(document));
+}
+
+std::string render_json(const rules::RuleCard& card) {
+  return render_json(std::vector{card});
+}
+
+std::string render_json(const rules::ExampleResults& results) {
+  Json document = json_document();
+  document["check"] = {{"rules", results.rules}, {"examples", results.examples}, {"faults", results.faults}};
+  return dump(std::move(document));
 }
 
 }  // namespace symdoctor::report
