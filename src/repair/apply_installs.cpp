@@ -21,61 +21,55 @@ class InstallRun {
   InstallRun(const Job& job, const Lock& lock, const Subject& start)
       : m_job(job), m_lock(lock), m_start(start), m_trials{install::Scratch(start.environment()), job.before_trying} {}
 
-  Result<Plan> run(const std::function<bool(const Plan&)>& confirm) {
+  Plan run(const std::function<bool(const Plan&)>& confirm) {
     constexpr int k_most_plans = 4;
-    Result<Plan> next = make_plan(m_start, m_job.choice, Means::files, &m_trials);
-    Plan whole = next.value_or(Plan());
+    const auto plan_for = [this](const Subject& subject) {
+      return make_plan(subject, m_job.choice, Means::files, &m_trials);
+    };
+    Plan next = or_roll_back(m_lock, m_start, [&] { return plan_for(m_start); });
+    Plan whole = next;
     whole.repairs.clear();
-    for (int count = 1; next; ++count) {
-      const bool is_new = first_where(next->repairs, [&](const Repair& one) {
-                            return !m_trials.applied.contains(packages::command_of(one.fix));
-                          }) != nullptr;
-      const bool may_go_on = is_new && count <= k_most_plans;
-      if (may_go_on && !confirm(*next)) {
-        return give_up(whole, "it was not enough, and the next step was declined").map([&] {
-          return count == 1 ? *next : whole;
-        });
+    for (int count = 1;; ++count) {
+      const auto is_new = [&](const Repair& one) { return !m_trials.applied.contains(packages::command_of(one.fix)); };
+      const bool may_go_on = any_of(next.repairs, is_new) && count <= k_most_plans;
+      if (may_go_on && !confirm(next)) {
+        give_up(whole, "it was not enough, and the next step was declined");
+        return count == 1 ? next : whole;
       }
-      const Result<Progress> progress = may_go_on ? advance(*next, whole) : Progress::none;
-      if (!progress || *progress == Progress::cured) {
-        return progress.map([&](Progress /*cured*/) { return whole; });
+      const Progress progress =
+          may_go_on ? or_roll_back(m_lock, m_start, [&] { return advance(next, whole); }) : Progress::none;
+      const bool had_begun = !whole.applied.empty();
+      if (progress == Progress::none) {
+        give_up(whole, "after it the real import failed, so it was undone: " + m_error);
       }
-      if (*progress == Progress::none) {
-        const bool had_begun = !whole.applied.empty();
-        if (const Result<void> undone = give_up(whole, "after it the real import failed, so it was undone: " + m_error);
-            !undone || !had_begun) {
-          return undone.map([&] { return whole; });
-        }
+      if (progress == Progress::cured || (progress == Progress::none && !had_begun)) {
+        return whole;
       }
-      next = look_at_target(m_job).and_then(
-          [&](const Subject& subject) { return make_plan(subject, m_job.choice, Means::files, &m_trials); });
+      next = or_roll_back(m_lock, m_start, [&] { return plan_for(look_at_target(m_job)); });
     }
-    return tl::unexpected(after_failure(m_lock, m_start, next.error()));
   }
 
  private:
   enum class Progress { none, uncovered_more, cured };
 
-  Result<Progress> advance(Plan plan, Plan& whole) {
-    const Result<Subject> before = look_at_target(m_job);
-    const std::string& prefix = m_start.location.prefix;
-    Result<void> done = before.map([](const Subject& /*subject*/) {});
-    if (done && whole.applied.empty() && packages_present(before->system.records, prefix) != m_present) {
-      done = failure("the packages have changed since the plan was made");
+  Progress advance(Plan plan, Plan& whole) {
+    const Subject before = look_at_target(m_job);
+    if (whole.applied.empty() && packages_present(before.system.records, m_start.location.prefix) != m_present) {
+      fail("the packages have changed since the plan was made");
     }
-    done = done.and_then([&] { return carry_out(m_lock, m_job, *before, plan); });
-    const Result<Subject> after = done ? look_at_target(m_job) : pass_on(done);
-    const std::vector<LoadCheck> checks = after ? target::check_loading(after->targets) : std::vector<LoadCheck>();
-    if (!after || process::was_interrupted()) {
-      return tl::unexpected(after_failure(m_lock, m_start, after ? Error{"interrupted"} : after.error()));
+    carry_out(m_lock, m_job, before, plan);
+    const Subject after = look_at_target(m_job);
+    const std::vector<LoadCheck> checks = target::check_loading(after.targets);
+    if (process::was_interrupted()) {
+      fail("interrupted");
     }
     for (const Repair& repair : plan.repairs) {
       m_trials.applied.insert(packages::command_of(repair.fix));
     }
     append(whole.repairs, plan.repairs);
     append(whole.applied, plan.applied);
-    Report outcome = examine(*after, false);
-    run::add_checks(after->system, after->targets, checks, outcome);
+    Report outcome = examine(after, false);
+    run::add_checks(after.system, after.targets, checks, outcome);
     for (std::size_t at = 0; at < checks.size(); ++at) {
       const bool was_promised =
           at >= plan.outcome.targets.size() || plan.outcome.targets[at].verdict <= Verdict::unknown;
@@ -90,12 +84,12 @@ class InstallRun {
     }
     whole.outcome = std::move(outcome);
     whole.checks = checks;
-    whole.pending = after->pending;
+    whole.pending = after.pending;
     whole.rejected = m_trials.rejected;
     return Progress::cured;
   }
 
-  Result<void> give_up(Plan& whole, const std::string& reason) {
+  void give_up(Plan& whole, const std::string& reason) {
     for (const Repair& repair : std::exchange(whole.repairs, {})) {
       m_trials.reject(repair.fix, reason);
     }
@@ -104,9 +98,9 @@ class InstallRun {
                   [&](const Repair& other) { return m_trials.applied.contains(packages::command_of(other.fix)); });
     whole.outcome = whole.report;
     whole.rejected = m_trials.rejected;
-    return roll_back(m_lock, m_start)
-               ? Result<void>()
-               : failure("the repair did not work and is not wholly undone; run `symdoctor fix --undo`");
+    if (!roll_back(m_lock, m_start)) {
+      fail("the repair did not work and is not wholly undone; run `symdoctor fix --undo`");
+    }
   }
 
   const Job& m_job;
@@ -119,19 +113,17 @@ class InstallRun {
 
 }  // namespace
 
-Result<Plan> apply_installs(const Job& job, const std::function<bool(const Plan&)>& confirm) {
-  const Result<Subject> first = look_at_target(job);
+Plan apply_installs(const Job& job, const std::function<bool(const Plan&)>& confirm) {
+  const Result<Subject> first = caught([&] { return look_at_target(job); });
   if (!first || !obstacle_to_recording(first->system, first->location).empty()) {
-    return plan(job);
+    return or_throw(plan(job));
   }
   process::catch_interrupts();
-  const Result<Lock> lock = Lock::take(first->location.home, job.before_waiting);
-  const auto rolled_back = lock.and_then([&](const Lock& held) { return roll_back_incomplete(held, first->location); });
-  const Result<Subject> start = rolled_back ? look_at_target(job) : pass_on(rolled_back);
-  Result<Plan> done = start ? InstallRun(job, *lock, *start).run(confirm) : pass_on(start);
-  if (done) {
-    done->rolled_back = *rolled_back;
-  }
+  const Lock lock = Lock::take(first->location.home, job.before_waiting);
+  const std::vector<RecordedRepair> rolled_back = roll_back_incomplete(lock, first->location);
+  const Subject start = look_at_target(job);
+  Plan done = InstallRun(job, lock, start).run(confirm);
+  done.rolled_back = rolled_back;
   return done;
 }
 

@@ -28,11 +28,8 @@ elf::Links patched(elf::Links links, const std::vector<Patch>& patches) {
 }
 
 auto comparable(const elf::Links& links) {
-  std::vector<std::pair<elf::Need::Kind, std::string_view>> needs;
-  needs.reserve(links.needs.size());
-  for (const elf::Need& need : links.needs) {
-    needs.emplace_back(need.kind, need.name);
-  }
+  auto needs =
+      mapped(links.needs, [](const elf::Need& need) { return std::pair(need.kind, std::string_view(need.name)); });
   std::stable_sort(needs.begin(), needs.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   return std::tuple(needs, links.rpath, links.runpath, links.stack);
 }
@@ -44,13 +41,11 @@ auto traits_of(const elf::File& file) {
 }
 
 auto comparable(const elf::File& file, const std::vector<elf::Symbol>& symbols) {
-  std::vector<std::tuple<std::string_view, std::string_view, std::string_view, int, int, bool>> list;
-  list.reserve(symbols.size());
-  for (const elf::Symbol& symbol : symbols) {
+  using Traits = std::tuple<std::string_view, std::string_view, std::string_view, int, int, bool>;
+  std::vector<Traits> list = mapped(symbols, [&file](const elf::Symbol& symbol) {
     const elf::Version& version = elf::version_of(file, symbol);
-    list.emplace_back(symbol.name, version.name, version.library, symbol.binding, symbol.type,
-                      symbol.is_hidden_version);
-  }
+    return Traits(symbol.name, version.name, version.library, symbol.binding, symbol.type, symbol.is_hidden_version);
+  });
   std::sort(list.begin(), list.end());
   return list;
 }
@@ -78,39 +73,39 @@ std::string_view damage(const elf::File& old, const elf::File& now, const std::v
   return {};
 }
 
-Result<std::string> edited(const Write& write, Bytes old) {
+std::string edited(const Write& write, Bytes old) {
   const auto before = elf::parse(old);
   if (!before) {
-    return failure("cannot edit {}: {}", write.path, before.error().detail);
+    fail("cannot edit {}: {}", write.path, before.error().detail);
   }
   auto bytes = process::Lief().edit(old, write.patches);
   if (!bytes) {
-    return failure("cannot edit {}: {}", write.path, bytes.error().message);
+    fail("cannot edit {}: {}", write.path, bytes.error().message);
   }
   const auto after = elf::parse(*bytes);
   if (const std::string_view part = after ? damage(*before, *after, write.patches) : "layout"; !part.empty()) {
-    return failure("cannot edit {}: LIEF's result is wrong in its {}", write.path, part);
+    fail("cannot edit {}: LIEF's result is wrong in its {}", write.path, part);
   }
   return std::move(*bytes);
 }
 
-Result<std::string> stub(const Patch& patch, std::uint16_t machine) {
+std::string stub(const Patch& patch, std::uint16_t machine) {
   auto bytes = process::Lief().stub(machine, std::string(base_name(patch.path)), patch.functions);
   if (!bytes) {
-    return failure("cannot make {}: {}", patch.path, bytes.error().message);
+    fail("cannot make {}: {}", patch.path, bytes.error().message);
   }
   const auto file = elf::parse(*bytes);
   const auto is_defined = [&](const auto& function) { return elf::exports(*file, function.first); };
   if (!file || elf::exported_symbols(*file).size() != patch.functions.size() ||
       !std::all_of(patch.functions.begin(), patch.functions.end(), is_defined)) {
-    return failure("cannot make {}: LIEF's result does not define the functions", patch.path);
+    fail("cannot make {}: LIEF's result does not define the functions", patch.path);
   }
   return std::move(*bytes);
 }
 
 }  // namespace
 
-Result<std::string> contents_for(const Write& write, Bytes old, std::uint16_t machine) {
+std::string contents_for(const Write& write, Bytes old, std::uint16_t machine) {
   if (write.patches.empty()) {
     return write.text;
   }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
@@ -21,8 +22,11 @@ namespace {
 
 using process::Descriptor;
 
-tl::unexpected<Error> cannot(std::string_view action, const std::string& path) {
-  return failure("cannot {} {}: {}", action, path, std::strerror(errno));
+// Throws the reason that is in errno.
+void check(bool is_done, std::string_view action, std::string_view path) {
+  if (!is_done) {
+    fail("cannot {} {}: {}", action, path, std::strerror(errno));
+  }
 }
 
 mode_t mode_of_folder_of(const std::string& path) {
@@ -60,100 +64,77 @@ bool take_after(const std::string& model, int file) {
   return fchmod(file, status.st_mode & ALLPERMS) == 0;
 }
 
-Result<void> copy(const std::string& from, const std::string& to) {
+void copy(const std::string& from, const std::string& to) {
   const auto disk = files::real_file_system();
   if (const auto destination = disk->read_link(from)) {
-    return make_symlink(to, *destination);
+    make_symlink(to, *destination);
+    return;
   }
   const auto contents = disk->read(from);
   struct stat status{};
-  if (!contents || stat(from.c_str(), &status) != 0) {
-    return cannot("read", from);
-  }
-  Result<void> written = write_new_file(to, contents->bytes, from);
+  check(contents && stat(from.c_str(), &status) == 0, "read", from);
+  write_new_file(to, contents->bytes, from);
   const std::array times{status.st_atim, status.st_mtim};
   utimensat(AT_FDCWD, to.c_str(), times.data(), 0);
-  return written;
 }
 
 }  // namespace
 
 // Some file systems cannot sync a folder, and order its changes by other means.
-Result<void> sync_folder_of(const std::string& path) {
+void sync_folder_of(const std::string& path) {
   const std::string name(dir_name(path));
   const Descriptor folder(open(name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (folder && fsync(folder.number()) != 0 && errno != EINVAL && errno != ENOTSUP) {
-    return cannot("write to", name);
-  }
-  return {};
+  check(!folder || fsync(folder.number()) == 0 || errno == EINVAL || errno == ENOTSUP, "write to", name);
 }
 
-Result<std::optional<struct stat>> look_at(const std::string& path) {
+bool is_absent(const std::string& path) {
   struct stat status{};
-  if (lstat(path.c_str(), &status) == 0) {
-    return status;
-  }
-  if (errno == ENOENT || errno == ENOTDIR) {
-    return std::nullopt;
-  }
-  return cannot("look at", path);
+  return lstat(path.c_str(), &status) != 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
-Result<void> make_folder(const std::string& path) {
+void make_folder(const std::string& path) {
   const mode_t mask = umask(0);
   const int result = mkdir(path.c_str(), S_IRWXU | (mode_of_folder_of(path) & 0775));
   umask(mask);
-  if (result != 0) {
-    return errno == EEXIST ? Result<void>() : cannot("make the folder", path);
+  check(result == 0 || errno == EEXIST, "make the folder", path);
+  if (result == 0) {
+    sync_folder_of(path);
   }
-  return sync_folder_of(path);
 }
 
-Result<void> write_new_file(const std::string& path, Bytes bytes, const std::string& model) {
+void write_new_file(const std::string& path, Bytes bytes, const std::string& model) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk, and not our end.
   Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!file) {
-    return cannot("write in", std::string(dir_name(path)));
-  }
-  while (!bytes.empty()) {
-    const ssize_t count = write(file.number(), bytes.data(), bytes.size());
-    if (count < 0) {
-      return cannot("write in", std::string(dir_name(path)));
-    }
-    bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
+  check(file && process::write_all(file.number(), bytes) == 0, "write in", dir_name(path));
   if (model.empty()) {
     fchmod(file.number(), 0600 | (mode_of_folder_of(path) & 0664));
-  } else if (!take_after(model, file.number())) {
-    return cannot("keep the mode and the owner of", model);
+  } else {
+    check(take_after(model, file.number()), "keep the mode and the owner of", model);
   }
-  if (fsync(file.number()) != 0 || !file.close()) {
-    return cannot("write in", std::string(dir_name(path)));
-  }
-  return sync_folder_of(path);
+  check(fsync(file.number()) == 0 && file.close(), "write in", dir_name(path));
+  sync_folder_of(path);
 }
 
-Result<void> make_symlink(const std::string& path, const std::string& destination) {
-  if (symlink(destination.c_str(), path.c_str()) != 0) {
-    return cannot("make a link in", std::string(dir_name(path)));
-  }
-  return sync_folder_of(path);
+void make_symlink(const std::string& path, const std::string& destination) {
+  check(symlink(destination.c_str(), path.c_str()) == 0, "make a link in", dir_name(path));
+  sync_folder_of(path);
 }
 
-Result<void> duplicate(const std::string& from, const std::string& to) {
-  return linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), 0) == 0 ? sync_folder_of(to) : copy(from, to);
+void duplicate(const std::string& from, const std::string& to) {
+  linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), 0) == 0 ? sync_folder_of(to) : copy(from, to);
 }
 
-Result<void> move_over(const std::string& from, const std::string& to) {
-  return std::rename(from.c_str(), to.c_str()) == 0 ? sync_folder_of(to) : cannot("put in place", to);
+void move_over(const std::string& from, const std::string& to) {
+  check(std::rename(from.c_str(), to.c_str()) == 0, "put in place", to);
+  sync_folder_of(to);
 }
 
-Result<void> remove_file(const std::string& path) {
+void remove_file(const std::string& path) {
   // Looking first matters on a read-only file system, where unlink fails even for what is not there.
-  if (const auto status = look_at(path); status && !*status) {
-    return {};
+  if (!is_absent(path)) {
+    check(unlink(path.c_str()) == 0, "remove", path);
+    sync_folder_of(path);
   }
-  return unlink(path.c_str()) == 0 ? sync_folder_of(path) : cannot("remove", path);
 }
 
 void remove_folder_if_empty(const std::string& path) {

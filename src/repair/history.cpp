@@ -9,16 +9,12 @@
 #include "symdoctor/base/text.h"
 #include "symdoctor/repair/activation.h"
 #include "symdoctor/repair/repair.h"
-#include "symdoctor/repair/transaction.h"
+#include "transaction.h"
 
 namespace symdoctor::repair {
 namespace {
 
 using journal::Entry;
-
-Result<std::vector<Entry>> entries_at(const JournalLocation& location) {
-  return journal::read_entries(*files::real_file_system(), location.home);
-}
 
 bool is_named(const Entry& entry, const std::string& id) {
   return id.empty() || id == std::to_string(entry.id) || id == entry.fix;
@@ -61,121 +57,99 @@ std::string refusal(const JournalLocation& location, const Entry& entry, const s
   return "";
 }
 
-Result<void> drop(const JournalLocation& location, const Entry& entry, const std::vector<Entry>& entries,
-                  History& history) {
+void drop(const JournalLocation& location, const Entry& entry, const std::vector<Entry>& entries, History& history) {
   if (!entry.install) {
-    return failure("it changed no package");
+    fail("it changed no package");
   }
   if (is_incomplete(location.home, entry, entries) && check_undo(location.home, entry)) {
-    return failure("it is incomplete, so undo it");
+    fail("it is incomplete, so undo it");
   }
   const RecordedRepair dropped = summarize(location, entry, RepairState::dropped);
-  return remove_file(journal::entry_path(location.home, entry.id)).map([&] { history.repairs.push_back(dropped); });
+  remove_file(journal::entry_path(location.home, entry.id));
+  history.repairs.push_back(dropped);
 }
 
 // Returns the refusals.
-Result<std::vector<std::string>> take_back_at(const JournalLocation& location, const Undo& wish,
-                                              const Environment& shell, History& history) {
-  const Result<Lock> lock = Lock::take(location.home, wish.before_waiting);
-  Result<std::vector<Entry>> entries = lock.and_then([&](const Lock& /*held*/) { return entries_at(location); });
-  if (!entries) {
-    return pass_on(entries);
-  }
+std::vector<std::string> take_back_at(const JournalLocation& location, const Undo& wish, const Environment& shell,
+                                      History& history) {
+  const Lock lock = Lock::take(location.home, wish.before_waiting);
+  std::vector<Entry> entries = entries_in(location.home);
   std::vector<std::string> refusals;
-  for (std::size_t i = entries->size(); i-- > 0;) {
-    const Entry entry = (*entries)[i];
+  for (std::size_t i = entries.size(); i-- > 0;) {
+    const Entry entry = entries[i];
     if (!is_named(entry, wish.id)) {
       continue;
     }
     if (wish.drops) {
-      if (const Result<void> done = drop(location, entry, *entries, history);
+      if (const Result<void> done = caught([&] { drop(location, entry, entries, history); });
           !done && (entry.install || !wish.id.empty())) {
         refusals.push_back(fmt::format("repair {} is not dropped: {}", entry.id, done.error().message));
       }
       continue;
     }
-    if (const std::string reason = refusal(location, entry, *entries, wish); !reason.empty()) {
+    if (const std::string reason = refusal(location, entry, entries, wish); !reason.empty()) {
       refusals.push_back(fmt::format("repair {} is not undone: {}", entry.id, reason));
       continue;
     }
-    const auto kept = undo(*lock, entry);
+    const auto kept = caught([&] { return undo(lock, entry); });
     if (!kept) {
-      return failure("{}; run `symdoctor fix --undo` again to finish", kept.error().message);
+      fail("{}; run `symdoctor fix --undo` again to finish", kept.error().message);
     }
     append(history.kept, *kept);
     history.repairs.push_back(summarize(location, entry, RepairState::undone));
     for (const auto& [name, value] : deactivation(shell, entry)) {
       history.for_this_shell[name] = value;
     }
-    entries->erase(entries->begin() + static_cast<std::ptrdiff_t>(i));
+    entries.erase(entries.begin() + static_cast<std::ptrdiff_t>(i));
   }
   return refusals;
 }
 
 // Numbers start from 1 in each journal, so an id means the first journal that has it: the environment's.
-Result<std::vector<JournalLocation>> locations_with(const std::vector<JournalLocation>& locations,
-                                                    const std::string& id) {
+JournalLocation location_with(const std::vector<JournalLocation>& locations, const std::string& id) {
   for (const JournalLocation& location : locations) {
-    const auto entries = entries_at(location);
-    if (!entries) {
-      return pass_on(entries);
-    }
-    if (std::any_of(entries->begin(), entries->end(), [&](const Entry& entry) { return is_named(entry, id); })) {
-      return std::vector{location};
+    if (any_of(entries_in(location.home), [&](const Entry& entry) { return is_named(entry, id); })) {
+      return location;
     }
   }
-  return failure("there is no repair `{}`; `symdoctor fix --list` shows those that were applied", id);
+  fail("there is no repair `{}`; `symdoctor fix --list` shows those that were applied", id);
 }
 
 }  // namespace
 
 Result<History> list(const System& system, const std::string& python) {
-  const auto locations = locations_to_review(system, python);
-  if (!locations) {
-    return pass_on(locations);
-  }
-  History history;
-  for (const JournalLocation& location : *locations) {
-    const auto entries = entries_at(location);
-    if (!entries) {
-      return pass_on(entries);
+  return caught([&] {
+    History history;
+    for (const JournalLocation& location : locations_to_review(system, python)) {
+      const std::vector<Entry> entries = entries_in(location.home);
+      history.journals.push_back(location.home);
+      for (const Entry& entry : entries) {
+        history.repairs.push_back(summarize(location, entry, state_of(location.home, entry, entries)));
+      }
     }
-    history.journals.push_back(location.home);
-    for (const Entry& entry : *entries) {
-      history.repairs.push_back(summarize(location, entry, state_of(location.home, entry, *entries)));
-    }
-  }
-  return history;
+    return history;
+  });
 }
 
 Result<History> take_back(const System& system, const std::string& python, const Undo& undo) {
-  auto locations = locations_to_review(system, python);
-  if (locations && !undo.id.empty()) {
-    locations = locations_with(*locations, undo.id);
-  }
-  if (!locations) {
-    return pass_on(locations);
-  }
-  History history;
-  std::vector<std::string> refusals;
-  for (const JournalLocation& location : *locations) {
-    history.journals.push_back(location.home);
-    if (!system.files().is_folder(location.home)) {
-      continue;
+  return caught([&] {
+    const std::vector<JournalLocation> all = locations_to_review(system, python);
+    History history;
+    std::vector<std::string> refusals;
+    for (const JournalLocation& location : undo.id.empty() ? all : std::vector{location_with(all, undo.id)}) {
+      history.journals.push_back(location.home);
+      if (system.files().is_folder(location.home)) {
+        append(refusals, take_back_at(location, undo, system.launch.environment, history));
+      }
     }
-    const auto refused = take_back_at(location, undo, system.launch.environment, history);
-    if (!refused) {
-      return pass_on(refused);
+    if (refusals.empty()) {
+      return history;
     }
-    append(refusals, *refused);
-  }
-  if (refusals.empty()) {
-    return history;
-  }
-  for (const RecordedRepair& repair : history.repairs) {
-    refusals.push_back(fmt::format("repair {} is {}", repair.id, name_of(repair.state)));
-  }
-  return failure("{}", join(refusals, "; "));
+    for (const RecordedRepair& repair : history.repairs) {
+      refusals.push_back(fmt::format("repair {} is {}", repair.id, name_of(repair.state)));
+    }
+    fail("{}", join(refusals, "; "));
+  });
 }
 
 }  // namespace symdoctor::repair

@@ -32,7 +32,7 @@ JournalLocation location_at(const System& system, const std::string& folder) {
 }
 
 // It need not hold a Python that works, or any: an undo must be possible in whatever state the environment is.
-Result<std::string> named_prefix(const System& system, const std::string& option) {
+std::string named_prefix(const System& system, const std::string& option) {
   const std::string given = join_path(system.launch.cwd, option);
   for (const std::string& folder : {given, std::string(dir_name(dir_name(given)))}) {
     const bool may_be = folder == given || base_name(dir_name(given)) == "bin";
@@ -40,7 +40,8 @@ Result<std::string> named_prefix(const System& system, const std::string& option
       return folder;
     }
   }
-  return system.chosen_python(option).map([](const auto& python) { return python ? python->prefix : ""; });
+  const Python python = or_throw(system.chosen_python(option));
+  return python ? python->prefix : "";
 }
 
 std::string activated_prefix(const System& system) {
@@ -53,7 +54,7 @@ std::string activated_prefix(const System& system) {
   return "";
 }
 
-Result<std::string> prefix_for(const System& system, const target::LaunchPlan& target) {
+std::string prefix_for(const System& system, const target::LaunchPlan& target) {
   const files::FileSystem& files = system.files();
   if (!target.target.python.empty()) {
     return named_prefix(system, target.target.python);
@@ -87,18 +88,16 @@ std::string environment_around(const files::FileSystem& files, const std::string
   return "";
 }
 
-Result<JournalLocation> location_for(const System& system, const target::LaunchPlan& target) {
-  return prefix_for(system, target).map([&](const std::string& prefix) {
-    JournalLocation location = location_at(system, prefix);
-    if (const JournalLocation outside = location_outside(system);
-        system.root.empty() && is_closed(location) && !outside.home.empty()) {
-      location.home = outside.home;
-    }
-    return location;
-  });
+JournalLocation location_for(const System& system, const target::LaunchPlan& target) {
+  JournalLocation location = location_at(system, prefix_for(system, target));
+  if (const JournalLocation outside = location_outside(system);
+      system.root.empty() && is_closed(location) && !outside.home.empty()) {
+    location.home = outside.home;
+  }
+  return location;
 }
 
-Result<std::vector<JournalLocation>> locations_to_review(const System& system, const std::string& option) {
+std::vector<JournalLocation> locations_to_review(const System& system, const std::string& option) {
   std::vector<JournalLocation> locations;
   const auto add = [&](const JournalLocation& location) {
     const auto is_same = [&](const JournalLocation& other) { return other.home == location.home; };
@@ -117,11 +116,7 @@ Result<std::vector<JournalLocation>> locations_to_review(const System& system, c
     add(location_outside(system));
     return locations;
   }
-  const Result<std::string> prefix = named_prefix(system, option);
-  if (!prefix) {
-    return pass_on(prefix);
-  }
-  add(location_at(system, *prefix));
+  add(location_at(system, named_prefix(system, option)));
   if (!locations.empty() && is_closed(locations.front())) {
     add(location_outside(system));
   }

@@ -19,9 +19,9 @@ struct JournalLocation {
 // The conda environment or venv that a real path lies in; empty for none.
 [[nodiscard]] std::string environment_around(const files::FileSystem& files, const std::string& path);
 
-[[nodiscard]] Result<JournalLocation> location_for(const System& system, const target::LaunchPlan& target);
+[[nodiscard]] JournalLocation location_for(const System& system, const target::LaunchPlan& target);
 // Where --list and --undo look: the environment, and without --python also the user's own journal.
-[[nodiscard]] Result<std::vector<JournalLocation>> locations_to_review(const System& system, const std::string& option);
+[[nodiscard]] std::vector<JournalLocation> locations_to_review(const System& system, const std::string& option);
 
 [[nodiscard]] RecordedRepair summarize(const JournalLocation& location, const journal::Entry& entry, RepairState state);
 

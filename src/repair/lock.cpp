@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <cstring>
@@ -8,19 +9,17 @@
 #include "durable.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/repair/transaction.h"
+#include "transaction.h"
 
 namespace symdoctor::repair {
 namespace {
 
-Result<void> make_folders(const std::string& path) {
+void make_folders(const std::string& path) {
   const std::string parent(dir_name(path));
   if (access(parent.c_str(), F_OK) != 0 && errno == ENOENT) {
-    if (Result<void> made = make_folders(parent); !made) {
-      return made;
-    }
+    make_folders(parent);
   }
-  return make_folder(path);
+  make_folder(path);
 }
 
 bool is_still_at(const std::string& path, const process::Descriptor& file) {
@@ -31,13 +30,15 @@ bool is_still_at(const std::string& path, const process::Descriptor& file) {
 
 }  // namespace
 
-Result<Lock> Lock::take(const std::string& home, const std::function<void()>& before_waiting) {
+Lock Lock::take(const std::string& home, const std::function<void()>& before_waiting) {
   const std::string path = join_path(home, "lock");
   // The run before us may remove the file that we wait on, and the folder with it.
   for (int attempt = 0; attempt < 100; ++attempt) {
-    if (const Result<void> made = make_folders(home); !made) {
+    try {
+      make_folders(home);
+    } catch (const Error&) {
       remove_folder_if_empty(home);
-      return pass_on(made);
+      throw;
     }
     // For writing, without which NFS grants no lock.
     process::Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
@@ -50,19 +51,19 @@ Result<Lock> Lock::take(const std::string& home, const std::function<void()>& be
       is_locked = flock(file.number(), LOCK_EX) == 0;
     }
     if (!is_locked) {
-      const auto error = failure("cannot lock {}: {}", path, std::strerror(errno));
+      const int error = errno;
       remove_folder_if_empty(home);
-      return error;
+      fail("cannot lock {}: {}", path, std::strerror(error));
     }
     if (is_still_at(path, file)) {
       // All who may write in a shared environment must be able to take it.
-      if (const auto folder = look_at(home); folder && *folder) {
-        fchmod(file.number(), (*folder)->st_mode & 0666);
+      if (struct stat folder{}; lstat(home.c_str(), &folder) == 0) {
+        fchmod(file.number(), folder.st_mode & 0666);
       }
-      return Lock(home, std::move(file));
+      return {home, std::move(file)};
     }
   }
-  return failure("cannot lock {}: it keeps vanishing", path);
+  fail("cannot lock {}: it keeps vanishing", path);
 }
 
 Lock::~Lock() {

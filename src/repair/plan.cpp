@@ -9,8 +9,8 @@
 #include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/process/child.h"
 #include "symdoctor/repair/activation.h"
-#include "symdoctor/repair/transaction.h"
 #include "symdoctor/run/check.h"
+#include "transaction.h"
 #include "writes.h"
 
 namespace symdoctor::repair {
@@ -73,7 +73,7 @@ std::string obstacle_to_fix(const Subject& subject, const Fix& fix, const std::v
   return obstacle_to_recording(subject.system, subject.location);
 }
 
-Result<void> check_choice(const Report& report, const std::string& choice) {
+void check_choice(const Report& report, const std::string& choice) {
   std::vector<std::string> ids;
   for (const Finding& finding : report.findings) {
     for (const Fix& fix : finding.fixes) {
@@ -81,11 +81,9 @@ Result<void> check_choice(const Report& report, const std::string& choice) {
     }
   }
   // Without an error there may be nothing to choose from because the fix is in place already.
-  if (choice.empty() || !has_error(report.findings) || is_in(ids, choice)) {
-    return {};
+  if (!choice.empty() && has_error(report.findings) && !is_in(ids, choice)) {
+    fail("there is no fix `{}` here; {}", choice, ids.empty() ? "none is known" : "choose from " + join(ids, ", "));
   }
-  return failure("there is no fix `{}` here; {}", choice,
-                 ids.empty() ? "none is known" : "choose from " + join(ids, ", "));
 }
 
 }  // namespace
@@ -132,34 +130,21 @@ bool is_among(const std::vector<Repair>& repairs, const Fix& fix) {
   });
 }
 
-Result<Subject> look_at_target(const Job& job) {
-  auto question = job.look();
-  if (!question) {
-    return pass_on(question);
-  }
-  System* const system = &question->first;
-  std::vector<target::LaunchPlan> targets;
+Subject look_at_target(const Job& job) {
+  auto [system, asked] = or_throw(job.look());
+  Subject subject{.system = std::move(system)};
   for (const std::string& name : job.targets) {
-    const auto found = target::find_targets(*system, question->second, name);
-    if (!found) {
-      return pass_on(found);
-    }
-    append(targets, *found);
+    append(subject.targets, or_throw(target::find_targets(subject.system, asked, name)));
   }
-  const Result<JournalLocation> location = location_for(*system, targets.at(0));
-  if (!location) {
-    return pass_on(location);
-  }
-  Subject subject{.system = std::move(*system), .targets = std::move(targets), .location = *location};
-  if (!location->home.empty() && subject.system.root.empty()) {
-    auto entries = journal::read_entries(subject.system.files(), location->home);
-    if (!entries) {
-      return pass_on(entries);
-    }
-    subject.journal = std::move(*entries);
+  subject.location = location_for(subject.system, subject.targets.at(0));
+  if (!subject.location.home.empty() && subject.system.root.empty()) {
+    subject.journal = or_throw(journal::read_entries(subject.system.files(), subject.location.home));
   }
   subject.pending = pending_activation(subject);
-  return (subject.pending.empty() ? Result<void>() : pretend(subject, {subject.pending})).map([&] { return subject; });
+  if (!subject.pending.empty()) {
+    or_throw(pretend(subject, {subject.pending}));
+  }
+  return subject;
 }
 
 Report examine(const Subject& subject, bool may_start) {
@@ -170,22 +155,20 @@ Report examine(const Subject& subject, bool may_start) {
   return report;
 }
 
-Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means, Trials* trials) {
+Plan make_plan(const Subject& subject, const std::string& choice, Means means, Trials* trials) {
   Plan plan{
       .report = examine(subject, trials != nullptr), .journal = subject.location.home, .pending = subject.pending};
   // A plan that was made from files of two moments must not be carried out.
   if (const std::optional<std::string> path = subject.system.files().first_changed()) {
-    return failure("`{}` changed while it was being read; try again when the install has finished", *path);
+    fail("`{}` changed while it was being read; try again when the install has finished", *path);
   }
-  if (const Result<void> known = check_choice(plan.report, choice); !known) {
-    return pass_on(known);
-  }
+  check_choice(plan.report, choice);
   Neighbours neighbours(subject);
   // A lasting cure comes first.
   RepairSequence sequence =
       trials != nullptr ? installs_for(subject, plan.report, choice, *trials, neighbours) : RepairSequence();
   if (process::was_interrupted()) {
-    return failure("interrupted");
+    fail("interrupted");
   }
   if (sequence.repairs.empty()) {
     sequence = best_sequence(subject, plan.report, choice, means, neighbours);
@@ -208,27 +191,27 @@ Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means 
 }
 
 Result<Plan> plan(const Job& job) {
-  return look_at_target(job).and_then([&](const Subject& subject) {
+  return caught([&] {
+    const Subject subject = look_at_target(job);
     Trials trials{install::Scratch(subject.environment()), job.before_trying};
-    Result<Plan> made = make_plan(subject, job.choice, Means::files, job.installs ? &trials : nullptr);
-    if (made && job.checks) {
-      made->checks = target::check_loading(subject.targets);
+    Plan made = make_plan(subject, job.choice, Means::files, job.installs ? &trials : nullptr);
+    if (job.checks) {
+      made.checks = target::check_loading(subject.targets);
     }
     return made;
   });
 }
 
 Result<Plan> plan_for_shell(const Job& job) {
-  Result<Plan> made = look_at_target(job).and_then(
-      [&](const Subject& subject) { return make_plan(subject, job.choice, Means::variables); });
-  if (made) {
-    for (const Repair& repair : made->repairs) {
+  return caught([&] {
+    Plan made = make_plan(look_at_target(job), job.choice, Means::variables);
+    for (const Repair& repair : made.repairs) {
       for (const auto& [name, value] : repair.fix.change.variables) {
-        made->pending[name] = value;
+        made.pending[name] = value;
       }
     }
-  }
-  return made;
+    return made;
+  });
 }
 
 }  // namespace symdoctor::repair

@@ -1,6 +1,7 @@
 #include "snapshot.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -84,15 +85,14 @@ Paths folders_around(const Paths& paths, std::string_view prefix) {
 }
 
 // One call for thousands of files, in place of an fsync for each.
-Result<void> sync_all(const std::string& home) {
+void sync_all(const std::string& home) {
   const process::Descriptor folder(open(home.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!folder || syncfs(folder.number()) != 0) {
-    return failure("cannot write to {}: {}", home, std::strerror(errno));
+    fail("cannot write to {}: {}", home, std::strerror(errno));
   }
-  return {};
 }
 
-Result<void> describe_install(const std::string& prefix, const Staging& staging, Entry& entry) {
+void describe_install(const std::string& prefix, const Staging& staging, Entry& entry) {
   const auto disk = files::real_file_system();
   journal::Install install{.moves = staging.moves, .present = packages_present(packages::Records(disk), prefix)};
   std::vector<std::string> touched = staging.hidden;
@@ -111,7 +111,7 @@ Result<void> describe_install(const std::string& prefix, const Staging& staging,
     folder->second = is_new ? disk->real_path_so_far(folder->first) : folder->second;
     const std::string path = join_path(folder->second, base_name(given));
     if (!is_under(path, prefix) || is_in(split(path, "/"), "..") || is_under(path, journal::home_in(prefix))) {
-      return failure("the installer would change {}, which is not part of the environment", path);
+      fail("the installer would change {}, which is not part of the environment", path);
     }
     const mode_t mode = mode_at(path);
     for (const files::Entry& inner : S_ISDIR(mode) ? disk->list_or_empty(path) : std::vector<files::Entry>()) {
@@ -136,14 +136,14 @@ Result<void> describe_install(const std::string& prefix, const Staging& staging,
     }
   }
   entry.install = std::move(install);
-  return {};
 }
 
-Result<void> save(const std::string& path, const std::string& backup) {
+void save(const std::string& path, const std::string& backup) {
   if (is_history(path)) {
-    return write_new_file(backup, files::real_file_system()->read_or_empty(path).bytes, path);
+    write_new_file(backup, files::real_file_system()->read_or_empty(path).bytes, path);
+  } else if (linkat(AT_FDCWD, path.c_str(), AT_FDCWD, backup.c_str(), 0) != 0) {
+    duplicate(path, backup);
   }
-  return linkat(AT_FDCWD, path.c_str(), AT_FDCWD, backup.c_str(), 0) == 0 ? Result<void>() : duplicate(path, backup);
 }
 
 Paths paths_of(const journal::Install& install) {
@@ -236,7 +236,7 @@ void remove_litter(const std::string& home, const Entry& entry) {
   }
 }
 
-Result<void> remove_new_files(const std::string& home, const Entry& entry, const Paths& kept) {
+void remove_new_files(const std::string& home, const Entry& entry, const Paths& kept) {
   const auto disk = files::real_file_system();
   const std::string prefix(dir_name(home));
   const Paths own = paths_of(install_of(entry));
@@ -257,7 +257,7 @@ Result<void> remove_new_files(const std::string& home, const Entry& entry, const
   for (const std::string& path : paths) {
     if (const mode_t mode = mode_at(path);
         mode != 0 && !S_ISDIR(mode) && !kept.contains(path) && !shared.contains(path) && unlink(path.c_str()) != 0) {
-      return failure("cannot remove {}: {}", path, std::strerror(errno));
+      fail("cannot remove {}: {}", path, std::strerror(errno));
     }
   }
   for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
@@ -265,10 +265,9 @@ Result<void> remove_new_files(const std::string& home, const Entry& entry, const
       remove_folder_if_empty(*folder);
     }
   }
-  return {};
 }
 
-Result<void> restore_old_files(const std::string& home, const Entry& entry, const Paths& kept) {
+void restore_old_files(const std::string& home, const Entry& entry, const Paths& kept) {
   for (const auto& [folder, mode] : install_of(entry).old_folders) {
     if (mkdir(folder.c_str(), mode) == 0) {
       chmod(folder.c_str(), mode);
@@ -281,42 +280,37 @@ Result<void> restore_old_files(const std::string& home, const Entry& entry, cons
       continue;
     }
     // The backup lies on another file system.
-    if (Result<void> copied = remove_file(path).and_then([&] { return duplicate(backup, path); }); !copied) {
-      return copied;
-    }
+    remove_file(path);
+    duplicate(backup, path);
   }
-  return {};
 }
 
 }  // namespace
 
 std::vector<std::string> packages_present(const packages::Records& records, const std::string& prefix) {
-  std::vector<std::string> present;
-  for (const Package& package : records.installed_in(prefix)) {
-    present.push_back(name_and_version(package));
-  }
+  std::vector<std::string> present = mapped(records.installed_in(prefix), name_and_version);
   sort_unique(present);
   return present;
 }
 
-Result<void> begin_install(const Lock& lock, Entry& entry, const Staging& staging) {
+void begin_install(const Lock& lock, Entry& entry, const Staging& staging) {
   const std::string& home = lock.home();
   const std::string folder = journal::saved_folder(home, entry.id);
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
-  Result<void> result = describe_install(std::string(dir_name(home)), staging, entry)
-                            .and_then([&] { return record(lock, entry); })
-                            .and_then([&] { return make_folder(std::string(dir_name(folder))); })
-                            .and_then([&] { return make_folder(folder); });
+  describe_install(std::string(dir_name(home)), staging, entry);
+  record(lock, entry);
+  make_folder(std::string(dir_name(folder)));
+  make_folder(folder);
   // A copy that is cut off must not pass for a backup.
   const std::string unfinished = folder + "/new";
-  for (std::size_t i = 0; result && i < install_of(entry).saved.size(); ++i) {
-    result = save(install_of(entry).saved[i], unfinished);
-    if (result && std::rename(unfinished.c_str(), saved_path(home, entry, i).c_str()) != 0) {
-      result = failure("cannot write in {}: {}", folder, std::strerror(errno));
+  for (std::size_t i = 0; i < install_of(entry).saved.size(); ++i) {
+    save(install_of(entry).saved[i], unfinished);
+    if (std::rename(unfinished.c_str(), saved_path(home, entry, i).c_str()) != 0) {
+      fail("cannot write in {}: {}", folder, std::strerror(errno));
     }
   }
-  return result.and_then([&] { return sync_all(home); });
+  sync_all(home);
 }
 
 std::vector<std::string> files_in(const std::string& prefix) {
@@ -336,12 +330,12 @@ std::vector<std::string> files_in(const std::string& prefix) {
   return paths;
 }
 
-Result<void> finish_install(const Lock& lock, const Entry& entry, const std::vector<std::string>& strays) {
+void finish_install(const Lock& lock, const Entry& entry, const std::vector<std::string>& strays) {
   const Receipt receipt = files_now(install_of(entry), strays);
   const std::string path = receipt_path(lock.home(), entry);
-  return sync_all(lock.home())
-      .and_then([&] { return write_new_file(path + ".new", journal::serialize(receipt, lock.home())); })
-      .and_then([&] { return move_over(path + ".new", path); });
+  sync_all(lock.home());
+  write_new_file(path + ".new", journal::serialize(receipt, lock.home()));
+  move_over(path + ".new", path);
 }
 
 bool has_receipt(const std::string& home, const Entry& entry) {
@@ -407,7 +401,7 @@ Result<void> check_undo_of_files(const std::string& home, const Entry& entry) {
   return changed.empty() ? Result<void>() : failure("{} has changed since", changed.front());
 }
 
-Result<std::vector<std::string>> undo_install(const Lock& lock, const Entry& entry) {
+std::vector<std::string> undo_install(const Lock& lock, const Entry& entry) {
   const std::string& home = lock.home();
   const std::optional<Receipt> receipt = receipt_of(home, entry);
   std::vector<std::string> changed = receipt ? changed_since(install_of(entry), *receipt) : std::vector<std::string>();
@@ -425,12 +419,12 @@ Result<std::vector<std::string>> undo_install(const Lock& lock, const Entry& ent
       }
     }
   }
-  return remove_file(receipt_path(home, entry))
-      .and_then([&] { return remove_new_files(home, entry, kept); })
-      .and_then([&] { return restore_old_files(home, entry, kept); })
-      .and_then([&] { return sync_all(home); })
-      .and_then([&] { return remove_file(journal::entry_path(home, entry.id)); })
-      .map([&] { return changed; });
+  remove_file(receipt_path(home, entry));
+  remove_new_files(home, entry, kept);
+  restore_old_files(home, entry, kept);
+  sync_all(home);
+  remove_file(journal::entry_path(home, entry.id));
+  return changed;
 }
 
 std::uint64_t saved_bytes(const std::string& home, const Entry& entry) {

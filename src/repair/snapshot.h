@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "symdoctor/packages/records.h"
-#include "symdoctor/repair/transaction.h"
+#include "transaction.h"
 
 namespace symdoctor::repair {
 
@@ -19,10 +19,9 @@ namespace symdoctor::repair {
 [[nodiscard]] std::vector<std::string> packages_present(const packages::Records& records, const std::string& prefix);
 
 // Records the entry with what the staging will touch, and saves those files.
-[[nodiscard]] Result<void> begin_install(const Lock& lock, journal::Entry& entry, const Staging& staging);
+void begin_install(const Lock& lock, journal::Entry& entry, const Staging& staging);
 // `strays` are new files that no trial could show.
-[[nodiscard]] Result<void> finish_install(const Lock& lock, const journal::Entry& entry,
-                                          const std::vector<std::string>& strays);
+void finish_install(const Lock& lock, const journal::Entry& entry, const std::vector<std::string>& strays);
 // Every file of the environment, sorted, to see what conda's link scripts make.
 [[nodiscard]] std::vector<std::string> files_in(const std::string& prefix);
 
@@ -32,7 +31,7 @@ namespace symdoctor::repair {
 [[nodiscard]] RepairState state_of_install(const std::string& home, const journal::Entry& entry,
                                            const std::vector<journal::Entry>& journal);
 [[nodiscard]] Result<void> check_undo_of_files(const std::string& home, const journal::Entry& entry);
-[[nodiscard]] Result<std::vector<std::string>> undo_install(const Lock& lock, const journal::Entry& entry);
+[[nodiscard]] std::vector<std::string> undo_install(const Lock& lock, const journal::Entry& entry);
 
 // Why an undo would spoil what has been installed since; --keep-changed is no way around that.
 [[nodiscard]] Result<void> check_undo_of_packages(const std::string& home, const journal::Entry& entry);

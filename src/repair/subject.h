@@ -22,7 +22,7 @@ struct Subject {
   [[nodiscard]] const Environment& environment() const { return system.launch.environment; }
 };
 
-[[nodiscard]] Result<Subject> look_at_target(const Job& job);
+[[nodiscard]] Subject look_at_target(const Job& job);
 
 // The diagnosis. With `may_start`, a target in which the model sees no fault is really loaded.
 [[nodiscard]] Report examine(const Subject& subject, bool may_start);
@@ -39,7 +39,6 @@ enum class Means { files, variables };
 
 struct Trials;
 // With `trials`, the plan may change packages.
-[[nodiscard]] Result<Plan> make_plan(const Subject& subject, const std::string& choice, Means means,
-                                     Trials* trials = nullptr);
+[[nodiscard]] Plan make_plan(const Subject& subject, const std::string& choice, Means means, Trials* trials = nullptr);
 
 }  // namespace symdoctor::repair

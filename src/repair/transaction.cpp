@@ -1,4 +1,4 @@
-#include "symdoctor/repair/transaction.h"
+#include "transaction.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -24,10 +24,8 @@ struct Found {
   [[nodiscard]] bool is(const std::optional<Digest>& wanted) const { return wanted ? digest == wanted : !exists; }
 };
 
-// What cannot be looked at is not taken for absent.
 Found found_at(const std::string& path) {
-  const auto status = look_at(path);
-  return {.exists = !status || status->has_value(), .digest = digest_at(path)};
+  return {.exists = !is_absent(path), .digest = digest_at(path)};
 }
 
 // The same, as it will be once the later entries are undone.
@@ -65,62 +63,46 @@ std::vector<std::string> folders_for(const Entry& entry, const std::vector<Entry
   return folders;
 }
 
-Result<void> back_up(const std::string& home, const Entry& entry, std::size_t index) {
+void back_up(const std::string& home, const Entry& entry, std::size_t index) {
   const FileEdit& change = entry.changes[index];
   const std::string backup = journal::backup_path(home, entry.id, index);
-  Result<void> made;
   if (change.before) {
-    made = make_folder(std::string(dir_name(backup))).and_then([&] { return duplicate(change.path, backup); });
+    make_folder(std::string(dir_name(backup)));
+    duplicate(change.path, backup);
   }
-  if (made && !found_at(change.before ? backup : change.path).is(change.before)) {
-    return failure("{} has changed since the plan was made", change.path);
+  if (!found_at(change.before ? backup : change.path).is(change.before)) {
+    fail("{} has changed since the plan was made", change.path);
   }
-  return made;
 }
 
-Result<void> stage(const Entry& entry, std::size_t index, const std::string& contents) {
+void stage(const Entry& entry, std::size_t index, const std::string& contents) {
   const FileEdit& change = entry.changes[index];
   const std::string temporary = temporary_for(entry, index);
-  Result<void> written = change.kind == FileEdit::Kind::link
-                             ? make_symlink(temporary, contents)
-                             : write_new_file(temporary, contents, change.before ? change.path : "");
-  if (written && !found_at(temporary).is(change.after)) {
-    return failure("the new {} does not read back as it was written", change.path);
+  change.kind == FileEdit::Kind::link ? make_symlink(temporary, contents)
+                                      : write_new_file(temporary, contents, change.before ? change.path : "");
+  if (!found_at(temporary).is(change.after)) {
+    fail("the new {} does not read back as it was written", change.path);
   }
-  return written;
 }
 
-Result<void> write_changes(const Lock& lock, const Entry& entry, const std::vector<std::string>& contents) {
-  const std::string& home = lock.home();
-  Result<void> result = record(lock, entry);
-  for (std::size_t i = 0; result && i < entry.folders.size(); ++i) {
-    result = make_folder(entry.folders[i]);
-  }
-  for (std::size_t i = 0; result && i < entry.changes.size(); ++i) {
-    result = back_up(home, entry, i).and_then([&] { return stage(entry, i, contents[i]); });
-  }
-  for (std::size_t i = 0; result && i < entry.changes.size(); ++i) {
-    result = move_over(temporary_for(entry, i), entry.changes[i].path);
-  }
-  return result;
-}
-
-Result<void> restore(const std::string& home, const Entry& entry, std::size_t index) {
+void restore(const std::string& home, const Entry& entry, std::size_t index) {
   const FileEdit& change = entry.changes[index];
-  if (!change.before) {
-    return remove_file(change.path);
-  }
   const std::string backup = journal::backup_path(home, entry.id, index);
-  if (std::rename(backup.c_str(), change.path.c_str()) == 0) {
-    return sync_folder_of(change.path);
+  if (!change.before) {
+    remove_file(change.path);
+  } else if (std::rename(backup.c_str(), change.path.c_str()) == 0) {
+    sync_folder_of(change.path);
+  } else {
+    // The backup lies on another file system.
+    const std::string temporary = temporary_for(entry, index);
+    try {
+      duplicate(backup, temporary);
+      move_over(temporary, change.path);
+    } catch (const Error&) {
+      unlink(temporary.c_str());
+      throw;
+    }
   }
-  // The backup lies on another file system.
-  const std::string temporary = temporary_for(entry, index);
-  Result<void> result = duplicate(backup, temporary).and_then([&] { return move_over(temporary, change.path); });
-  if (!result) {
-    unlink(temporary.c_str());
-  }
-  return result;
 }
 
 bool has_backup(const std::string& home, const Entry& entry, std::size_t index) {
@@ -135,14 +117,12 @@ std::vector<std::string> libraries_behind(const Entry& entry) {
     if (change.after.is_link) {
       paths.push_back(change.path);
     } else if (change.path.ends_with(".pth")) {
-      for (const python::StartOpen& open : python::start_opens_in(*files::real_file_system(), change.path)) {
-        paths.push_back(open.library);
-      }
+      append(paths,
+             mapped(python::start_opens_in(*files::real_file_system(), change.path), &python::StartOpen::library));
     }
   }
   for (const journal::ListEdit& edit : entry.activation) {
-    std::copy_if(edit.prepend.begin(), edit.prepend.end(), std::back_inserter(paths),
-                 [](const std::string& one) { return one.starts_with('/'); });
+    append(paths, those_where(edit.prepend, [](const std::string& one) { return one.starts_with('/'); }));
   }
   return paths;
 }
@@ -158,22 +138,30 @@ std::optional<Digest> digest_at(const std::string& path) {
   return contents ? std::optional(journal::digest_of(contents->bytes)) : std::nullopt;
 }
 
-Result<void> record(const Lock& lock, const Entry& entry) {
-  const std::string& home = lock.home();
-  const std::string temporary = join_path(home, "journal/new");
-  return make_folder(join_path(home, "journal"))
-      .and_then([&] { return remove_file(temporary); })
-      .and_then([&] { return write_new_file(temporary, journal::serialize(entry, home)); })
-      .and_then([&] { return move_over(temporary, journal::entry_path(home, entry.id)); });
+std::vector<Entry> entries_in(const std::string& home) {
+  return or_throw(journal::read_entries(*files::real_file_system(), home));
 }
 
-Result<void> commit(const Lock& lock, Entry entry, const std::vector<std::string>& contents) {
-  const auto earlier = journal::read_entries(*files::real_file_system(), lock.home());
-  if (!earlier) {
-    return pass_on(earlier);
+void record(const Lock& lock, const Entry& entry) {
+  const std::string& home = lock.home();
+  const std::string temporary = join_path(home, "journal/new");
+  make_folder(join_path(home, "journal"));
+  remove_file(temporary);
+  write_new_file(temporary, journal::serialize(entry, home));
+  move_over(temporary, journal::entry_path(home, entry.id));
+}
+
+void commit(const Lock& lock, Entry entry, const std::vector<std::string>& contents) {
+  entry.folders = folders_for(entry, entries_in(lock.home()));
+  record(lock, entry);
+  std::for_each(entry.folders.begin(), entry.folders.end(), make_folder);
+  for (std::size_t i = 0; i < entry.changes.size(); ++i) {
+    back_up(lock.home(), entry, i);
+    stage(entry, i, contents[i]);
   }
-  entry.folders = folders_for(entry, *earlier);
-  return write_changes(lock, entry, contents);
+  for (std::size_t i = 0; i < entry.changes.size(); ++i) {
+    move_over(temporary_for(entry, i), entry.changes[i].path);
+  }
 }
 
 RepairState state_of(const std::string& home, const Entry& entry, const std::vector<Entry>& journal) {
@@ -196,17 +184,15 @@ RepairState state_of(const std::string& home, const Entry& entry, const std::vec
     }
     // An apply that is cut off leaves its temporary file or no backup, and an undo uses the backup up. So an edit that
     // is gone beside its backup was an installer's doing.
-    const bool was_replaced = change.before && found_at(journal::backup_path(home, entry.id, i)).exists &&
-                              !found_at(temporary_for(entry, i)).exists;
-    (was_replaced || !found_at(std::string(dir_name(change.path))).exists ? is_stale : is_cut_off) = true;
+    const bool was_replaced =
+        change.before && !is_absent(journal::backup_path(home, entry.id, i)) && is_absent(temporary_for(entry, i));
+    (was_replaced || is_absent(std::string(dir_name(change.path))) ? is_stale : is_cut_off) = true;
   }
-  const std::vector<std::string> libraries = libraries_behind(entry);
   const auto is_gone = [](const std::string& path) { return access(path.c_str(), F_OK) != 0; };
   if (is_cut_off) {
     return RepairState::incomplete;
   }
-  return is_stale || std::any_of(libraries.begin(), libraries.end(), is_gone) ? RepairState::stale
-                                                                              : RepairState::applied;
+  return is_stale || any_of(libraries_behind(entry), is_gone) ? RepairState::stale : RepairState::applied;
 }
 
 bool is_incomplete(const std::string& home, const Entry& entry, const std::vector<Entry>& journal) {
@@ -215,7 +201,7 @@ bool is_incomplete(const std::string& home, const Entry& entry, const std::vecto
 
 const Entry* later_user(const Entry& entry, const std::vector<Entry>& journal) {
   for (const FileEdit& made : entry.changes) {
-    if (made.kind == FileEdit::Kind::replace || !is_library_name(base_name(made.path)) || !found_at(made.path).exists) {
+    if (made.kind == FileEdit::Kind::replace || !is_library_name(base_name(made.path)) || is_absent(made.path)) {
       continue;
     }
     const std::string name = join_path(base_name(dir_name(made.path)), base_name(made.path));
@@ -253,34 +239,31 @@ Result<void> check_undo(const std::string& home, const Entry& entry) {
   return {};
 }
 
-Result<std::vector<std::string>> undo(const Lock& lock, const Entry& entry) {
+std::vector<std::string> undo(const Lock& lock, const Entry& entry) {
   if (entry.install) {
     return undo_install(lock, entry);
   }
   std::vector<std::string> kept;
-  Result<void> result;
-  for (std::size_t i = entry.changes.size(); result && i-- > 0;) {
+  for (std::size_t i = entry.changes.size(); i-- > 0;) {
     const FileEdit& change = entry.changes[i];
     const Found found = found_at(change.path);
-    result = remove_file(temporary_for(entry, i));
+    remove_file(temporary_for(entry, i));
     // What an uninstall has removed is not brought back.
-    if (!result || found.is(change.before) || !found.exists) {
+    if (found.is(change.before) || !found.exists) {
       continue;
     }
     if (found.is(change.after) && has_backup(lock.home(), entry, i)) {
-      result = restore(lock.home(), entry, i);
+      restore(lock.home(), entry, i);
     } else {
       kept.push_back(change.path);
     }
   }
-  for (std::size_t i = 0; result && i < entry.changes.size(); ++i) {
-    result = remove_file(journal::backup_path(lock.home(), entry.id, i));
+  for (std::size_t i = 0; i < entry.changes.size(); ++i) {
+    remove_file(journal::backup_path(lock.home(), entry.id, i));
   }
-  if (result) {
-    std::for_each(entry.folders.rbegin(), entry.folders.rend(), remove_folder_if_empty);
-    result = remove_file(journal::entry_path(lock.home(), entry.id));
-  }
-  return result.map([&] { return kept; });
+  std::for_each(entry.folders.rbegin(), entry.folders.rend(), remove_folder_if_empty);
+  remove_file(journal::entry_path(lock.home(), entry.id));
+  return kept;
 }
 
 }  // namespace symdoctor::repair

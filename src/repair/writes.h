@@ -29,6 +29,6 @@ struct Write {
 [[nodiscard]] std::string obstacle_to_recording(const System& system, const JournalLocation& location);
 
 // The new file, which our own reader has compared with what was asked for. `old` is the file that an edit starts from.
-[[nodiscard]] Result<std::string> contents_for(const Write& write, Bytes old, std::uint16_t machine);
+[[nodiscard]] std::string contents_for(const Write& write, Bytes old, std::uint16_t machine);
 
 }  // namespace symdoctor::repair

@@ -6,7 +6,7 @@
 //   undo:  each change in reverse, temporary files, backups, folders, and the journal entry last.
 //
 // So whatever is on the disk is named by an entry, and each file is at any moment wholly old or wholly new. Undo goes
-// by what it finds, so it also finishes an apply or an undo that was cut off.
+// by what it finds, so it also finishes an apply or an undo that was cut off. A failure is thrown.
 
 #include <functional>
 #include <optional>
@@ -24,7 +24,7 @@ namespace symdoctor::repair {
 class Lock {
  public:
   // Waits for another run, after calling `before_waiting`.
-  [[nodiscard]] static Result<Lock> take(const std::string& home, const std::function<void()>& before_waiting);
+  [[nodiscard]] static Lock take(const std::string& home, const std::function<void()>& before_waiting);
   Lock(Lock&&) = default;
   ~Lock();
 
@@ -40,11 +40,13 @@ class Lock {
 // Of the file or the link itself. Nothing for anything else, and for what cannot be read.
 [[nodiscard]] std::optional<journal::Digest> digest_at(const std::string& path);
 
-[[nodiscard]] Result<void> record(const Lock& lock, const journal::Entry& entry);
+[[nodiscard]] std::vector<journal::Entry> entries_in(const std::string& home);
+
+void record(const Lock& lock, const journal::Entry& entry);
 
 // `contents` has the bytes of each change, or a link's destination. The entry's folders are filled in here.
 // After a failure the entry may be in the journal, for undo() to take back.
-[[nodiscard]] Result<void> commit(const Lock& lock, journal::Entry entry, const std::vector<std::string>& contents);
+void commit(const Lock& lock, journal::Entry entry, const std::vector<std::string>& contents);
 
 // `journal` is all entries, this one included.
 [[nodiscard]] RepairState state_of(const std::string& home, const journal::Entry& entry,
@@ -61,6 +63,6 @@ class Lock {
 // Why the entry cannot be taken back whole.
 [[nodiscard]] Result<void> check_undo(const std::string& home, const journal::Entry& entry);
 // Returns the paths that have changed since and were left as they are.
-[[nodiscard]] Result<std::vector<std::string>> undo(const Lock& lock, const journal::Entry& entry);
+std::vector<std::string> undo(const Lock& lock, const journal::Entry& entry);
 
 }  // namespace symdoctor::repair
