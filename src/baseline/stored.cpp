@@ -1,10 +1,8 @@
 #include "symdoctor/baseline/stored.h"
 
-#include <algorithm>
 #include <tuple>
 
 #include <nlohmann/json.hpp>
-#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 
@@ -12,10 +10,6 @@ namespace symdoctor::baseline {
 namespace {
 
 constexpr int k_report_version = 1;
-
-struct Malformed {
-  std::string reason;
-};
 
 using Input = nlohmann::json;
 
@@ -27,7 +21,7 @@ const Input& member(const Input& object, const char* key) {
 std::string text_at(const Input& object, const char* key) {
   const Input& value = member(object, key);
   if (!value.is_null() && !value.is_string()) {
-    throw Malformed{fmt::format("its `{}` is no string", key)};
+    fail("its `{}` is no string", key);
   }
   return value.is_null() ? "" : value.get<std::string>();
 }
@@ -35,7 +29,7 @@ std::string text_at(const Input& object, const char* key) {
 std::string needed_text_at(const Input& object, const char* key) {
   std::string text = text_at(object, key);
   if (text.empty()) {
-    throw Malformed{fmt::format("one of its entries has no `{}`", key)};
+    fail("one of its entries has no `{}`", key);
   }
   return text;
 }
@@ -43,7 +37,7 @@ std::string needed_text_at(const Input& object, const char* key) {
 const Input& list_at(const Input& object, const char* key, bool is_needed = false) {
   const Input& value = member(object, key);
   if (!value.is_array() && (is_needed || !value.is_null())) {
-    throw Malformed{fmt::format("it has no list of `{}`", key)};
+    fail("it has no list of `{}`", key);
   }
   return value;
 }
@@ -63,13 +57,11 @@ Result<T> read_document(std::string_view text, const char* kind, const char* ver
     if (stated != version) {
       return failure("it has version {}, and this symdoctor reads version {}", stated.dump(), version);
     }
-    return read(document);
+    return caught([&] { return read(document); });
   } catch (const Input::parse_error& error) {
     return trim(text).empty() ? failure("it is empty") : failure("it is not valid JSON, at byte {}", error.byte);
   } catch (const Input::exception&) {
     return failure("it is not valid JSON");
-  } catch (const Malformed& malformed) {
-    return failure("{}", malformed.reason);
   }
 }
 
@@ -78,7 +70,7 @@ Baseline baseline_in(const Input& document) {
   for (const Input& entry : list_at(document, "findings", true)) {
     const std::string word = needed_text_at(entry, "severity");
     if (word != "error" && word != "warning") {
-      throw Malformed{fmt::format("a `severity` is error or warning, not `{}`", word)};
+      fail("a `severity` is error or warning, not `{}`", word);
     }
     const Severity severity = word == "error" ? Severity::error : Severity::warning;
     // Release 0.1.0 wrote no cause, and a general rule's id names it.
@@ -96,7 +88,7 @@ std::string package_in(const Input& file) {
 
 StoredReport report_in(const Input& document) {
   if (!member(document, "error").is_null()) {
-    throw Malformed{"it holds an error in place of a report: " + text_at(member(document, "error"), "message")};
+    fail("it holds an error in place of a report: {}", text_at(member(document, "error"), "message"));
   }
   const Input& launch = member(document, "launch");
   StoredReport report{.is_scan = document.contains("scanned"),

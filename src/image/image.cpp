@@ -40,7 +40,7 @@ bool may_be_a_layer(const TarEntry& entry, Bytes start) {
 // The files so far, by their real paths.
 class Tree {
  public:
-  [[nodiscard]] Result<void> add_layer(std::vector<TarEntry> entries) {
+  void add_layer(std::vector<TarEntry> entries) {
     // A whiteout hides only what lower layers have.
     for (const TarEntry& entry : entries) {
       if (const std::string_view name = base_name(entry.name); name == ".wh..wh..opq") {
@@ -60,7 +60,7 @@ class Tree {
       if (entry.status.type == files::FileType::regular && !entry.link.empty()) {
         const auto twin = m_files.find(placed(entry.link));
         if (twin == m_files.end()) {
-          return failure("`{}` is a hard link to `{}`, which is not there", path, entry.link);
+          fail("`{}` is a hard link to `{}`, which is not there", path, entry.link);
         }
         entry = twin->second;
       }
@@ -73,8 +73,9 @@ class Tree {
       }
       m_files[path] = std::move(entry);
     }
-    return m_files.size() <= k_most_files ? Result<void>()
-                                          : failure("it has more than the limit of {} files", k_most_files);
+    if (m_files.size() > k_most_files) {
+      fail("it has more than the limit of {} files", k_most_files);
+    }
   }
 
   [[nodiscard]] std::optional<Range> file_at(const std::string& name) const {
@@ -135,12 +136,12 @@ Result<Range> whole_file(const std::string& path) {
 }
 
 Spool spool_in(const std::string& folder) {
-  return [folder, store = std::shared_ptr<Store>()]() mutable -> Result<std::shared_ptr<Store>> {
+  return [folder, store = std::shared_ptr<Store>()]() mutable {
     if (!store) {
       std::string path = join_path(folder, "symdoctor-image-XXXXXX");
       const int descriptor = mkostemp(path.data(), O_CLOEXEC);
       if (descriptor < 0) {
-        return failure("it cannot be unpacked in {}: {}; set TMPDIR", folder, std::strerror(errno));
+        fail("it cannot be unpacked in {}: {}; set TMPDIR", folder, std::strerror(errno));
       }
       unlink(path.c_str());
       store = std::make_shared<Store>(descriptor);
@@ -153,6 +154,45 @@ std::string this_machine() {
   utsname system{};
   uname(&system);
   return replace_all(replace_all(system.machine, "x86_64", "amd64"), "aarch64", "arm64");
+}
+
+Image read_image(const std::string& path, const Spool& spool) {
+  const bool is_folder = files::real_file_system()->is_folder(path);
+  Tree outer;
+  if (!is_folder) {
+    outer.add_layer(read_tar(or_throw(whole_file(path)), may_be_a_layer, spool));
+  }
+  const auto file_at = [&](const std::string& name) -> std::optional<Range> {
+    const Result<Range> range =
+        is_folder && !contains(name, "..") && !name.starts_with('/') ? whole_file(join_path(path, name)) : failure("");
+    return range ? *range : outer.file_at(name);
+  };
+  const auto text_of = [&](const std::string& name) {
+    const std::optional<Range> range = file_at(name);
+    return range ? std::optional(range->read(k_largest_data)) : std::nullopt;
+  };
+  const std::optional<Manifest> manifest = or_throw(read_manifest(text_of, this_machine()));
+  if (!manifest) {
+    Image exported{std::move(outer).into_file_system(), {}};
+    if (!exported.files->is_folder("/etc") && !exported.files->is_file("/.dockerenv")) {
+      fail("it is no image and no system's tree; unpack it, and name the folder");
+    }
+    return exported;
+  }
+  if (manifest->layers.size() > k_most_layers) {
+    fail("it has more than the limit of {} layers", k_most_layers);
+  }
+  Tree tree;
+  for (const std::vector<std::string>& names : manifest->layers) {
+    std::optional<Range> range = file_at(names.front());
+    range = range ? range : file_at(names.back());
+    const Result<void> added =
+        range ? caught([&] { tree.add_layer(read_tar(*range, bears_on_loading, spool)); }) : failure("it is missing");
+    if (!added) {
+      fail("its layer `{}`: {}", names.front(), added.error().message);
+    }
+  }
+  return {std::move(tree).into_file_system(), manifest->config};
 }
 
 }  // namespace
@@ -169,51 +209,7 @@ bool is_image(const files::FileSystem& files, const std::string& path) {
 }
 
 Result<Image> open_image(const std::string& path, const std::string& spool_folder) {
-  const Spool spool = spool_in(spool_folder);
-  const bool is_folder = files::real_file_system()->is_folder(path);
-  Tree outer;
-  if (Result<void> read =
-          is_folder ? Result<void>()
-                    : whole_file(path)
-                          .and_then([&](const Range& range) { return read_tar(range, may_be_a_layer, spool); })
-                          .and_then([&](std::vector<TarEntry> entries) { return outer.add_layer(std::move(entries)); });
-      !read) {
-    return pass_on(read);
-  }
-  const auto file_at = [&](const std::string& name) -> std::optional<Range> {
-    const Result<Range> range =
-        is_folder && !contains(name, "..") && !name.starts_with('/') ? whole_file(join_path(path, name)) : failure("");
-    return range ? *range : outer.file_at(name);
-  };
-  const auto manifest = read_manifest(
-      [&](const std::string& name) {
-        const std::optional<Range> range = file_at(name);
-        return range ? std::optional(range->read(k_largest_data)) : std::nullopt;
-      },
-      this_machine());
-  if (!manifest || (*manifest && (*manifest)->layers.size() > k_most_layers)) {
-    return manifest ? failure("it has more than the limit of {} layers", k_most_layers) : pass_on(manifest);
-  }
-  if (!*manifest) {
-    Image exported{std::move(outer).into_file_system(), {}};
-    const bool is_a_system = exported.files->is_folder("/etc") || exported.files->is_file("/.dockerenv");
-    return is_a_system ? Result<Image>(exported)
-                       : failure("it is no image and no system's tree; unpack it, and name the folder");
-  }
-  Tree tree;
-  for (const std::vector<std::string>& names : (*manifest)->layers) {
-    std::optional<Range> range = file_at(names.front());
-    range = range ? range : file_at(names.back());
-    const Result<void> added =
-        range ? read_tar(*range, bears_on_loading, spool).and_then([&](std::vector<TarEntry> entries) {
-          return tree.add_layer(std::move(entries));
-        })
-              : failure("it is missing");
-    if (!added) {
-      return failure("its layer `{}`: {}", names.front(), added.error().message);
-    }
-  }
-  return Image{std::move(tree).into_file_system(), (*manifest)->config};
+  return caught([&] { return read_image(path, spool_in(spool_folder)); });
 }
 
 }  // namespace symdoctor::image

@@ -1,7 +1,6 @@
 #include "manifest.h"
 
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
@@ -31,7 +30,7 @@ std::optional<Json> document(const TextReader& text_of, const Names& names) {
 
 Json needed_document(const TextReader& text_of, const Names& names) {
   std::optional<Json> json = document(text_of, names);
-  return json ? std::move(*json) : throw std::invalid_argument(fmt::format("it lacks `{}`", names.front()));
+  return json ? std::move(*json) : throw Error{fmt::format("it lacks `{}`", names.front())};
 }
 
 Names words_at(const Json& object, const char* key) {
@@ -40,7 +39,7 @@ Names words_at(const Json& object, const char* key) {
 
 Config config_in(const Json& json) {
   if (json.value("os", "linux") != "linux") {
-    throw std::invalid_argument("it is no image of Linux");
+    fail("it is no image of Linux");
   }
   const Json& settings = json.contains("config") ? json.at("config") : json;
   Config config{.cwd = settings.is_object() ? settings.value("WorkingDir", "") : "",
@@ -55,7 +54,7 @@ Config config_in(const Json& json) {
 }
 
 [[noreturn]] void refuse_several() {
-  throw std::invalid_argument("it holds several images; save one at a time");
+  fail("it holds several images; save one at a time");
 }
 
 // An index also lists attestations, and platforms that were not pulled.
@@ -74,8 +73,7 @@ Json chosen_from(const TextReader& text_of, const Json& index, std::string_view 
   if (left.size() > 1) {
     refuse_several();
   }
-  return left.empty() ? throw std::invalid_argument("its index leads to no image")
-                      : needed_document(text_of, left.front());
+  return left.empty() ? throw Error{"its index leads to no image"} : needed_document(text_of, left.front());
 }
 
 std::optional<Manifest> manifest_in(const TextReader& text_of, std::string_view machine) {
@@ -97,9 +95,7 @@ std::optional<Manifest> manifest_in(const TextReader& text_of, std::string_view 
   for (int depth = 0; top->contains("manifests") && depth < k_deepest; ++depth) {
     top = chosen_from(text_of, *top, machine);
   }
-  for (const Json& layer : top->at("layers")) {
-    manifest.layers.push_back(names_of(layer));
-  }
+  manifest.layers = mapped(top->at("layers"), names_of);
   manifest.config = config_in(needed_document(text_of, names_of(top->at("config"))));
   return manifest;
 }
@@ -108,11 +104,9 @@ std::optional<Manifest> manifest_in(const TextReader& text_of, std::string_view 
 
 Result<std::optional<Manifest>> read_manifest(const TextReader& text_of, std::string_view machine) {
   try {
-    return manifest_in(text_of, machine);
+    return caught([&] { return manifest_in(text_of, machine); });
   } catch (const Json::exception&) {
     return failure("its manifest or its configuration is damaged");
-  } catch (const std::invalid_argument& error) {
-    return failure("{}", error.what());
   }
 }
 

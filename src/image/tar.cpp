@@ -70,36 +70,31 @@ la_int64_t skip_stream(archive* /*reader*/, void* data, la_int64_t wanted) {
   return static_cast<la_int64_t>(count);
 }
 
-Result<std::string> inside_name(const char* raw) {
+std::string inside_name(const char* raw) {
   std::vector<std::string_view> parts = fields(raw != nullptr ? raw : "", "/");
   if (is_in(parts, "..") || std::strlen(raw != nullptr ? raw : "") >= PATH_MAX) {
-    return failure("its entry `{:.200}` {}", raw,
-                   is_in(parts, "..") ? "would lie outside the image" : "has too long a name");
+    fail("its entry `{:.200}` {}", raw, is_in(parts, "..") ? "would lie outside the image" : "has too long a name");
   }
   std::erase(parts, ".");
   return "/" + join({parts.begin(), parts.end()}, "/");
 }
 
-Result<TarEntry> entry_of(archive_entry* header) {
+TarEntry entry_of(archive_entry* header) {
   const char* twin = archive_entry_hardlink(header);
   const char* destination = archive_entry_symlink(header);
-  const Result<std::string> name = inside_name(archive_entry_pathname(header));
-  const Result<std::string> link =
-      twin != nullptr ? inside_name(twin) : std::string(destination != nullptr ? destination : "");
-  if (!name || !link) {
-    return pass_on(name ? link : name);
-  }
+  const std::string name = inside_name(archive_entry_pathname(header));
+  const std::string link = twin != nullptr ? inside_name(twin) : destination != nullptr ? destination : "";
   const auto type = archive_entry_filetype(header);
-  return TarEntry{*name,
-                  {.type = twin != nullptr || type == AE_IFREG  ? files::FileType::regular
-                           : type == AE_IFDIR                   ? files::FileType::directory
-                           : type == AE_IFLNK && !link->empty() ? files::FileType::symlink
-                                                                : files::FileType::special,
-                   .size = static_cast<std::uint64_t>(std::max<la_int64_t>(archive_entry_size(header), 0)),
-                   .mode = archive_entry_perm(header) & ALLPERMS,
-                   .user = static_cast<std::uint32_t>(archive_entry_uid(header)),
-                   .group = static_cast<std::uint32_t>(archive_entry_gid(header))},
-                  *link};
+  return {name,
+          {.type = twin != nullptr || type == AE_IFREG ? files::FileType::regular
+                   : type == AE_IFDIR                  ? files::FileType::directory
+                   : type == AE_IFLNK && !link.empty() ? files::FileType::symlink
+                                                       : files::FileType::special,
+           .size = static_cast<std::uint64_t>(std::max<la_int64_t>(archive_entry_size(header), 0)),
+           .mode = archive_entry_perm(header) & ALLPERMS,
+           .user = static_cast<std::uint32_t>(archive_entry_uid(header)),
+           .group = static_cast<std::uint32_t>(archive_entry_gid(header))},
+          link};
 }
 
 Error damage_in(archive* reader) {
@@ -108,29 +103,29 @@ Error damage_in(archive* reader) {
                       lower(detail != nullptr ? detail : ""))};
 }
 
-Result<void> add_to_spool(archive* reader, TarEntry& entry, const TarFilter& is_wanted, const Spool& spool,
-                          std::string& buffer) {
-  la_ssize_t count = archive_read_data(reader, buffer.data(), buffer.size());
-  if (count <= 0 || !is_wanted(entry, Bytes(buffer.data(), static_cast<std::size_t>(count)))) {
-    return count < 0 ? tl::unexpected(damage_in(reader)) : Result<void>();
+void add_to_spool(archive* reader, TarEntry& entry, const TarFilter& is_wanted, const Spool& spool,
+                  std::string& buffer) {
+  const auto next = [&] {
+    const la_ssize_t length = archive_read_data(reader, buffer.data(), buffer.size());
+    return length >= 0 ? Bytes(buffer.data(), static_cast<std::size_t>(length)) : throw damage_in(reader);
+  };
+  Bytes piece = next();
+  if (piece.empty() || !is_wanted(entry, piece)) {
+    return;
   }
-  const Result<std::shared_ptr<Store>> store = spool();
-  if (!store) {
-    return pass_on(store);
-  }
-  entry.range = {*store, ((*store)->size() + 63) / 64 * 64, 0};
+  const std::shared_ptr<Store> store = spool();
+  entry.range = {store, (store->size() + 63) / 64 * 64, 0};
   if (entry.status.size > k_most_spooled - std::min(entry.range.offset, k_most_spooled)) {
-    return failure("it unpacks to more than the limit of {} GiB", k_most_spooled >> 30);
+    fail("it unpacks to more than the limit of {} GiB", k_most_spooled >> 30);
   }
-  for (; count > 0; count = archive_read_data(reader, buffer.data(), buffer.size())) {
+  for (; !piece.empty(); piece = next()) {
     errno = ENOSPC;  // What a short write means.
-    if (pwrite((*store)->descriptor(), buffer.data(), static_cast<std::size_t>(count),
-               static_cast<off_t>(entry.range.offset + entry.range.size)) != count) {
-      return failure("it cannot be unpacked: {}; set TMPDIR to a place with room", std::strerror(errno));
+    if (pwrite(store->descriptor(), piece.data(), piece.size(),
+               static_cast<off_t>(entry.range.offset + entry.range.size)) != std::ssize(piece)) {
+      fail("it cannot be unpacked: {}; set TMPDIR to a place with room", std::strerror(errno));
     }
-    entry.range.size += static_cast<std::uint64_t>(count);
+    entry.range.size += piece.size();
   }
-  return count < 0 ? tl::unexpected(damage_in(reader)) : Result<void>();
 }
 
 }  // namespace
@@ -166,13 +161,13 @@ std::string Range::read(std::uint64_t most) const {
   return bytes;
 }
 
-Result<std::vector<TarEntry>> read_tar(const Range& range, const TarFilter& is_wanted, const Spool& spool) {
+std::vector<TarEntry> read_tar(const Range& range, const TarFilter& is_wanted, const Spool& spool) {
   Stream stream{range};
   const std::string start = range.read(6);
   if (start.starts_with("\xFD"
                         "7zXZ") ||
       start.starts_with("BZh")) {
-    return failure("it is packed with xz or bzip2, and only gzip and zstd are read");
+    fail("it is packed with xz or bzip2, and only gzip and zstd are read");
   }
   if (start.starts_with("\x1F\x8B") &&
       lseek(range.store->descriptor(), static_cast<off_t>(range.offset), SEEK_SET) >= 0) {
@@ -192,23 +187,20 @@ Result<std::vector<TarEntry>> read_tar(const Range& range, const TarFilter& is_w
     if (status = archive_read_next_header(reader.get(), &header); status != ARCHIVE_OK && status != ARCHIVE_WARN) {
       break;
     }
-    Result<TarEntry> entry = entries.size() < k_most_entries
-                                 ? entry_of(header)
-                                 : failure("it has more than the limit of {} entries", k_most_entries);
-    if (!entry) {
-      return pass_on(entry);
+    if (entries.size() >= k_most_entries) {
+      fail("it has more than the limit of {} entries", k_most_entries);
     }
+    TarEntry& entry = entries.emplace_back(entry_of(header));
     const auto at = static_cast<std::uint64_t>(archive_filter_bytes(reader.get(), 0));
-    end_of_data = archive_entry_sparse_count(header) == 0 ? at + entry->status.size : at;
-    if (entry->status.type != files::FileType::regular || entry->status.size == 0) {
-      entry->status.size = 0;
+    end_of_data = archive_entry_sparse_count(header) == 0 ? at + entry.status.size : at;
+    if (entry.status.type != files::FileType::regular || entry.status.size == 0) {
+      entry.status.size = 0;
     } else if (!is_packed && archive_entry_sparse_count(header) == 0) {
-      entry->range = {range.store, range.offset + at,
-                      std::min(entry->status.size, range.size - std::min(at, range.size))};
-    } else if (const Result<void> added = add_to_spool(reader.get(), *entry, is_wanted, spool, buffer); !added) {
-      return pass_on(added);
+      entry.range = {range.store, range.offset + at,
+                     std::min(entry.status.size, range.size - std::min(at, range.size))};
+    } else {
+      add_to_spool(reader.get(), entry, is_wanted, spool, buffer);
     }
-    entries.push_back(std::move(*entry));
   }
   // The checksum comes after the last entry.
   ssize_t rest = 0;
@@ -216,7 +208,7 @@ Result<std::vector<TarEntry>> read_tar(const Range& range, const TarFilter& is_w
     ++count;
   }
   if (status != ARCHIVE_EOF || rest < 0 || (archive_filter_count(reader.get()) == 1 && end_of_data > stream.given)) {
-    return tl::unexpected(damage_in(reader.get()));
+    throw damage_in(reader.get());
   }
   return entries;
 }

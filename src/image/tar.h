@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/result.h"
 #include "symdoctor/files/file_system.h"
 
@@ -46,11 +47,10 @@ struct TarEntry {
 };
 
 using TarFilter = std::function<bool(const TarEntry& entry, Bytes start)>;
-using Spool = std::function<Result<std::shared_ptr<Store>>()>;
+using Spool = std::function<std::shared_ptr<Store>()>;
 
 // A tar, plain or packed by gzip or zstd. The files of a plain one stay where they are; those of a packed one that
-// pass the filter are added to the spool.
-[[nodiscard]] Result<std::vector<TarEntry>> read_tar(const Range& range, const TarFilter& is_wanted,
-                                                     const Spool& spool);
+// pass the filter are added to the spool. A failure is thrown.
+[[nodiscard]] std::vector<TarEntry> read_tar(const Range& range, const TarFilter& is_wanted, const Spool& spool);
 
 }  // namespace symdoctor::image

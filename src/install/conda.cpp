@@ -42,7 +42,7 @@ void make_conda_skeleton(const Trial& trial, const std::string& skeleton) {
 }
 
 // mamba 2.9 keeps each channel's packages below its address.
-Answer<std::string> unpacked_folder(const Json& info, const Json& package) {
+std::string unpacked_folder(const Json& info, const Json& package) {
   const auto disk = files::real_file_system();
   const std::string stem = stem_of(package);
   const std::string url = package.value("url", "");
@@ -65,7 +65,7 @@ Answer<std::string> unpacked_folder(const Json& info, const Json& package) {
     }
   }
   if (found.empty()) {
-    return tl::unexpected(Refusal{fmt::format("{} was not unpacked in conda's cache", stem)});
+    throw Refusal{fmt::format("{} was not unpacked in conda's cache", stem)};
   }
   return found;
 }
@@ -138,7 +138,7 @@ void add_unlinked(Trial& trial, const Json& package) {
 }
 
 // False when the cache is damaged.
-Answer<bool> try_step(Trial& trial, PackageChange step, const std::string& skeleton) {
+bool try_step(Trial& trial, PackageChange step, const std::string& skeleton) {
   const std::string tool(base_name(step.installer.program));
   std::erase(step.request.options, "--yes");
   step.request.options.emplace_back("--yes");
@@ -149,66 +149,48 @@ Answer<bool> try_step(Trial& trial, PackageChange step, const std::string& skele
     append(one.request.options, {option, "--json"});
     return ask(trial, tool, packages::words_of(one));
   };
-  const Answer<process::Ending> solved = run("--dry-run");
-  if (!solved) {
-    return pass_on(solved);
-  }
-  const Json actions = parsed(solved->output).value("actions", Json::object());
+  const Json actions = parsed(run("--dry-run")).value("actions", Json::object());
   const Json linked = actions.value("LINK", Json::array());
-  const Answer<process::Ending> info =
-      (linked.empty() ? solved : run("--download-only")).and_then([&](const auto& /*ending*/) {
-        return ask(trial, tool, {step.installer.program, "info", "--json"});
-      });
-  if (!info) {
-    return pass_on(info);
+  if (!linked.empty()) {
+    run("--download-only");
   }
+  const std::string info = ask(trial, tool, {step.installer.program, "info", "--json"});
   for (const Json& package : actions.value("UNLINK", Json::array())) {
     add_unlinked(trial, package);
     std::filesystem::remove(fmt::format("{}/conda-meta/{}.json", skeleton, base_name(stem_of(package))));
   }
   bool is_sound = true;
   for (const Json& package : linked) {
-    const Answer<std::string> folder = unpacked_folder(parsed(info->output), package);
-    if (!folder) {
-      return pass_on(folder);
-    }
-    is_sound = lay_out(trial, *folder) && is_sound;
+    is_sound = lay_out(trial, unpacked_folder(parsed(info), package)) && is_sound;
     add_move(trial.staging, {package.at("name"), "", package.at("version"), true});
   }
   return is_sound;
 }
 
-Answer<bool> try_all(Trial& trial, const std::vector<PackageChange>& steps) {
+bool try_all(Trial& trial, const std::vector<PackageChange>& steps) {
   const std::string skeleton = trial.folder + "/prefix";
   std::filesystem::remove_all(skeleton);
   make_conda_skeleton(trial, skeleton);
-  Answer<bool> is_sound = true;
-  for (const PackageChange& step : steps) {
-    if (is_sound.value_or(false) && !is_in(step.request.options, "--download-only")) {
-      is_sound = try_step(trial, step, skeleton);
-    }
-  }
-  return is_sound;
+  return all_of(steps, [&](const PackageChange& step) {
+    return is_in(step.request.options, "--download-only") || try_step(trial, step, skeleton);
+  });
 }
 
 }  // namespace
 
-Answer<void> try_conda(Trial& trial, const std::vector<PackageChange>& steps) {
+void try_conda(Trial& trial, const std::vector<PackageChange>& steps) {
   const std::string tool(base_name(steps.back().installer.program));
   try {
     const Staging before = trial.staging;
-    Answer<bool> is_sound = try_all(trial, steps);
-    if (is_sound && !*is_sound) {
+    if (!try_all(trial, steps)) {
       trial.staging = before;
       trial.staging.variables["CONDA_PKGS_DIRS"] = trial.folder + "/cache";
-      is_sound = try_all(trial, steps);
+      try_all(trial, steps);
     }
     // The real install must solve as the trial did, however long the user takes to answer.
     trial.staging.variables[tool == "conda" ? "CONDA_LOCAL_REPODATA_TTL" : "MAMBA_LOCAL_REPODATA_TTL"] = "604800";
-    return is_sound.map([](bool /*is_sound*/) {});
   } catch (const Json::exception&) {
-    return tl::unexpected(
-        Refusal{fmt::format("what {} has answered or unpacked is not the JSON that is expected", tool), true});
+    throw Refusal{fmt::format("what {} has answered or unpacked is not the JSON that is expected", tool), true};
   }
 }
 

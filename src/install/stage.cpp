@@ -1,4 +1,3 @@
-#include <array>
 #include <filesystem>
 #include <fstream>
 
@@ -71,18 +70,17 @@ Result<process::Ending> start(const System& system, std::vector<std::string> wor
                                 .is_shown = is_shown});
 }
 
-Answer<void> try_steps(Trial& trial, const PackageChange& change) {
-  std::array<std::vector<PackageChange>, 2> steps;
+void try_steps(Trial& trial, const PackageChange& change) {
+  std::vector<PackageChange> of_wheels;
+  std::vector<PackageChange> of_conda;
   for (const PackageChange& step : packages::steps_of(change)) {
-    steps.at(step.installer.manager == Manager::conda ? 1 : 0).push_back(step);
+    (step.installer.manager == Manager::conda ? of_conda : of_wheels).push_back(step);
   }
-  try {
-    return (steps[0].empty() ? Answer<void>() : try_wheels(trial, steps[0])).and_then([&] {
-      return steps[1].empty() ? Answer<void>() : try_conda(trial, steps[1]);
-    });
-  } catch (const std::system_error& error) {
-    return tl::unexpected(
-        Refusal{fmt::format("the trial in {} failed: {}", trial.folder, error.code().message()), true});
+  if (!of_wheels.empty()) {
+    try_wheels(trial, of_wheels);
+  }
+  if (!of_conda.empty()) {
+    try_conda(trial, of_conda);
   }
 }
 
@@ -103,24 +101,24 @@ void add_move(Staging& staging, const PackageMove& move) {
   (earlier != nullptr ? *earlier : staging.moves.emplace_back(move)).to = move.to;
 }
 
-Answer<process::Ending> ask(const Trial& trial, std::string_view tool, std::vector<std::string> words,
-                            const EnvironmentChange& variables) {
+std::string ask(const Trial& trial, std::string_view tool, std::vector<std::string> words,
+                const EnvironmentChange& variables) {
   EnvironmentChange all = trial.staging.variables;
   all.insert(variables.begin(), variables.end());
   all["PYTHONDONTWRITEBYTECODE"] = "1";
   Result<process::Ending> ending = start(trial.system, std::move(words), all, false);
-  if (!ending || ending->succeeded()) {
-    return std::move(ending).map_error([](const Error& error) { return Refusal{error.message, true}; });
+  if (!ending || ending->kind != process::Ending::Kind::exited) {
+    throw Refusal{ending ? fmt::format("{} {}", tool, describe(*ending)) : ending.error().message, true};
   }
-  if (ending->kind != process::Ending::Kind::exited) {
-    return tl::unexpected(Refusal{fmt::format("{} {}", tool, describe(*ending)), true});
+  if (ending->succeeded()) {
+    return std::move(ending->output);
   }
   const std::string text = lower(ending->errors + ending->output);
   const Complaint* known =
       first_where(complaints(), [&](const Complaint& one) { return any_glob_matches(one.patterns, text); });
-  return tl::unexpected(Refusal{
+  throw Refusal{
       fmt::format("{} {} ({})", tool, known != nullptr ? known->reason : describe(*ending), last_words(*ending)),
-      known != nullptr && known->is_final});
+      known != nullptr && known->is_final};
 }
 
 Staged stage(const System& system, const PackageChange& change, Scratch& scratch,
@@ -138,12 +136,17 @@ Staged stage(const System& system, const PackageChange& change, Scratch& scratch
       .folder = *folder,
       .constraints = constraints,
       .staging = {.variables = {change.request.variables.begin(), change.request.variables.end()}}};
-  return try_steps(trial, change).map([&] {
-    std::vector<PackageMove>& moves = trial.staging.moves;
-    std::stable_sort(moves.begin(), moves.end(),
-                     [](const PackageMove& a, const PackageMove& b) { return lower(a.name) < lower(b.name); });
-    return std::make_shared<const Staging>(std::move(trial.staging));
-  });
+  try {
+    try_steps(trial, change);
+  } catch (const Refusal& refusal) {
+    return tl::unexpected(refusal);
+  } catch (const std::system_error& error) {
+    return tl::unexpected(Refusal{fmt::format("the trial in {} failed: {}", *folder, error.code().message()), true});
+  }
+  std::vector<PackageMove>& moves = trial.staging.moves;
+  std::stable_sort(moves.begin(), moves.end(),
+                   [](const PackageMove& a, const PackageMove& b) { return lower(a.name) < lower(b.name); });
+  return std::make_shared<const Staging>(std::move(trial.staging));
 }
 
 Result<void> carry_out(const System& system, const Staging& staging) {

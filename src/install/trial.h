@@ -11,9 +11,6 @@
 
 namespace symdoctor::install {
 
-template <typename T>
-using Answer = tl::expected<T, Refusal>;
-
 struct Trial {
   const System& system;
   std::string prefix;  // The environment's real path.
@@ -23,13 +20,14 @@ struct Trial {
   Staging staging;
 };
 
-// Each adds to the staging what these runs of one installer would do. They throw where the scratch folder fails.
-[[nodiscard]] Answer<void> try_wheels(Trial& trial, const std::vector<PackageChange>& steps);
-[[nodiscard]] Answer<void> try_conda(Trial& trial, const std::vector<PackageChange>& steps);
+// Each adds to the staging what these runs of one installer would do. They throw a Refusal, or a system_error where
+// the scratch folder fails.
+void try_wheels(Trial& trial, const std::vector<PackageChange>& steps);
+void try_conda(Trial& trial, const std::vector<PackageChange>& steps);
 
-// A failure comes back as its cause in our words, with the installer's own.
-[[nodiscard]] Answer<process::Ending> ask(const Trial& trial, std::string_view tool, std::vector<std::string> words,
-                                          const EnvironmentChange& variables = {});
+// Returns what the installer printed. A failure is thrown as its cause in our words, with the installer's own.
+std::string ask(const Trial& trial, std::string_view tool, std::vector<std::string> words,
+                const EnvironmentChange& variables = {});
 
 void put_file(const std::string& path, Bytes bytes);
 

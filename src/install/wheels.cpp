@@ -141,13 +141,13 @@ void add_installed(Trial& trial, const Skeleton& skeleton) {
 }
 
 // The one that the environment has, which need not be the one that made it.
-Answer<Manager> usable_manager(const Trial& trial, Manager wanted, std::string& pip) {
+Manager usable_manager(const Trial& trial, Manager wanted, std::string& pip) {
   for (const std::string& site : trial.python->site_folders) {
     pip = pip.empty() && trial.system.files().is_file(site + "/pip/__main__.py") ? site + "/pip" : pip;
   }
   const bool has_uv = python::find_program(trial.system.launch, "uv").has_value();
   if (!has_uv && pip.empty()) {
-    return tl::unexpected(Refusal{fmt::format("{} has no pip, and uv is not on PATH", trial.prefix), true});
+    throw Refusal{fmt::format("{} has no pip, and uv is not on PATH", trial.prefix), true};
   }
   return pip.empty() || (has_uv && wanted == Manager::uv) ? Manager::uv : Manager::pip;
 }
@@ -180,36 +180,33 @@ std::vector<std::string> pip_in(const Trial& trial, const Skeleton& skeleton) {
 }
 
 // A `target`, `prefix` or `root` in the user's configuration would have the trial write outside the scratch folder.
-Answer<void> check_destination(const Trial& trial, const Skeleton& skeleton, Manager manager) {
+void check_destination(const Trial& trial, const Skeleton& skeleton, Manager manager) {
   const std::string probe = skeleton.site + "/symdoctor_probe-1.dist-info";
   put_file(probe + "/METADATA", "Metadata-Version: 2.1\nName: symdoctor-probe\nVersion: 1\n");
   std::vector<std::string> words = manager == Manager::pip ? pip_in(trial, skeleton)
                                                            : std::vector<std::string>{"uv", "pip", "freeze", "--python",
                                                                                       skeleton.prefix + "/bin/python"};
   append(words, manager == Manager::pip ? std::vector<std::string>{"config", "list"} : std::vector<std::string>());
-  const Answer<process::Ending> ending = ask(trial, name_of(manager), words);
+  const std::string said = ask(trial, name_of(manager), words);
   fs::remove_all(probe);
-  if (ending && (manager == Manager::pip
-                     ? any_glob_matches({"*.target=*", "*.prefix=*", "*.root=*", "*.python=*"}, ending->output)
-                     : !contains(ending->output, "symdoctor-probe"))) {
-    return tl::unexpected(Refusal{
+  if (manager == Manager::pip ? any_glob_matches({"*.target=*", "*.prefix=*", "*.root=*", "*.python=*"}, said)
+                              : !contains(said, "symdoctor-probe")) {
+    throw Refusal{
         fmt::format(
             "the configuration of {} names a target, a prefix or a root, so it would not install into the environment",
             name_of(manager)),
-        true});
+        true};
   }
-  return ending.map([](const process::Ending& /*ending*/) {});
 }
 
 }  // namespace
 
-Answer<void> try_wheels(Trial& trial, const std::vector<PackageChange>& steps) {
-  std::string pip;
-  const Answer<Manager> manager = trial.python ? usable_manager(trial, steps.back().installer.manager, pip)
-                                               : tl::unexpected(Refusal{trial.prefix + " has no Python", true});
-  if (!manager) {
-    return pass_on(manager);
+void try_wheels(Trial& trial, const std::vector<PackageChange>& steps) {
+  if (!trial.python) {
+    throw Refusal{trial.prefix + " has no Python", true};
   }
+  std::string pip;
+  const Manager manager = usable_manager(trial, steps.back().installer.manager, pip);
   const Skeleton skeleton = make_skeleton(trial);
   const std::string kept = trial.folder + "/wheels";
   for (const char* name : {"/wheels", "/tool", "/tmp"}) {
@@ -220,34 +217,29 @@ Answer<void> try_wheels(Trial& trial, const std::vector<PackageChange>& steps) {
   }
   trial.staging.variables["TMPDIR"] = trial.folder + "/tmp";
   trial.staging.variables["UV_NO_CACHE"] = std::nullopt;
-  if (Answer<void> is_safe = check_destination(trial, skeleton, *manager); !is_safe) {
-    return is_safe;
-  }
+  check_destination(trial, skeleton, manager);
   for (const PackageChange& given : steps) {
-    PackageChange real = prepared(trial, given, *manager);
+    PackageChange real = prepared(trial, given, manager);
     PackageChange step = real;
     step.installer.python = skeleton.prefix + "/bin/python";
     const bool installs = step.request.action != PackageRequest::Action::remove;
-    if (installs && *manager == Manager::pip) {
+    if (installs && manager == Manager::pip) {
       step.request.options.emplace_back("--no-compile");
       append(real.request.options, {"--no-index", "--find-links", kept});
     } else if (installs) {
       real.request.options.emplace_back("--offline");
     }
     std::vector<std::string> words = packages::words_of(step);
-    if (*manager == Manager::pip) {
+    if (manager == Manager::pip) {
       const std::vector<std::string> start = pip_in(trial, skeleton);
       words.erase(words.begin(), words.begin() + 3);  // python -m pip
       words.insert(words.begin(), start.begin(), start.end());
     }
-    if (const auto ending = ask(trial, name_of(*manager), words); !ending) {
-      return pass_on(ending);
-    }
+    ask(trial, name_of(manager), words);
     trial.staging.commands.push_back(packages::words_of(real));
   }
   add_removed(trial, skeleton);
   add_installed(trial, skeleton);
-  return {};
 }
 
 }  // namespace symdoctor::install

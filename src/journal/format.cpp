@@ -3,7 +3,6 @@
 #include <array>
 #include <charconv>
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
@@ -14,6 +13,7 @@ namespace symdoctor::journal {
 namespace {
 
 using Json = nlohmann::ordered_json;
+using Texts = std::vector<std::string>;
 
 // An entry with no install is written as version 1, which older releases can still undo.
 constexpr int k_newest_version = 2;
@@ -36,29 +36,22 @@ std::string unescaped(std::string_view text) {
   return bytes;
 }
 
-std::string text_of(const Json& json) {
-  return unescaped(json.get<std::string>());
+// Strings are escaped as the last step of writing and unescaped as the first of reading, so the rest sees raw bytes.
+Json respelled(Json json, std::string (*respell)(std::string_view)) {
+  if (json.is_string()) {
+    return respell(json.get_ref<const std::string&>());
+  }
+  if (json.is_structured()) {
+    for (Json& item : json) {
+      item = respelled(std::move(item), respell);
+    }
+  }
+  return json;
 }
 
 // Refuses what is no list: a range-for would take it for a list of one.
 const Json::array_t& items_of(const Json& json) {
   return json.get_ref<const Json::array_t&>();
-}
-
-std::vector<std::string> texts_of(const Json& json) {
-  std::vector<std::string> texts;
-  for (const Json& item : items_of(json)) {
-    texts.push_back(text_of(item));
-  }
-  return texts;
-}
-
-Json json_of(const std::vector<std::string>& texts) {
-  Json list = Json::array();
-  for (const std::string& text : texts) {
-    list.push_back(escaped(text));
-  }
-  return list;
 }
 
 Json json_of(const Digest& digest) {
@@ -73,13 +66,17 @@ Digest digest_in(const Json& json) {
 
 std::string stored_path(std::string_view path, std::string_view home) {
   const std::string inside = std::string(dir_name(home)) + "/";
-  return escaped(path.starts_with(inside) ? path.substr(inside.size()) : path);
+  return std::string(path.starts_with(inside) ? path.substr(inside.size()) : path);
+}
+
+Texts stored_paths(const Texts& paths, std::string_view home) {
+  return mapped(paths, [home](const std::string& path) { return stored_path(path, home); });
 }
 
 std::string path_in(const Json& json, std::string_view home) {
-  const std::string path = text_of(json);
+  const std::string path = json;
   if (path.empty() || path.find('\0') != std::string::npos || is_in(split(path, "/"), "..")) {
-    throw std::invalid_argument("a path is empty or leads elsewhere");
+    fail("a path is empty or leads elsewhere");
   }
   return join_path(dir_name(home), path);
 }
@@ -87,7 +84,7 @@ std::string path_in(const Json& json, std::string_view home) {
 FileEdit change_in(const Json& json, std::string_view home) {
   const auto* kind = std::find(k_kind_names.begin(), k_kind_names.end(), json.at("kind").get<std::string>());
   if (kind == k_kind_names.end()) {
-    throw std::invalid_argument("a change is of no known kind");
+    fail("a change is of no known kind");
   }
   FileEdit change{.kind = static_cast<FileEdit::Kind>(kind - k_kind_names.begin()),
                   .path = path_in(json.at("path"), home),
@@ -100,74 +97,54 @@ FileEdit change_in(const Json& json, std::string_view home) {
 
 // All of it lies in the environment, so that no entry can make an undo remove files elsewhere.
 std::string inner_path_in(const Json& json, std::string_view home) {
-  if (text_of(json).starts_with('/')) {
-    throw std::invalid_argument("a path is empty or leads elsewhere");
+  if (json.get<std::string>().starts_with('/')) {
+    fail("a path is empty or leads elsewhere");
   }
   return path_in(json, home);
 }
 
 Install install_in(const Json& json, std::string_view home) {
-  Install install{.present = texts_of(json.at("present"))};
+  const auto inner_path = [home](const Json& path) { return inner_path_in(path, home); };
+  Install install{.present = json.at("present")};
   for (const Json& move : items_of(json.at("packages"))) {
-    install.moves.push_back(
-        {text_of(move.at("name")), text_of(move.at("from")), text_of(move.at("to")), move.at("conda").get<bool>()});
+    install.moves.push_back({move.at("name"), move.at("from"), move.at("to"), move.at("conda").get<bool>()});
   }
-  for (const auto& [key, paths] : {std::pair("saved", &install.saved), std::pair("added", &install.added)}) {
-    for (const Json& path : items_of(json.at(key))) {
-      paths->push_back(inner_path_in(path, home));
-    }
-  }
+  install.saved = mapped(items_of(json.at("saved")), inner_path);
+  install.added = mapped(items_of(json.at("added")), inner_path);
   for (const Json& folder : items_of(json.at("old_folders"))) {
-    install.old_folders[inner_path_in(folder.at(0), home)] = folder.at(1).get<std::uint32_t>();
+    install.old_folders[inner_path(folder.at(0))] = folder.at(1).get<std::uint32_t>();
   }
   return install;
 }
 
 Json json_of(const Install& install, std::string_view home) {
-  Json json{{"packages", Json::array()},
-            {"present", json_of(install.present)},
-            {"saved", Json::array()},
-            {"added", Json::array()},
-            {"old_folders", Json::array()}};
-  for (const PackageMove& move : install.moves) {
-    json["packages"].push_back({{"name", escaped(move.name)},
-                                {"from", escaped(move.from)},
-                                {"to", escaped(move.to)},
-                                {"conda", move.is_condas}});
-  }
-  for (const auto& [key, paths] : {std::pair("saved", &install.saved), std::pair("added", &install.added)}) {
-    for (const std::string& path : *paths) {
-      json[key].push_back(stored_path(path, home));
-    }
-  }
-  for (const auto& [folder, mode] : install.old_folders) {
-    json["old_folders"].push_back({stored_path(folder, home), mode});
-  }
-  return json;
+  const auto of_move = [](const PackageMove& move) -> Json {
+    return {{"name", move.name}, {"from", move.from}, {"to", move.to}, {"conda", move.is_condas}};
+  };
+  const auto of_folder = [home](const auto& one) { return Json::array({stored_path(one.first, home), one.second}); };
+  return {{"packages", mapped(install.moves, of_move)},
+          {"present", install.present},
+          {"saved", stored_paths(install.saved, home)},
+          {"added", stored_paths(install.added, home)},
+          {"old_folders", mapped(install.old_folders, of_folder)}};
 }
 
 Json parse_shallow(Bytes text) {
-  return is_nested_too_deeply(text) ? throw std::invalid_argument("it is nested too deeply") : Json::parse(text);
+  return is_nested_too_deeply(text) ? throw Error{"it is nested too deeply"} : respelled(Json::parse(text), unescaped);
 }
 
 Entry entry_in(const Json& json, std::string_view home) {
-  Entry entry{.time = text_of(json.at("time")),
-              .target = text_of(json.at("target")),
-              .fix = text_of(json.at("fix")),
-              .summary = text_of(json.at("summary"))};
-  for (const Json& change : items_of(json.at("changes"))) {
-    entry.changes.push_back(change_in(change, home));
-  }
-  for (const Json& folder : items_of(json.at("folders"))) {
-    entry.folders.push_back(path_in(folder, home));
-  }
+  Entry entry{
+      .time = json.at("time"), .target = json.at("target"), .fix = json.at("fix"), .summary = json.at("summary")};
+  entry.changes = mapped(items_of(json.at("changes")), [home](const Json& one) { return change_in(one, home); });
+  entry.folders = mapped(items_of(json.at("folders")), [home](const Json& one) { return path_in(one, home); });
   if (json.contains("install")) {
     entry.install = install_in(json.at("install"), home);
   }
-  entry.first_prefix = json.contains("prefix") ? text_of(json.at("prefix")) : std::string(dir_name(home));
+  entry.first_prefix = json.value("prefix", std::string(dir_name(home)));
   // The scripts follow the environment when it moves.
   const auto entries_in = [&](const Json& list) {
-    std::vector<std::string> entries = texts_of(list);
+    Texts entries = list;
     for (std::string& one : entries) {
       if (is_under(one, entry.first_prefix)) {
         one.replace(0, entry.first_prefix.size(), dir_name(home));
@@ -176,7 +153,7 @@ Entry entry_in(const Json& json, std::string_view home) {
     return entries;
   };
   for (const Json& edit : items_of(json.at("activation"))) {
-    entry.activation.push_back({.variable = text_of(edit.at("variable")),
+    entry.activation.push_back({.variable = edit.at("variable"),
                                 .drop = entries_in(edit.at("drop")),
                                 .prepend = entries_in(edit.at("prepend")),
                                 .append = entries_in(edit.at("append"))});
@@ -191,31 +168,30 @@ std::string_view name_of(FileEdit::Kind kind) {
 }
 
 std::string serialize(const Entry& entry, std::string_view home) {
-  Json json{{"version", entry.install ? 2 : 1}, {"time", escaped(entry.time)},       {"target", escaped(entry.target)},
-            {"fix", escaped(entry.fix)},        {"summary", escaped(entry.summary)}, {"changes", Json::array()},
-            {"folders", Json::array()},         {"activation", Json::array()}};
-  for (const FileEdit& change : entry.changes) {
-    json["changes"].push_back({{"kind", name_of(change.kind)},
-                               {"path", stored_path(change.path, home)},
-                               {"before", change.before ? json_of(*change.before) : Json()},
-                               {"after", json_of(change.after)}});
-  }
-  for (const std::string& folder : entry.folders) {
-    json["folders"].push_back(stored_path(folder, home));
-  }
-  for (const ListEdit& edit : entry.activation) {
-    json["activation"].push_back({{"variable", escaped(edit.variable)},
-                                  {"drop", json_of(edit.drop)},
-                                  {"prepend", json_of(edit.prepend)},
-                                  {"append", json_of(edit.append)}});
-  }
+  const auto of_change = [home](const FileEdit& change) -> Json {
+    return {{"kind", name_of(change.kind)},
+            {"path", stored_path(change.path, home)},
+            {"before", change.before ? json_of(*change.before) : Json()},
+            {"after", json_of(change.after)}};
+  };
+  const auto of_edit = [](const ListEdit& edit) -> Json {
+    return {{"variable", edit.variable}, {"drop", edit.drop}, {"prepend", edit.prepend}, {"append", edit.append}};
+  };
+  Json json{{"version", entry.install ? 2 : 1},
+            {"time", entry.time},
+            {"target", entry.target},
+            {"fix", entry.fix},
+            {"summary", entry.summary},
+            {"changes", mapped(entry.changes, of_change)},
+            {"folders", stored_paths(entry.folders, home)},
+            {"activation", mapped(entry.activation, of_edit)}};
   if (!entry.activation.empty()) {
-    json["prefix"] = escaped(dir_name(home));
+    json["prefix"] = dir_name(home);
   }
   if (entry.install) {
     json["install"] = json_of(*entry.install, home);
   }
-  return json.dump(2) + "\n";
+  return respelled(std::move(json), escaped).dump(2) + "\n";
 }
 
 std::string serialize(const Receipt& receipt, std::string_view home) {
@@ -223,7 +199,7 @@ std::string serialize(const Receipt& receipt, std::string_view home) {
   for (const auto& [path, digest] : receipt) {
     json.push_back({stored_path(path, home), digest.size, digest.crc32, digest.is_link});
   }
-  return json.dump() + "\n";
+  return respelled(std::move(json), escaped).dump() + "\n";
 }
 
 std::optional<Receipt> parse_receipt(Bytes text, std::string_view home) {
@@ -237,7 +213,7 @@ std::optional<Receipt> parse_receipt(Bytes text, std::string_view home) {
     return receipt;
   } catch (const Json::exception&) {
     return std::nullopt;
-  } catch (const std::invalid_argument&) {
+  } catch (const Error&) {
     return std::nullopt;
   }
 }
@@ -253,8 +229,8 @@ Result<Entry> parse_entry(Bytes text, std::string_view home) {
     return Entry{.damage = text.empty() ? "it is empty" : fmt::format("it is not valid JSON, at byte {}", error.byte)};
   } catch (const Json::exception&) {
     return Entry{.damage = "a field is missing or of the wrong type"};
-  } catch (const std::invalid_argument& error) {
-    return Entry{.damage = error.what()};
+  } catch (const Error& error) {
+    return Entry{.damage = error.message};
   }
 }
 

@@ -15,21 +15,20 @@ namespace symdoctor::lief {
 using LIEF::ELF::Binary;
 
 // LIEF takes over the bytes of a VectorStream, and copies those of any other source.
-[[nodiscard]] inline Result<std::unique_ptr<Binary>> parse(FileBytes file, const LIEF::ELF::ParserConfig& config = {}) {
-  std::unique_ptr<Binary> binary =
-      LIEF::ELF::Parser::parse(std::make_unique<LIEF::VectorStream>(std::move(file)), config);
+[[nodiscard]] inline std::unique_ptr<Binary> parse(FileBytes file) {
+  std::unique_ptr<Binary> binary = LIEF::ELF::Parser::parse(std::make_unique<LIEF::VectorStream>(std::move(file)));
   if (!binary) {
-    return failure("LIEF cannot read it as an ELF file");
+    fail("LIEF cannot read it as an ELF file");
   }
   return binary;
 }
 
-[[nodiscard]] inline Result<const FileBytes*> build(LIEF::ELF::Builder& builder) {
+[[nodiscard]] inline const FileBytes& build(LIEF::ELF::Builder& builder) {
   builder.build();
   if (builder.get_build().empty()) {
-    return failure("LIEF cannot lay out the new file");
+    fail("LIEF cannot lay out the new file");
   }
-  return &builder.get_build();
+  return builder.get_build();
 }
 
 inline void answer_with(std::span<const std::uint8_t> bytes) {

@@ -68,20 +68,17 @@ void answer_with_headers(std::span<const std::uint8_t> built, std::span<const st
 
 }  // namespace
 
-Result<void> edit(FileBytes file, const Words& words) {
+void edit(FileBytes file, const Words& words) {
   FileBytes headers(file.data(), file.data() + std::min<std::size_t>(file.size(), 4096));
   const auto parsed = parse(std::move(file));
-  if (!parsed) {
-    return pass_on(parsed);
-  }
-  Binary& binary = **parsed;
+  Binary& binary = *parsed;
   const LIEF::ELF::Header& header = binary.header();
   headers.resize(std::min<std::uint64_t>(
       headers.size(),
       header.program_headers_offset() + std::uint64_t{header.numberof_segments()} * header.program_header_size()));
   const Segment* landmark = last_load(binary);
   if (landmark == nullptr) {
-    return failure("it has no loadable segment");
+    fail("it has no loadable segment");
   }
   const std::uint64_t old_address = landmark->virtual_address();
 
@@ -96,12 +93,12 @@ Result<void> edit(FileBytes file, const Words& words) {
     } else if (words[i] == "clear-execstack") {
       clear_execstack(binary);
     } else {
-      return failure("there is no edit `{}`", words[i]);
+      fail("there is no edit `{}`", words[i]);
     }
   }
   LIEF::ELF::Builder builder(binary);
-  return build(builder).map(
-      [&](const FileBytes* built) { answer_with_headers(*built, headers, landmark->virtual_address() - old_address); });
+  const FileBytes& built = build(builder);
+  answer_with_headers(built, headers, landmark->virtual_address() - old_address);
 }
 
 }  // namespace symdoctor::lief

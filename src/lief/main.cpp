@@ -59,21 +59,24 @@ Words read_words() {
   return words;
 }
 
-Result<void> serve(std::string_view verb, std::uint64_t size) {
+void serve(std::string_view verb, std::uint64_t size) {
   limit_resources(size);
   LIEF::logging::disable();
   FileBytes file = buffer_for(size);
   if (size != 0 && std::fread(file.data(), 1, size, stdin) != size) {
-    return failure("the input ends before the file does");
+    fail("the input ends before the file does");
   }
   const Words words = read_words();
   if (verb == "edit") {
-    return edit(std::move(file), words);
+    edit(std::move(file), words);
+  } else if (verb == "stub") {
+    stub(words);
+  } else {
+    fail("there is no request `{}`", verb);
   }
-  if (verb == "stub") {
-    return stub(words);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    fail("cannot write the answer");
   }
-  return failure("there is no request `{}`", verb);
 }
 
 Result<void> run(const Words& arguments) {
@@ -82,11 +85,7 @@ Result<void> run(const Words& arguments) {
     return failure("symdoctor-lief is started by the symdoctor that it was built with, and not by hand");
   }
   try {
-    Result<void> served = serve(arguments[1], *size);
-    if (served && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
-      return failure("cannot write the answer");
-    }
-    return served;
+    return caught([&] { serve(arguments[1], *size); });
   } catch (const std::exception& error) {
     return failure("LIEF gave up on the file: {}", error.what());
   }

@@ -7,9 +7,9 @@
 
 namespace symdoctor::lief {
 
-Result<void> stub(const Words& words) {
+void stub(const Words& words) {
   if (words.size() < 4 || words.size() % 2 != 0) {
-    return failure("a stub needs a machine, a soname and at least one function");
+    fail("a stub needs a machine, a soname and at least one function");
   }
   Words functions;
   std::vector<std::int64_t> values;
@@ -17,27 +17,21 @@ Result<void> stub(const Words& words) {
     functions.push_back(words[i]);
     values.push_back(std::stoll(words[i + 1]));
   }
-  Result<Template> blank = stub_template(to_number(words[0]).value_or(0), values);
-  if (!blank) {
-    return pass_on(blank);
-  }
-  const auto binary = parse(std::move(blank->file));
-  if (!binary) {
-    return pass_on(binary);
-  }
+  Template blank = stub_template(to_number(words[0]).value_or(0), values);
+  const auto binary = parse(std::move(blank.file));
 
-  (*binary)->add(LIEF::ELF::DynamicSharedObject(words[1]));
+  binary->add(LIEF::ELF::DynamicSharedObject(words[1]));
   for (std::size_t i = 0; i < functions.size(); ++i) {
     LIEF::ELF::Symbol symbol(functions[i]);
     symbol.type(LIEF::ELF::Symbol::TYPE::FUNC);
     symbol.binding(LIEF::ELF::Symbol::BINDING::GLOBAL);
-    symbol.shndx(blank->code_section);
-    symbol.value(blank->code_address + i * blank->function_size);
-    symbol.size(blank->function_size);
-    (*binary)->add_dynamic_symbol(symbol);
+    symbol.shndx(blank.code_section);
+    symbol.value(blank.code_address + i * blank.function_size);
+    symbol.size(blank.function_size);
+    binary->add_dynamic_symbol(symbol);
   }
-  LIEF::ELF::Builder builder(**binary);
-  return build(builder).map([](const FileBytes* built) { answer_with(*built); });
+  LIEF::ELF::Builder builder(*binary);
+  answer_with(build(builder));
 }
 
 }  // namespace symdoctor::lief

@@ -122,9 +122,9 @@ Template lay_out(std::uint16_t machine, const FileBytes& code) {
 
 }  // namespace
 
-Result<Template> stub_template(std::uint64_t machine, const std::vector<std::int64_t>& values) {
+Template stub_template(std::uint64_t machine, const std::vector<std::int64_t>& values) {
   if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64) {
-    return failure("there is no stub template for ELF machine {}", machine);
+    fail("there is no stub template for ELF machine {}", machine);
   }
   FileBytes code;
   for (const std::int64_t value : values) {

@@ -16,6 +16,6 @@ struct Template {
 };
 
 // One function for each value, which it returns.
-[[nodiscard]] Result<Template> stub_template(std::uint64_t machine, const std::vector<std::int64_t>& values);
+[[nodiscard]] Template stub_template(std::uint64_t machine, const std::vector<std::int64_t>& values);
 
 }  // namespace symdoctor::lief

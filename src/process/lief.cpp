@@ -27,19 +27,15 @@ bool can_run(const std::string& program) {
   return access(program.c_str(), X_OK) == 0;
 }
 
-tl::unexpected<LiefError> lief_failure(std::string message) {
-  return tl::unexpected(LiefError{.message = std::move(message)});
-}
-
-LiefResult<std::string> ask(const std::string& program, const std::string& verb, Bytes file,
-                            const std::vector<std::string>& words) {
+Result<std::string> ask(const std::string& program, const std::string& verb, Bytes file,
+                        const std::vector<std::string>& words) {
   if (!can_run(program)) {
-    return tl::unexpected(LiefError{.is_absent = true, .message = "symdoctor-lief is not installed beside symdoctor"});
+    return failure("symdoctor-lief is not installed beside symdoctor");
   }
   std::string request;
   for (const std::string& word : words) {
     if (contains(word, k_terminator)) {
-      return lief_failure("a name holds a NUL byte");
+      return failure("a name holds a NUL byte");
     }
     request.append(word).append(k_terminator);
   }
@@ -48,15 +44,15 @@ LiefResult<std::string> ask(const std::string& program, const std::string& verb,
                                         .time_limit = std::chrono::seconds(10 + file.size() / k_megabyte),
                                         .output_limit = 2 * file.size() + 64 * k_megabyte});
   if (!ending) {
-    return lief_failure(ending.error().message);
+    return pass_on(ending);
   }
   if (!ending->succeeded()) {
     const std::vector<std::string_view> lines = fields(ending->errors, "\n");
-    return lief_failure(fmt::format("symdoctor-lief {}{}{}", describe(*ending), lines.empty() ? "" : ": ",
-                                    lines.empty() ? "" : lines.back()));
+    return failure("symdoctor-lief {}{}{}", describe(*ending), lines.empty() ? "" : ": ",
+                   lines.empty() ? "" : lines.back());
   }
   if (ending->is_output_cut) {
-    return lief_failure("symdoctor-lief wrote far more than it was given");
+    return failure("symdoctor-lief wrote far more than it was given");
   }
   return std::move(ending->output);
 }
@@ -86,7 +82,7 @@ bool Lief::is_present() const {
   return can_run(m_program);
 }
 
-LiefResult<std::string> Lief::edit(Bytes file, const std::vector<Patch>& patches) const {
+Result<std::string> Lief::edit(Bytes file, const std::vector<Patch>& patches) const {
   std::vector<std::string> words;
   for (const Patch& patch : patches) {
     words.insert(words.end(), {word_for(patch.kind), patch.value});
@@ -94,8 +90,8 @@ LiefResult<std::string> Lief::edit(Bytes file, const std::vector<Patch>& patches
   return ask(m_program, "edit", file, words);
 }
 
-LiefResult<std::string> Lief::stub(std::uint16_t machine, const std::string& soname,
-                                   const std::map<std::string, std::int64_t>& functions) const {
+Result<std::string> Lief::stub(std::uint16_t machine, const std::string& soname,
+                               const std::map<std::string, std::int64_t>& functions) const {
   std::vector<std::string> words{std::to_string(machine), soname};
   for (const auto& [name, value] : functions) {
     words.insert(words.end(), {name, std::to_string(value)});

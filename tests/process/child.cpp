@@ -65,11 +65,10 @@ TEST_CASE("a program that cannot start is an error") {
 
 TEST_CASE("an absent symdoctor-lief is told from one that crashes") {
   testing::Scratch scratch;
-  CHECK(Lief(scratch.path("none")).edit("bytes", {}).error().is_absent);
+  CHECK(Lief(scratch.path("none")).edit("bytes", {}).error().message ==
+        "symdoctor-lief is not installed beside symdoctor");
 
   const std::string program = scratch.write("crashes", "#!/bin/sh\nkill -KILL $$\n");
   chmod(program.c_str(), 0700);
-  const LiefError error = Lief(program).edit("bytes", {}).error();
-  CHECK_FALSE(error.is_absent);
-  CHECK(contains(error.message, "killed by signal 9"));
+  CHECK(contains(Lief(program).edit("bytes", {}).error().message, "killed by signal 9"));
 }

@@ -13,8 +13,8 @@ namespace symdoctor::lief {
 using FileBytes = std::vector<std::uint8_t>;
 using Words = std::vector<std::string>;
 
-// Each writes its answer to stdout.
-[[nodiscard]] Result<void> edit(FileBytes file, const Words& words);
-[[nodiscard]] Result<void> stub(const Words& words);
+// Each writes its answer to stdout, or throws an Error.
+void edit(FileBytes file, const Words& words);
+void stub(const Words& words);
 
 }  // namespace symdoctor::lief

@@ -14,14 +14,6 @@
 
 namespace symdoctor::process {
 
-struct LiefError {
-  bool is_absent = false;  // symdoctor-lief is not installed, as opposed to having failed.
-  std::string message;
-};
-
-template <typename T>
-using LiefResult = tl::expected<T, LiefError>;
-
 class Lief {
  public:
   // The symdoctor-lief beside this program's executable. PATH is never searched.
@@ -31,10 +23,10 @@ class Lief {
   [[nodiscard]] bool is_present() const;
 
   // The file after the patches, which are of the kinds that change an ELF file.
-  [[nodiscard]] LiefResult<std::string> edit(Bytes file, const std::vector<Patch>& patches) const;
+  [[nodiscard]] Result<std::string> edit(Bytes file, const std::vector<Patch>& patches) const;
   // A library for this ELF machine whose functions only return their value. It needs no other library.
-  [[nodiscard]] LiefResult<std::string> stub(std::uint16_t machine, const std::string& soname,
-                                             const std::map<std::string, std::int64_t>& functions) const;
+  [[nodiscard]] Result<std::string> stub(std::uint16_t machine, const std::string& soname,
+                                         const std::map<std::string, std::int64_t>& functions) const;
 
  private:
   std::string m_program;
