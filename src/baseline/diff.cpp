@@ -1,10 +1,10 @@
 #include "symdoctor/baseline/diff.h"
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 
 namespace symdoctor::baseline {
@@ -47,13 +47,11 @@ std::vector<DiffEntry<std::vector<StoredFile>>> compare_files(const StoredReport
   for (const auto& [name, copies] : in_b) {
     in_a.try_emplace(name);
   }
-  std::vector<DiffEntry<std::vector<StoredFile>>> changes;
-  changes.reserve(in_a.size());
-  for (const auto& [name, copies] : in_a) {
-    changes.push_back({name, only_in(copies, in_b[name]), only_in(in_b[name], copies)});
-  }
-  std::erase_if(changes, [](const auto& change) { return change.a.empty() && change.b.empty(); });
-  return changes;
+  const auto changes = mapped(in_a, [&in_b](const auto& named) {
+    const auto& [name, copies] = named;
+    return DiffEntry<std::vector<StoredFile>>{name, only_in(copies, in_b[name]), only_in(in_b[name], copies)};
+  });
+  return those_where(changes, [](const auto& change) { return !change.a.empty() || !change.b.empty(); });
 }
 
 std::vector<StoredFinding> only_in(const StoredReport& one, const StoredReport& other) {
@@ -61,10 +59,8 @@ std::vector<StoredFinding> only_in(const StoredReport& one, const StoredReport& 
   for (const StoredFinding& finding : other.findings) {
     known.emplace(finding.fingerprint, finding.severity);
   }
-  std::vector<StoredFinding> findings = one.findings;
-  std::erase_if(findings,
-                [&known](const StoredFinding& own) { return known.contains({own.fingerprint, own.severity}); });
-  return findings;
+  return those_where(one.findings,
+                     [&](const StoredFinding& own) { return !known.contains({own.fingerprint, own.severity}); });
 }
 
 }  // namespace

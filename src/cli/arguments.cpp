@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/cli/command.h"
@@ -6,7 +5,7 @@
 namespace symdoctor::cli {
 
 bool Arguments::has(std::string_view name) const {
-  return std::any_of(given.begin(), given.end(), [name](const Given& one) { return one.name == name; });
+  return any_of(given, [name](const Given& one) { return one.name == name; });
 }
 
 std::string Arguments::value(std::string_view name) const {

@@ -121,8 +121,7 @@ std::string plan_text(const Plan& plan, const Arguments& arguments, bool has_ask
 }
 
 int status_after(const Plan& plan, const Arguments& arguments) {
-  const bool has_failed_check =
-      std::any_of(plan.checks.begin(), plan.checks.end(), [](const LoadCheck& check) { return !check.loads; });
+  const bool has_failed_check = any_of(plan.checks, [](const LoadCheck& check) { return !check.loads; });
   if (has_failed_check && arguments.value("--fail-on") != "never") {
     return 1;
   }

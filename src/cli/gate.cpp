@@ -55,8 +55,7 @@ void drop_ignored(const std::vector<std::string>& globs, Report& report) {
     const auto is_ignored = [&globs](const auto& one) {
       return any_glob_matches(globs, one.rule) || any_glob_matches(globs, name_of(one.cause));
     };
-    return is_ignored(finding) ||
-           (!finding.parts.empty() && std::all_of(finding.parts.begin(), finding.parts.end(), is_ignored));
+    return is_ignored(finding) || (!finding.parts.empty() && all_of(finding.parts, is_ignored));
   });
   if (count > 0) {
     report.assumptions.push_back(fmt::format("--ignore accepts {}", count_of(count, "finding")));
@@ -78,7 +77,7 @@ void drop_known(const std::string& path, const Result<std::string>& text, Report
       });
     };
     return is_known({fingerprint(finding), finding.cause}) ||
-           (!finding.parts.empty() && std::all_of(finding.parts.begin(), finding.parts.end(), is_known));
+           (!finding.parts.empty() && all_of(finding.parts, is_known));
   });
   report.assumptions.push_back(fmt::format(
       "the baseline {} accepts {}{}", path, count_of(count, "finding"),

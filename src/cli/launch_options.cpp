@@ -145,14 +145,11 @@ void add_specs(const Arguments& arguments, Question& question) {
 }  // namespace
 
 Environment own_environment() {
-  Environment environment;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string_view text = *variable;
-    if (const std::size_t equals = text.find('='); equals != std::string_view::npos) {
-      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-    }
+  char** end = environ;
+  while (*end != nullptr) {
+    ++end;
   }
-  return environment;
+  return environment_from({environ, end});
 }
 
 std::string own_folder() {

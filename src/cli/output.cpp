@@ -224,7 +224,7 @@ void tell(std::string_view text) {
 
 int status_of(const Arguments& arguments, const std::vector<Finding>& findings) {
   const auto counts = [least = least_failing(arguments)](const Finding& finding) { return finding.severity <= least; };
-  return arguments.value("--fail-on") != "never" && std::any_of(findings.begin(), findings.end(), counts) ? 1 : 0;
+  return arguments.value("--fail-on") != "never" && any_of(findings, counts) ? 1 : 0;
 }
 
 int status_of(const Arguments& arguments, const Report& report) {

@@ -17,7 +17,7 @@ Explanation quoting(const paste::Paste& paste, const std::vector<ErrorGroup>& gr
   for (const paste::PastedError& error : paste.errors) {
     // Several globs may have fitted one message.
     const auto speaks_for_it = [&](const ErrorGroup& group) { return group.errors.front() == &error; };
-    if (error.kind != paste::MessageKind::hint || first_where(groups, speaks_for_it) != nullptr) {
+    if (error.kind != paste::MessageKind::hint || any_of(groups, speaks_for_it)) {
       explanation.errors.push_back(
           {error.miss, error.line, error.count, error.is_cut_short, is_in(reproduced, &error)});
     }
@@ -56,7 +56,7 @@ Result<Explanation> explain(const System& system, const target::Target& asked, c
   std::vector<const ErrorGroup*> unseen;
   std::size_t tried = 0;
   for (ErrorGroup& group : groups) {
-    if (first_where(proven, [&](const Finding& finding) { return reproduces(finding, group); }) != nullptr) {
+    if (any_of(proven, [&](const Finding& finding) { return reproduces(finding, group); })) {
       append(reproduced, group.errors);
     } else if (std::optional<Report> one = ++tried <= k_most_tried ? reproduce(system, asked, group) : std::nullopt) {
       // The model may take the open for an optional one. The text shows that it was not.

@@ -31,7 +31,7 @@ Python python_for(const System& system, const target::Target& asked, const std::
   // The files may be another environment's that the active Python has on its path.
   const Python active = system.chosen_python(asked.python).value_or(nullptr);
   const bool is_the_active_ones =
-      active && std::all_of(files.begin(), files.end(), [&](const std::string& file) {
+      active && all_of(files, [&](const std::string& file) {
         return !contains(file, "-packages/") || is_in(active->search_path, python::position_of(*active, file).root);
       });
   return is_the_active_ones ? active : system.chosen_python(option).value_or(nullptr);
@@ -58,15 +58,14 @@ bool may_be_a_mismatch(const paste::PythonFailure& failure, const python::Interp
   }
   return failure.is_crash ||
          any_glob_matches({"ImportError*", "AttributeError*", "*[Vv]ersion*", "*incompatib*"}, failure.exception) ||
-         first_where(failure.files, [](const std::string& file) { return file.ends_with("/__init__.py"); }) != nullptr;
+         any_of(failure.files, [](const std::string& file) { return file.ends_with("/__init__.py"); });
 }
 
 }  // namespace
 
 void aim_at_environment(const System& system, const target::Target& asked, const paste::PythonFailure& failure,
                         Finding& finding) {
-  const bool is_from_here =
-      first_where(failure.files, [](const std::string& file) { return contains(file, "-packages/"); }) != nullptr;
+  const bool is_from_here = any_of(failure.files, [](const std::string& file) { return contains(file, "-packages/"); });
   const Python python = is_from_here ? python_for(system, asked, failure.files) : nullptr;
   std::vector<Fix> aimed;
   for (Fix fix : python ? finding.fixes : std::vector<Fix>()) {

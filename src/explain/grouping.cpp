@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
@@ -32,8 +33,7 @@ auto rank_of(const PastedError& error) {
 }  // namespace
 
 std::vector<const PastedError*> by_severity(const std::vector<PastedError>& errors) {
-  std::vector<const PastedError*> ranked(errors.size());
-  std::transform(errors.begin(), errors.end(), ranked.begin(), [](const PastedError& error) { return &error; });
+  std::vector<const PastedError*> ranked = mapped(errors, [](const PastedError& error) { return &error; });
   std::stable_sort(ranked.begin(), ranked.end(),
                    [](const PastedError* a, const PastedError* b) { return rank_of(*a) < rank_of(*b); });
   return ranked;

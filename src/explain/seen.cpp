@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 
 #include "symdoctor/base/lists.h"
@@ -125,7 +124,7 @@ std::vector<Trial> trials_for(const System& given, const target::Target& asked, 
       trial.asked.host = program;
     }
     if (path != error.program && (file || (is_library_name(trial.name) && !is_foreign)) &&
-        !first_where(trials, [&](const Trial& other) { return other.name == trial.name; })) {
+        !any_of(trials, [&](const Trial& other) { return other.name == trial.name; })) {
       trials.push_back(std::move(trial));
     }
   }
@@ -215,7 +214,7 @@ bool reproduces(const Finding& finding, const ErrorGroup& group) {
     return finding.rule == group.finding.rule && finding.is_error();
   }
   const auto is_pasted = [&](const Miss& miss) { return is_as_pasted(error, miss); };
-  return first_where(finding.misses, is_pasted) != nullptr || first_where(finding.fallout, is_pasted) != nullptr;
+  return any_of(finding.misses, is_pasted) || any_of(finding.fallout, is_pasted);
 }
 
 std::optional<Report> search_environment(const System& system, const target::Target& asked,
@@ -236,15 +235,13 @@ std::optional<Report> search_environment(const System& system, const target::Tar
     return std::nullopt;
   }
   const auto was_seen = [&sought](const Miss& miss) {
-    return first_where(sought, [&](const ErrorGroup* group) { return is_as_pasted(*group->errors.front(), miss); }) !=
-           nullptr;
+    return any_of(sought, [&](const ErrorGroup* group) { return is_as_pasted(*group->errors.front(), miss); });
   };
   Report report = scan::scan(system, {.python = python->executable, .before = asked.before}, {.was_seen = was_seen})
                       .value_or(Scan())
                       .report;
-  std::erase_if(report.findings, [&](const Finding& finding) {
-    return !finding.is_error() || std::none_of(finding.misses.begin(), finding.misses.end(), was_seen);
-  });
+  std::erase_if(report.findings,
+                [&](const Finding& finding) { return !finding.is_error() || !any_of(finding.misses, was_seen); });
   std::erase_if(report.targets, [](const TargetReport& target) { return target.verdict <= Verdict::unknown; });
   report.assumptions = {fmt::format("the error is from {}, where a scan finds it too", python->prefix)};
   return report.findings.empty() ? std::nullopt : std::optional(std::move(report));
@@ -275,7 +272,7 @@ std::optional<Report> reproduce(const System& system, const target::Target& aske
       continue;
     }
     const auto is_it = [&](const Finding& finding) { return reproduces(finding, group); };
-    if (verdict_of(report) != Verdict::unknown && first_where(report.findings, is_it) != nullptr) {
+    if (verdict_of(report) != Verdict::unknown && any_of(report.findings, is_it)) {
       return report;
     }
     first_outcome = first_outcome ? first_outcome : std::pair(&trial, report.targets.front());

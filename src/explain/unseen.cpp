@@ -67,7 +67,7 @@ rules::Facts facts_for(const rules::RuleSet& rules, const PastedError& error, co
   // The headers declared this C function, so its library is not too old: it is not on the link line.
   const Miss& miss = error.miss;
   if (error.kind == MessageKind::link && miss.version.empty() && !is_library_name(base_name(miss.object)) &&
-      std::all_of(miss.symbol.begin(), miss.symbol.end(), is_word) && !miss.symbol.starts_with("_Z")) {
+      all_of(miss.symbol, is_word) && !miss.symbol.starts_with("_Z")) {
     facts.cause = Cause::underlinked;
   }
   for (const Manager manager : hints.managers) {
@@ -164,7 +164,7 @@ Finding finding_of(const ErrorGroup& group) {
     const bool follows = first.miss.kind == MissKind::library && miss.kind == MissKind::symbol;
     (follows ? finding.fallout : finding.misses).push_back(miss);
     if (!miss.object.empty() &&
-        !first_where(finding.objects, [&](const OwnedFile& file) { return file.path == miss.object; })) {
+        !any_of(finding.objects, [&](const OwnedFile& file) { return file.path == miss.object; })) {
       finding.objects.push_back({miss.object, std::nullopt});
     }
     count += error->count;

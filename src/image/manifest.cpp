@@ -45,11 +45,8 @@ Config config_in(const Json& json) {
   Config config{.cwd = settings.is_object() ? settings.value("WorkingDir", "") : "",
                 .command = words_at(settings, "Entrypoint")};
   append(config.command, words_at(settings, "Cmd"));
-  for (const std::string& assignment : words_at(settings, "Env")) {
-    if (const std::size_t sign = assignment.find('='); sign != std::string::npos) {
-      config.environment[assignment.substr(0, sign)] = assignment.substr(sign + 1);
-    }
-  }
+  const Names assignments = words_at(settings, "Env");
+  config.environment = environment_from({assignments.rbegin(), assignments.rend()});  // The last counts.
   return config;
 }
 

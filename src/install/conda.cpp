@@ -132,7 +132,7 @@ void add_unlinked(Trial& trial, const Json& package) {
     append(trial.staging.hidden, paths);
     trial.staging.hidden.push_back(
         fmt::format("{}/conda-meta/{}-{}-{}.json", trial.prefix, old->name, old->version, old->build));
-    trial.staging.has_scripts = trial.staging.has_scripts || std::any_of(paths.begin(), paths.end(), is_link_script);
+    trial.staging.has_scripts = trial.staging.has_scripts || any_of(paths, is_link_script);
     add_move(trial.staging, {name, old->version, "", true});
   }
 }

@@ -96,7 +96,7 @@ void put_file(const std::string& path, Bytes bytes) {
 
 void add_move(Staging& staging, const PackageMove& move) {
   PackageMove* earlier = first_where(staging.moves, [&](const PackageMove& one) {
-    return normal_package_name(one.name) == normal_package_name(move.name) && one.is_condas == move.is_condas;
+    return is_same_name(one.name, move.name) && one.is_condas == move.is_condas;
   });
   (earlier != nullptr ? *earlier : staging.moves.emplace_back(move)).to = move.to;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "binary.h"
+#include "symdoctor/base/lists.h"
 
 namespace symdoctor::lief {
 namespace {
@@ -57,7 +58,7 @@ void answer_with_headers(std::span<const std::uint8_t> built, std::span<const st
                          std::uint64_t shift) {
   const bool fits = shift > 0 && shift < built.size() && old_headers.size() <= built.size() - shift;
   const auto gap = fits ? built.subspan(shift, old_headers.size()) : built.first(0);
-  if (fits && std::all_of(gap.begin(), gap.end(), [](std::uint8_t byte) { return byte == 0; })) {
+  if (fits && all_of(gap, [](std::uint8_t byte) { return byte == 0; })) {
     answer_with(built.first(shift));
     answer_with(old_headers);
     answer_with(built.subspan(shift + old_headers.size()));

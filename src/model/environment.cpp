@@ -8,6 +8,16 @@
 
 namespace symdoctor {
 
+Environment environment_from(const std::vector<std::string_view>& assignments) {
+  Environment environment;
+  for (const std::string_view text : assignments) {
+    if (const std::size_t equals = text.find('='); equals != std::string_view::npos) {
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return environment;
+}
+
 std::string_view value_of(const Environment& environment, std::string_view name) {
   const auto found = environment.find(name);
   return found == environment.end() ? std::string_view() : found->second;

@@ -46,16 +46,14 @@ Finding general_finding(Cause cause, Severity severity, std::string title, std::
 }
 
 bool has_error(const std::vector<Finding>& findings) {
-  return std::any_of(findings.begin(), findings.end(), [](const Finding& finding) { return finding.is_error(); });
+  return any_of(findings, [](const Finding& finding) { return finding.is_error(); });
 }
 
 std::string fingerprint(const Finding& finding) {
-  std::vector<std::string> parts;
-  parts.reserve(finding.objects.size() + finding.misses.size() + 1);
-  for (const OwnedFile& object : finding.objects) {
-    parts.push_back(fmt::format("object {} {}", without_python_tag(base_name(object.path)),
-                                object.package ? normal_package_name(object.package->name) : ""));
-  }
+  std::vector<std::string> parts = mapped(finding.objects, [](const OwnedFile& object) {
+    return fmt::format("object {} {}", without_python_tag(base_name(object.path)),
+                       object.package ? normal_package_name(object.package->name) : "");
+  });
   const std::size_t objects = parts.size();
   for (const Miss& miss : finding.misses) {
     if (miss.kind == MissKind::symbol) {

@@ -20,12 +20,7 @@ constexpr std::array k_managers = {SYMDOCTOR_MANAGERS(SYMDOCTOR_ENTRY)};
 }  // namespace
 
 std::vector<Manager> all_managers() {
-  std::vector<Manager> managers;
-  managers.reserve(k_managers.size());
-  for (const ManagerEntry& entry : k_managers) {
-    managers.push_back(entry.manager);
-  }
-  return managers;
+  return mapped(k_managers, &ManagerEntry::manager);
 }
 
 std::string_view name_of(Manager manager) {

@@ -26,8 +26,7 @@ std::string name_and_version(const Package& package) {
 }
 
 std::string describe(const Package& package) {
-  return fmt::format("{}{}{}, {}", package.name, package.version.empty() ? "" : " ", package.version,
-                     name_of(package.manager));
+  return fmt::format("{}, {}", name_and_version(package), name_of(package.manager));
 }
 
 std::string normal_package_name(std::string_view name) {
@@ -36,6 +35,10 @@ std::string normal_package_name(std::string_view name) {
     normal += (normal.empty() ? "" : "-") + lower(word);
   }
   return normal;
+}
+
+bool is_same_name(std::string_view package, std::string_view other) {
+  return normal_package_name(package) == normal_package_name(other);
 }
 
 std::string_view name_in_spec(std::string_view spec) {

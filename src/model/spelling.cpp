@@ -15,18 +15,9 @@ using namespace std::string_view_literals;
 constexpr std::array k_causes = {SYMDOCTOR_CAUSES(SYMDOCTOR_NAME, SYMDOCTOR_NAME)};
 #undef SYMDOCTOR_NAME
 
-constexpr std::array k_fix_kinds = {"environment"sv, "edit"sv,    "stub"sv,  "link"sv,
-                                    "package"sv,     "rebuild"sv, "advice"sv};
-
 template <typename Enum, std::size_t size>
 std::string_view spell(Enum value, const std::array<std::string_view, size>& names) {
   return names.at(static_cast<std::size_t>(value));
-}
-
-template <typename Enum, std::size_t size>
-std::optional<Enum> read(std::string_view name, const std::array<std::string_view, size>& names) {
-  const auto found = std::find(names.begin(), names.end(), name);
-  return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
 }  // namespace
@@ -36,15 +27,12 @@ std::string_view name_of(Cause cause) {
 }
 
 std::optional<Cause> cause_named(std::string_view name) {
-  return read<Cause>(name, k_causes);
+  const auto* found = std::find(k_causes.begin(), k_causes.end(), name);
+  return found == k_causes.end() ? std::nullopt : std::optional(static_cast<Cause>(found - k_causes.begin()));
 }
 
 std::string_view name_of(FixKind kind) {
-  return spell(kind, k_fix_kinds);
-}
-
-std::optional<FixKind> fix_kind_named(std::string_view name) {
-  return read<FixKind>(name, k_fix_kinds);
+  return spell(kind, std::array{"environment"sv, "edit"sv, "stub"sv, "link"sv, "package"sv, "rebuild"sv, "advice"sv});
 }
 
 std::string_view name_of(FixStatus status) {

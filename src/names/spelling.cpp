@@ -184,8 +184,7 @@ Signature signature_of(std::string_view text) {
   const std::string_view head = text.substr(kind, open - kind);
   const std::size_t name = start_of_name(head);
   return {.name = std::string(text.substr(0, kind)).append(head.substr(name)),
-          .types = std::string(head.substr(0, name)).append(text.substr(open, close + 1 - open)),
-          .qualifiers = std::string(text.substr(close + 1))};
+          .types = std::string(head.substr(0, name)).append(text.substr(open, close + 1 - open))};
 }
 
 }  // namespace symdoctor::names

@@ -22,9 +22,8 @@ namespace symdoctor::names {
 [[nodiscard]] std::string_view without_numbers(std::string_view word);
 
 struct Signature {
-  std::string name;        // Qualified, with its template arguments and any "virtual thunk to".
-  std::string types;       // The return type of a template, and the parameters. Empty for what is no function.
-  std::string qualifiers;  // " const &"
+  std::string name;   // Qualified, with its template arguments and any "virtual thunk to".
+  std::string types;  // The return type of a template, and the parameters. Empty for what is no function.
 };
 
 [[nodiscard]] Signature signature_of(std::string_view text);

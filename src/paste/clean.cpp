@@ -24,7 +24,7 @@ struct Swap {
 // Offers `swap` the text from each place where one of the `starters` stands.
 template <typename Swapper>
 void rewrite(std::string& line, std::string_view starters, Swapper swap) {
-  if (std::none_of(starters.begin(), starters.end(), [&](char c) { return line.find(c) != std::string_view::npos; })) {
+  if (!any_of(starters, [&](char c) { return line.find(c) != std::string_view::npos; })) {
     return;
   }
   std::string result;

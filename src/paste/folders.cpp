@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 
 namespace symdoctor::paste {
@@ -23,8 +24,7 @@ bool opens_a_path(std::string_view before) {
     return before.ends_with(" b") ||
            opens_a_path(before.substr(before.size() - std::min<std::size_t>(before.size(), 8)));
   }
-  return before.empty() ||
-         std::any_of(k_openers.begin(), k_openers.end(), [&](auto one) { return before.ends_with(one); });
+  return before.empty() || any_of(k_openers, [&](auto one) { return before.ends_with(one); });
 }
 
 // Where "/", "./", "../" or "~/" starts, if it ends at this slash and opens a path.
@@ -59,7 +59,7 @@ bool holds_a_message(std::string_view text) {
 
 bool is_folder_name(std::string_view text) {
   const auto count = [text](char c) { return static_cast<std::size_t>(std::count(text.begin(), text.end(), c)); };
-  if (std::all_of(text.begin(), text.end(), [](char c) { return is_word(c) || contains(".-+", {&c, 1}); })) {
+  if (all_of(text, [](char c) { return is_word(c) || contains(".-+", {&c, 1}); })) {
     return true;
   }
   return text.size() <= k_longest_folder && root_at(text, text.size()) == std::string_view::npos &&

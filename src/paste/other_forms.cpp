@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "forms.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 
@@ -162,8 +163,7 @@ std::optional<Reading> unknown_words(const Page& page, Span words, const Form& /
     return std::nullopt;
   }
   const auto follows = [&](std::string_view lead) { return phrase_before(text, file->span.begin, lead).has_value(); };
-  const bool is_translated =
-      std::any_of(first.begin(), first.end(), [](char c) { return static_cast<unsigned char>(c) > '~'; });
+  const bool is_translated = any_of(first, [](char c) { return static_cast<unsigned char>(c) > '~'; });
   const bool has_errno = first.size() < rest.size();
   if (!follows("ImportError:") && !follows("OSError:") && !follows("LinkError:") && !follows("shared libraries:") &&
       !(is_translated && has_errno)) {

@@ -39,7 +39,7 @@ std::optional<Package> package_at(std::string_view path) {
   }
   folder.remove_suffix(folder.ends_with(".libs") ? 5 : 0);
   package.name = folder;
-  return !folder.empty() && std::all_of(folder.begin(), folder.end(), is_word) ? std::optional(package) : std::nullopt;
+  return !folder.empty() && all_of(folder, is_word) ? std::optional(package) : std::nullopt;
 }
 
 // `site-packages/a/b/__init__.py` is `a.b`.
@@ -72,10 +72,9 @@ std::string machine_in(std::string_view path) {
 }
 
 std::optional<Manager> system_manager_in(std::string_view path) {
-  if (glob_matches("*/lib/*-linux-gnu*/*", path) && (path.starts_with("/usr/lib/") || path.starts_with("/lib/"))) {
-    return Manager::dpkg;
-  }
-  if (contains(path, "/dist-packages/")) {
+  const bool is_multiarch =
+      glob_matches("*/lib/*-linux-gnu*/*", path) && (path.starts_with("/usr/lib/") || path.starts_with("/lib/"));
+  if (is_multiarch || contains(path, "/dist-packages/")) {
     return Manager::dpkg;
   }
   return contains(path, "-linux-musl") ? std::optional(Manager::apk) : std::nullopt;
@@ -162,7 +161,7 @@ PathHints path_hints_of(const PastedError& error) {
 
   const bool is_library_at_fault = miss.object.empty() && miss.kind != MissKind::version;
   hints.package = package_at(folded_path(is_library_at_fault ? miss.library : miss.object));
-  if (!hints.package && miss.object.empty() && !error.traceback.files.empty()) {
+  if (!hints.package && miss.object.empty()) {
     for (const std::string& file : error.traceback.files) {
       hints.package = in_site(file) ? package_at(file) : hints.package;
     }

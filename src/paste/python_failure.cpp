@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 
 namespace symdoctor::paste {
@@ -46,8 +47,7 @@ void note_python_failure(std::string_view line, std::size_t number, PythonFailur
     add_latest(failure.files, file);
     return;
   }
-  const bool is_crash =
-      std::any_of(k_crashes.begin(), k_crashes.end(), [line](const char* words) { return contains(line, words); });
+  const bool is_crash = any_of(k_crashes, [line](const char* words) { return contains(line, words); });
   // Cython only warns of a type that has grown, and the crash that follows prints nothing.
   const std::string_view exception = contains(line, "binary incompatibility") && contains(line, "Warning: ")
                                          ? text_between(line, "Warning: ", ' ')

@@ -49,14 +49,8 @@ std::string longest_literal(std::string_view glob) {
 }
 
 std::vector<std::string> cues_of(const std::vector<Form>& forms, const std::vector<std::string>& hints) {
-  std::vector<std::string> cues;
-  cues.reserve(forms.size() + hints.size());
-  for (const Form& form : forms) {
-    cues.emplace_back(form.words);
-  }
-  for (const std::string& hint : hints) {
-    cues.push_back(longest_literal(hint));
-  }
+  std::vector<std::string> cues = mapped<std::string>(forms, &Form::words);
+  append(cues, mapped(hints, longest_literal));
   return cues;
 }
 
@@ -130,17 +124,16 @@ class PasteReader::State {
   Paste finish() {
     take(m_line.size());
     scan(m_page.text().size());
-    std::stable_sort(m_exact.errors.begin(), m_exact.errors.end(),
-                     [](const PastedError& a, const PastedError& b) { return a.line < b.line; });
+    const auto by_line = [](const PastedError& a, const PastedError& b) { return a.line < b.line; };
+    std::stable_sort(m_exact.errors.begin(), m_exact.errors.end(), by_line);
     Paste paste{std::move(m_exact.errors), m_exact.left_out, m_bytes, std::move(m_failure), std::move(m_text)};
     const auto is_failure = [](const PastedError& error) { return error.severity != MessageSeverity::warning; };
-    if (std::none_of(paste.errors.begin(), paste.errors.end(), is_failure)) {
+    if (!any_of(paste.errors, is_failure)) {
       append(paste.errors, m_loose.errors);
     }
     merge_repeats(paste.errors);
     append(paste.errors, m_hinted.errors);
-    std::stable_sort(paste.errors.begin(), paste.errors.end(),
-                     [](const PastedError& a, const PastedError& b) { return a.line < b.line; });
+    std::stable_sort(paste.errors.begin(), paste.errors.end(), by_line);
     return paste;
   }
 

@@ -19,7 +19,7 @@ bool is_installed(const std::string& path) {
 
 bool is_module_name(std::string_view name) {
   return !name.empty() && !is_digit(name[0]) && name[0] != '.' &&
-         std::all_of(name.begin(), name.end(), [](char c) { return is_word(c) || c == '.'; });
+         all_of(name, [](char c) { return is_word(c) || c == '.'; });
 }
 
 // `import a, b as c` and `from a import b`, after a marker such as `----> 1`.

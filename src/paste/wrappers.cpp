@@ -5,6 +5,7 @@
 
 #include "folders.h"
 #include "forms.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "translations.h"
@@ -13,7 +14,7 @@ namespace symdoctor::paste {
 namespace {
 
 bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) { return contains(text, part); });
+  return any_of(parts, [&](std::string_view part) { return contains(text, part); });
 }
 
 // The text before a message. R and Julia put the first half of theirs on the line above.
@@ -46,19 +47,16 @@ std::string program_in(std::string_view lead, const Miss& miss) {
 }
 
 bool is_linker(std::string_view lead) {
-  for (const std::string_view word : fields(lead, " ")) {
+  return any_of(fields(lead, " "), [](std::string_view word) {
     const std::string_view name = base_name(word);
-    if (name == "ld:" || name == "mold:" || name.ends_with("lld:") || name.ends_with("-ld:") || name == "ld.gold:") {
-      return true;
-    }
-  }
-  return false;
+    return name == "ld:" || name == "mold:" || name.ends_with("lld:") || name.ends_with("-ld:") || name == "ld.gold:";
+  });
 }
 
 // glog's level is one letter: `W tensorflow/…`, or `W0501 12:00:00`.
 bool sounds_like_warning(std::string_view lead) {
   const std::vector<std::string_view> words = fields(lead);
-  return contains(lower(lead), "warn") || std::any_of(words.begin(), words.end(), [](std::string_view word) {
+  return contains(lower(lead), "warn") || any_of(words, [](std::string_view word) {
            return (word[0] == 'W' || word[0] == 'I') &&
                   (word.size() == 1 ? word == "W" : to_number(word.substr(1)).has_value());
          });
@@ -67,10 +65,7 @@ bool sounds_like_warning(std::string_view lead) {
 }  // namespace
 
 Reading reading_of(MissKind kind, Span span) {
-  Reading reading;
-  reading.error.miss.kind = kind;
-  reading.span = span;
-  return reading;
+  return {.error = {.miss = {.kind = kind}}, .span = span};
 }
 
 Field errno_text_after(const Page& page, std::size_t at) {
@@ -156,11 +151,8 @@ std::string message_at(const Page& page, Span span, std::size_t from) {
   constexpr std::size_t k_most_after = 300;
   const std::size_t end = std::max(span.end, std::min(page.line_end(span.end - 1), span.end + k_most_after));
   const std::string whole = lead_of(page, span.begin, from).append(page.text().substr(span.begin, end - span.begin));
-  std::string message;
-  for (const std::string_view word : fields(whole)) {
-    message.append(message.empty() ? "" : " ").append(word);
-  }
-  return message;
+  const std::vector<std::string_view> words = fields(whole);
+  return join({words.begin(), words.end()}, " ");
 }
 
 }  // namespace symdoctor::paste

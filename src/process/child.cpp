@@ -15,6 +15,7 @@
 
 #include <atomic>
 #include <tuple>
+#include "symdoctor/base/lists.h"
 #include "symdoctor/process/descriptor.h"
 
 namespace symdoctor::process {
@@ -55,16 +56,6 @@ bool connect_all(Channels& channels) {
   return true;
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) {
-    pointers.push_back(word.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Runs between fork and exec, where another thread may hold malloc's lock: system calls only.
 [[noreturn]] void become(const Child& child, const Channels& channels, char** arguments, char** variables) {
   setpgid(0, 0);
@@ -81,12 +72,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 }
 
 Result<pid_t> start(const Child& child, Channels& channels) {
-  std::vector<std::string> arguments = child.arguments;
-  std::vector<std::string> variables;
-  for (const auto& [name, value] : child.environment) {
-    variables.push_back(name + "=" + value);
-  }
-  std::vector<char*> argument_pointers = pointers_to(arguments);
+  const auto variables = mapped(child.environment, [](const auto& one) { return one.first + "=" + one.second; });
+  std::vector<char*> argument_pointers = pointers_to(child.arguments);
   std::vector<char*> variable_pointers = pointers_to(variables);
 
   signal(SIGCHLD, SIG_DFL);  // Where our parent ignores it, the kernel would throw the exit status away.
@@ -104,7 +91,7 @@ Result<pid_t> start(const Child& child, Channels& channels) {
     }
     waitpid(id, nullptr, 0);
   }
-  return failure("cannot start {}: {}", arguments.front(), std::strerror(error));
+  return failure("cannot start {}: {}", child.arguments.front(), std::strerror(error));
 }
 
 void feed(Descriptor& to, std::span<Bytes>& pieces) {
@@ -140,6 +127,12 @@ bool drain(Descriptor& from, std::string& text, const Child& child) {
 }
 
 }  // namespace
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers = mapped(words, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 void catch_interrupts() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
@@ -201,11 +194,9 @@ Result<Ending> run_captured(const Child& child) {
     kill(*id, SIGKILL);  // It may have left its group.
     waitpid(*id, nullptr, 0);
     ending.kind = was_interrupted() ? Ending::Kind::interrupted : Ending::Kind::timed_out;
-  } else if (WIFSIGNALED(status)) {
-    ending.kind = Ending::Kind::signalled;
-    ending.number = WTERMSIG(status);
   } else {
-    ending.number = WEXITSTATUS(status);
+    ending.kind = WIFSIGNALED(status) ? Ending::Kind::signalled : Ending::Kind::exited;
+    ending.number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
   }
   return ending;
 }

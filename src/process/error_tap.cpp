@@ -10,11 +10,11 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <tuple>
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/process/inspect.h"
 
 namespace symdoctor::process {
 namespace {
@@ -60,8 +60,13 @@ constexpr std::size_t k_tail_size = 256 << 10;
 }  // namespace
 
 void close_all_but(std::initializer_list<int> kept) {
-  for (const std::string& name : names_in("/proc/self/fd")) {
-    if (const auto number = static_cast<int>(to_number(name).value_or(0)); !is_in(kept, number)) {
+  std::vector<int> numbers;  // Listed first, since the listing has a descriptor too.
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    numbers.push_back(static_cast<int>(to_number(entry.path().filename().native()).value_or(0)));
+  }
+  for (const int number : numbers) {
+    if (!is_in(kept, number)) {
       close(number);
     }
   }

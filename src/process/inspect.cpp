@@ -1,6 +1,5 @@
 #include "symdoctor/process/inspect.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -9,7 +8,6 @@
 #include <cerrno>
 #include <climits>
 #include <cstring>
-#include <memory>
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -92,11 +90,7 @@ Result<Snapshot> inspect(int pid) {
                     .cwd = as_seen_from(*root, *cwd),
                     .is_environment_lost = is_overwritten(*variables)};
   const std::string block = snapshot.is_environment_lost ? inherited_variables(pid) : *variables;
-  for (const std::string_view variable : fields(block, k_nul)) {
-    if (const std::size_t equals = variable.find('='); equals != std::string_view::npos) {
-      snapshot.environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
-    }
-  }
+  snapshot.environment = environment_from(fields(block, k_nul));
   if (*root != "/" || link_at(place + "ns/mnt") != link_at("/proc/self/ns/mnt")) {
     snapshot.root = place + "root";
   }
@@ -122,7 +116,7 @@ Result<std::vector<MappedFile>> mapped_code(int pid) {
       continue;
     }
     MappedFile file{as_seen_from(*root, line.substr(slash)), line.ends_with(k_deleted)};
-    if (!first_where(files, [&](const MappedFile& other) {
+    if (!any_of(files, [&](const MappedFile& other) {
           return other.path == file.path && other.is_deleted == file.is_deleted;
         })) {
       files.push_back(std::move(file));
@@ -130,18 +124,6 @@ Result<std::vector<MappedFile>> mapped_code(int pid) {
   }
   std::reverse(files.begin(), files.end());
   return files;
-}
-
-std::vector<std::string> names_in(const std::string& folder) {
-  std::vector<std::string> names;
-  const auto close_it = [](DIR* stream) { closedir(stream); };
-  const std::unique_ptr<DIR, decltype(close_it)> stream(opendir(folder.c_str()), close_it);
-  while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
-    if (const std::string_view name = entry->d_name; name != "." && name != "..") {
-      names.emplace_back(name);
-    }
-  }
-  return names;
 }
 
 }  // namespace symdoctor::process

@@ -4,8 +4,7 @@
 
 #include <unistd.h>
 
-#include <array>
-#include <climits>
+#include <filesystem>
 
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -18,9 +17,9 @@ constexpr std::string_view k_terminator("\0", 1);
 constexpr std::size_t k_megabyte = std::size_t{1} << 20;
 
 std::string program_beside_us() {
-  std::array<char, PATH_MAX> buffer;
-  const ssize_t length = readlink("/proc/self/exe", buffer.data(), buffer.size());
-  return length <= 0 ? "" : join_path(dir_name({buffer.data(), static_cast<std::size_t>(length)}), "symdoctor-lief");
+  std::error_code error;
+  const std::string own = std::filesystem::read_symlink("/proc/self/exe", error);
+  return error ? "" : join_path(dir_name(own), "symdoctor-lief");
 }
 
 bool can_run(const std::string& program) {

@@ -11,6 +11,7 @@
 
 #include "append.h"
 #include "symdoctor/base/bytes.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/result.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/process/descriptor.h"
@@ -50,7 +51,7 @@ Result<std::string> write_recorder(std::string_view parent) {
   std::string folder = fmt::format("{}/symdoctor-XXXXXX", parent);
   // The path goes into LD_PRELOAD, and into a shell's line.
   const auto is_plain = [](char c) { return is_word(c) || contains("/.-", {&c, 1}); };
-  if (!parent.starts_with('/') || parent.size() > 200 || !std::all_of(parent.begin(), parent.end(), is_plain)) {
+  if (!parent.starts_with('/') || parent.size() > 200 || !all_of(parent, is_plain)) {
     return failure("{} is no plain path", parent);
   }
   if (mkdtemp(folder.data()) == nullptr) {

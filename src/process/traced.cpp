@@ -10,7 +10,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -92,15 +91,13 @@ struct Signals {
   sighandler_t on_child = SIG_DFL;
 };
 
-[[noreturn]] void become(TracedCommand command, TraceHeader* trace, const Signals& original, int failures) {
+[[noreturn]] void become(const TracedCommand& command, TraceHeader* trace, const Signals& original, int failures) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   clearenv();
   for (const auto& [name, value] : command.environment) {
     setenv(name.c_str(), value.c_str(), 1);
   }
-  std::vector<char*> arguments(command.arguments.size() + 1);
-  std::transform(command.arguments.begin(), command.arguments.end(), arguments.begin(),
-                 [](std::string& word) { return word.data(); });
+  std::vector<char*> arguments = pointers_to(command.arguments);
   signal(SIGCHLD, original.on_child);
   sigprocmask(SIG_SETMASK, &original.mask, nullptr);
   const auto exec = [&arguments](recorder::Variables variables) {

@@ -5,6 +5,7 @@
 #include "symdoctor/repair/activation.h"
 
 #include "list_edit.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
@@ -151,8 +152,7 @@ std::string filled(std::string_view pattern, const Dialect& dialect, const ListE
     }
     return lines;
   };
-  std::vector<std::string> unwanted = unwanted_by(edit);
-  std::transform(unwanted.begin(), unwanted.end(), unwanted.begin(), word_for);
+  const std::vector<std::string> unwanted = mapped(unwanted_by(edit), word_for);
   const std::string sh = pattern == k_csh_activate ? filled(k_sh_activate, k_sh, edit, prefix, id) +
                                                          fmt::format(R"(printf %s "${{{}-}}")", edit.variable)
                                                    : "";

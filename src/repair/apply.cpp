@@ -74,8 +74,8 @@ void run_installer(const Lock& lock, const Subject& subject, const Staging& stag
 }
 
 bool has_incomplete(const Subject& subject) {
-  return std::any_of(subject.journal.begin(), subject.journal.end(),
-                     [&](const Entry& entry) { return is_incomplete(subject.location.home, entry, subject.journal); });
+  return any_of(subject.journal,
+                [&](const Entry& entry) { return is_incomplete(subject.location.home, entry, subject.journal); });
 }
 
 bool same_repairs(const Plan& a, const Plan& b) {

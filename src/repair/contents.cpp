@@ -62,8 +62,7 @@ std::string_view damage(const elf::File& old, const elf::File& now, const std::v
   const auto is_lost = [&](const elf::Symbol& symbol) {
     return !elf::exports(now, symbol.name) && elf::exports(old, symbol.name);
   };
-  if (comparable(now, elf::exported_symbols(now)) != comparable(old, offered) ||
-      std::any_of(offered.begin(), offered.end(), is_lost)) {
+  if (comparable(now, elf::exported_symbols(now)) != comparable(old, offered) || any_of(offered, is_lost)) {
     return "symbols";
   }
   if (comparable(now, elf::imported_symbols(now)) != comparable(old, elf::imported_symbols(old)) ||
@@ -96,8 +95,7 @@ std::string stub(const Patch& patch, std::uint16_t machine) {
   }
   const auto file = elf::parse(*bytes);
   const auto is_defined = [&](const auto& function) { return elf::exports(*file, function.first); };
-  if (!file || elf::exported_symbols(*file).size() != patch.functions.size() ||
-      !std::all_of(patch.functions.begin(), patch.functions.end(), is_defined)) {
+  if (!file || elf::exported_symbols(*file).size() != patch.functions.size() || !all_of(patch.functions, is_defined)) {
     fail("cannot make {}: LIEF's result does not define the functions", patch.path);
   }
   return std::move(*bytes);

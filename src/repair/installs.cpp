@@ -29,11 +29,8 @@ std::pair<Cause, std::string> key_of(const Finding& finding) {
 }
 
 bool is_asked_for(const PackageRequest& request, std::string_view name) {
-  const auto is_it = [&](const std::string& spec) {
-    return normal_package_name(name_in_spec(spec)) == normal_package_name(name);
-  };
-  return first_where(request.specs, is_it) != nullptr || first_where(request.replaces, is_it) != nullptr ||
-         first_where(request.wheels_over, is_it) != nullptr;
+  const auto is_it = [&](const std::string& spec) { return is_same_name(name_in_spec(spec), name); };
+  return any_of(request.specs, is_it) || any_of(request.replaces, is_it) || any_of(request.wheels_over, is_it);
 }
 
 class InstallSearch {
@@ -189,9 +186,8 @@ class InstallSearch {
       const auto is_culprit = [&](const PackageMove& move) {
         return normal_package_name(move.name) == key_of(finding).second;
       };
-      if (finding.is_error() &&
-          (key_of(finding) == key_of(cured) ||
-           (!before.contains(key_of(finding)) && first_where(staging.moves, is_culprit) != nullptr))) {
+      if (finding.is_error() && (key_of(finding) == key_of(cured) ||
+                                 (!before.contains(key_of(finding)) && any_of(staging.moves, is_culprit)))) {
         return "then " + finding.title;
       }
     }
@@ -294,12 +290,8 @@ class InstallSearch {
             release_fix(package, fmt::format("install {} {}", is_newer ? "a newer" : "an older", package.name),
                         {.specs = {package.name + range + pins}});
         const std::optional<Fix> fix = can_try(wanted) ? staged(wanted, false) : std::nullopt;
-        const PackageMove* move =
-            fix ? first_where(fix->change.staging->moves,
-                              [&](const PackageMove& one) {
-                                return normal_package_name(one.name) == normal_package_name(package.name);
-                              })
-                : nullptr;
+        const auto is_it = [&](const PackageMove& one) { return is_same_name(one.name, package.name); };
+        const PackageMove* move = fix ? first_where(fix->change.staging->moves, is_it) : nullptr;
         if (move == nullptr) {
           break;
         }
@@ -337,7 +329,7 @@ void Trials::reject(const Fix& fix, const std::string& reason) {
 
 bool Trials::has_rejected(const Fix& fix) const {
   const std::string command = without_secrets(packages::command_of(fix));
-  return first_where(rejected, [&](const Rejection& one) { return one.command == command; }) != nullptr;
+  return any_of(rejected, [&](const Rejection& one) { return one.command == command; });
 }
 
 std::set<std::pair<Cause, std::string>> errors_in(const Report& report) {

@@ -33,9 +33,8 @@ Entries edited(Entries entries, const ListEdit& edit) {
 }
 
 ListEdit edit_for(const std::string& variable, const Entries& before, const Entries& after) {
-  ListEdit edit{.variable = variable};
-  std::copy_if(before.begin(), before.end(), std::back_inserter(edit.drop),
-               [&](const std::string& entry) { return !is_in(after, entry); });
+  const auto is_dropped = [&after](const std::string& entry) { return !is_in(after, entry); };
+  ListEdit edit{.variable = variable, .drop = those_where(before, is_dropped)};
   const auto last_kept = std::find_first_of(after.rbegin(), after.rend(), before.begin(), before.end());
   if (last_kept != after.rend()) {
     edit.append.assign(last_kept.base(), after.end());

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "snapshot.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
 
@@ -101,7 +102,7 @@ std::vector<JournalLocation> locations_to_review(const System& system, const std
   std::vector<JournalLocation> locations;
   const auto add = [&](const JournalLocation& location) {
     const auto is_same = [&](const JournalLocation& other) { return other.home == location.home; };
-    if (!location.home.empty() && std::none_of(locations.begin(), locations.end(), is_same)) {
+    if (!location.home.empty() && !any_of(locations, is_same)) {
       locations.push_back(location);
     }
   };

@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
 
 #include "symdoctor/base/glob.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/process/lief.h"
@@ -22,7 +22,7 @@ using Kind = journal::FileEdit::Kind;
 bool is_in_a_system_folder(const std::string& path) {
   constexpr std::array folders{"/bin",     "/sbin",      "/lib",       "/lib32",       "/lib64",   "/usr/bin",
                                "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libexec", "/usr/sbin"};
-  return std::any_of(folders.begin(), folders.end(), [&](const char* folder) { return is_under(path, folder); });
+  return any_of(folders, [&](const char* folder) { return is_under(path, folder); });
 }
 
 // conda and uv can fill an environment with symlinks into their caches.

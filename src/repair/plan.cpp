@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include <array>
 #include "installs.h"
@@ -34,9 +33,7 @@ EnvironmentChange pending_activation(const Subject& subject) {
 }
 
 Extent extent_of(const Environment& now, const Fix& fix) {
-  const auto has = [&](auto is_wanted) {
-    return std::any_of(fix.change.patches.begin(), fix.change.patches.end(), is_wanted);
-  };
+  const auto has = [&](auto is_wanted) { return any_of(fix.change.patches, is_wanted); };
   for (const ListEdit& edit : edits_for(now, fix.change.variables)) {
     if (!edit.prepend.empty() || !edit.append.empty()) {
       return Extent::shell;
@@ -124,7 +121,7 @@ Repair repair_for(const Subject& subject, const Finding& finding, const Fix& fix
 }
 
 bool is_among(const std::vector<Repair>& repairs, const Fix& fix) {
-  return std::any_of(repairs.begin(), repairs.end(), [&](const Repair& repair) {
+  return any_of(repairs, [&](const Repair& repair) {
     return repair.fix.id == fix.id && repair.fix.summary == fix.summary &&
            packages::command_of(repair.fix) == packages::command_of(fix);
   });

@@ -8,6 +8,7 @@
 #include <set>
 #include <tuple>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
@@ -43,7 +44,7 @@ struct Path {
     const std::vector<Repair>& all = sequence.repairs;
     const auto is_narrower = [](const Repair& a, const Repair& b) { return a.extent < b.extent; };
     return {std::max_element(all.begin(), all.end(), is_narrower)->extent, all.size(),
-            std::any_of(all.begin(), all.end(), [&](const Repair& one) { return one.fix.id != all[0].fix.id; })};
+            any_of(all, [&](const Repair& one) { return one.fix.id != all[0].fix.id; })};
   }
 };
 
@@ -88,7 +89,7 @@ class Search {
     path.sequence.repairs.push_back(repair);
     path.sequence.outcome = diagnosis::diagnose(path.subject.system, path.subject.targets);
     const Faults now = faults_in(path.sequence.outcome);
-    if (std::any_of(now.begin(), now.end(), [&](const auto& fault) { return path.cured.contains(fault); })) {
+    if (any_of(now, [&](const auto& fault) { return path.cured.contains(fault); })) {
       return std::nullopt;
     }
     std::set_difference(before.begin(), before.end(), now.begin(), now.end(),

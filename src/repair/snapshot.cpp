@@ -84,6 +84,12 @@ Paths folders_around(const Paths& paths, std::string_view prefix) {
   return folders;
 }
 
+void add_bytecode_folders(Paths& folders) {
+  for (const std::string& folder : Paths(folders)) {
+    folders.insert(folder + "/__pycache__");
+  }
+}
+
 // One call for thousands of files, in place of an fsync for each.
 void sync_all(const std::string& home) {
   const process::Descriptor folder(open(home.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -99,7 +105,7 @@ void describe_install(const std::string& prefix, const Staging& staging, Entry& 
   for (const auto& [path, source] : staging.added) {
     touched.push_back(path);
   }
-  const bool is_condas = first_where(staging.moves, [](const PackageMove& move) { return move.is_condas; }) != nullptr;
+  const bool is_condas = any_of(staging.moves, [](const PackageMove& move) { return move.is_condas; });
   touched.resize(touched.size() + (is_condas ? 1 : 0), prefix + "/conda-meta/history");
   Paths saved;
   Paths added;
@@ -181,18 +187,15 @@ std::vector<std::string> changed_since(const journal::Install& install, const Re
 }
 
 bool is_moved(const PackageMove& move, const Package& package) {
-  return normal_package_name(move.name) == normal_package_name(package.name) &&
-         move.is_condas == (package.manager == Manager::conda);
+  return is_same_name(move.name, package.name) && move.is_condas == (package.manager == Manager::conda);
 }
 
 std::vector<Package> installed_since(const packages::Records& records, const std::string& prefix,
                                      const journal::Install& install) {
-  std::vector<Package> packages = records.installed_in(prefix);
-  std::erase_if(packages, [&](const Package& package) {
-    return is_in(install.present, name_and_version(package)) ||
-           first_where(install.moves, [&](const PackageMove& move) { return is_moved(move, package); }) != nullptr;
+  return those_where(records.installed_in(prefix), [&](const Package& package) {
+    return !is_in(install.present, name_and_version(package)) &&
+           !any_of(install.moves, [&](const PackageMove& move) { return is_moved(move, package); });
   });
-  return packages;
 }
 
 // pip's stash of an old file or folder, whose first characters it replaces, or a temporary file of an installer's.
@@ -207,7 +210,7 @@ bool is_litter(const std::string& path, const Paths& known) {
   }
   constexpr std::array k_endings = {"????????.tmp", ".mamba_trash", ".c~"};
   return any_glob_matches({".tmp??????", "conda-meta.lock", "*.pyc.[0-9]*"}, name) ||
-         std::any_of(k_endings.begin(), k_endings.end(), [&](std::string_view ending) {
+         any_of(k_endings, [&](std::string_view ending) {
            return glob_matches(fmt::format("?*{}", ending), name) &&
                   known.contains(std::string_view(path).substr(0, path.size() - ending.size()));
          });
@@ -218,9 +221,7 @@ void remove_litter(const std::string& home, const Entry& entry) {
   Paths known = paths_of(install_of(entry));
   Paths folders = folders_around(known, dir_name(home));
   known.insert(folders.begin(), folders.end());
-  for (const std::string& folder : Paths(folders)) {
-    folders.insert(folder + "/__pycache__");
-  }
+  add_bytecode_folders(folders);
   struct stat start{};
   for (const std::string& folder : stat(journal::entry_path(home, entry.id).c_str(), &start) == 0 ? folders : Paths()) {
     for (const files::Entry& file : files::real_file_system()->list_or_empty(folder)) {
@@ -241,9 +242,7 @@ void remove_new_files(const std::string& home, const Entry& entry, const Paths& 
   const std::string prefix(dir_name(home));
   const Paths own = paths_of(install_of(entry));
   Paths folders = folders_around(own, prefix);
-  for (const std::string& folder : Paths(folders)) {
-    folders.insert(folder + "/__pycache__");
-  }
+  add_bytecode_folders(folders);
   std::vector<std::string> paths = bytecode_of(*disk, own);
   std::erase_if(paths, [&](const std::string& path) { return own.contains(path); });
   append(paths, install_of(entry).added);
@@ -347,7 +346,7 @@ RepairState state_of_install(const std::string& home, const Entry& entry, const 
     return RepairState::incomplete;
   }
   // A later repair may have changed its files.
-  const bool is_built_on = first_where(journal, [&](const Entry& other) { return other.id > entry.id; }) != nullptr;
+  const bool is_built_on = any_of(journal, [&](const Entry& other) { return other.id > entry.id; });
   return is_built_on || check_undo(home, entry) ? RepairState::applied : RepairState::changed;
 }
 
@@ -371,8 +370,7 @@ Result<void> check_undo_of_packages(const std::string& home, const Entry& entry)
       for (const Requirement& requirement : package.requirements) {
         Package old = *found;
         old.version = move.from;
-        if (normal_package_name(requirement.name) == normal_package_name(move.name) &&
-            meets(*found, requirement, package.manager) &&
+        if (is_same_name(requirement.name, move.name) && meets(*found, requirement, package.manager) &&
             (move.from.empty() ? !requirement.is_constraint_only : !meets(old, requirement, package.manager))) {
           return failure("{}, which has been installed since, needs {}", name_and_version(package),
                          spec_of(requirement));

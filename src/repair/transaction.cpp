@@ -51,8 +51,7 @@ std::vector<std::string> folders_for(const Entry& entry, const std::vector<Entry
   std::vector<std::string> folders;
   for (const FileEdit& change : entry.changes) {
     for (std::string folder(dir_name(change.path)); folder.size() > 1; folder = dir_name(folder)) {
-      const bool is_ours =
-          std::any_of(earlier.begin(), earlier.end(), [&](const Entry& other) { return is_in(other.folders, folder); });
+      const bool is_ours = any_of(earlier, [&](const Entry& other) { return is_in(other.folders, folder); });
       if (!is_ours && access(folder.c_str(), F_OK) == 0) {
         break;
       }
@@ -209,9 +208,8 @@ const Entry* later_user(const Entry& entry, const std::vector<Entry>& journal) {
       const files::Contents contents = files::real_file_system()->read_or_empty(change.path);
       return contains(contents.bytes, name);
     };
-    if (const Entry* user = first_where(journal, [&](const Entry& other) {
-          return other.id > entry.id && std::any_of(other.changes.begin(), other.changes.end(), names_it);
-        })) {
+    if (const Entry* user = first_where(
+            journal, [&](const Entry& other) { return other.id > entry.id && any_of(other.changes, names_it); })) {
       return user;
     }
   }

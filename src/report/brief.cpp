@@ -63,7 +63,7 @@ std::string unmet_need(const Finding& finding) {
 // The row that shows where the file at fault is, and those that a command has marked.
 std::string key_rows(const Finding& finding, const Style& style) {
   const auto is_culprit = [&](const OwnedFile& object) { return object.path == finding.culprit.path; };
-  const bool is_named = !unmet_need(finding).empty() && first_where(finding.objects, is_culprit) != nullptr;
+  const bool is_named = !unmet_need(finding).empty() && any_of(finding.objects, is_culprit);
   const Evidence* culprit =
       first_where(finding.evidence, [&](const Evidence& row) { return row.subject == finding.culprit.path; });
   std::vector<Evidence> rows;

@@ -136,9 +136,8 @@ std::string table_of(const EnvReport& env, const Style& style) {
       widths[i] = cells[i].size() <= k_widest ? std::max(widths[i], cells[i].size()) : widths[i];
     }
   }
-  const bool is_narrow = std::any_of(lines.begin(), lines.end(), [&](const Cells& cells) {
-    return style.overflows(columns_of(aligned(cells, widths)));
-  });
+  const bool is_narrow =
+      any_of(lines, [&](const Cells& cells) { return style.overflows(columns_of(aligned(cells, widths))); });
   lines.front()[3] = is_narrow ? "" : lines.front()[3];
   std::string out = paint(style, Ink::strong, aligned(lines.front(), widths)) + "\n";
   for (std::size_t i = 1; i < lines.size(); ++i) {

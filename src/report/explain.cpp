@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "json_parts.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/shell.h"
 #include "symdoctor/base/text.h"
 
@@ -25,11 +24,11 @@ std::string nothing_found(const Explanation& explanation, const Style& style) {
 
 std::string_view source_of(const std::vector<QuotedError>& errors) {
   const auto is_reproduced = [](const QuotedError& error) { return error.is_reproduced; };
-  if (std::none_of(errors.begin(), errors.end(), is_reproduced)) {
+  if (!any_of(errors, is_reproduced)) {
     return "this answer is from the text alone";
   }
-  return std::all_of(errors.begin(), errors.end(), is_reproduced) ? "reproduced from the files on this machine"
-                                                                  : "in part reproduced from the files on this machine";
+  return all_of(errors, is_reproduced) ? "reproduced from the files on this machine"
+                                       : "in part reproduced from the files on this machine";
 }
 
 // An import that failed here can be handed to `fix`, unless what went before it is the cause.

@@ -70,7 +70,7 @@ std::string command_text(const Fix& fix, Ink ink, const Style& style) {
     return patch.kind == Patch::Kind::stub || patch.kind == Patch::Kind::open_at_start;
   };
   std::string command = shown_command(packages::command_of(fix, style.shell));
-  if (!style.is_verbose() && first_where(fix.change.patches, holds_code) != nullptr) {
+  if (!style.is_verbose() && any_of(fix.change.patches, holds_code)) {
     if (!style.fix_target.empty()) {
       command = fmt::format("{} --choose {} --apply", fix_command(style), shell_word(fix.id));
     } else if (style.columns != 0) {

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
@@ -168,8 +166,7 @@ std::string render_other_fixes(const Plan& plan, const Style& style) {
   if (plan.others.empty() || is_quiet(style)) {
     return "";
   }
-  const bool can_choose =
-      std::any_of(plan.others.begin(), plan.others.end(), [](const Repair& other) { return other.obstacle.empty(); });
+  const bool can_choose = any_of(plan.others, [](const Repair& other) { return other.obstacle.empty(); });
   std::string out = fmt::format("{}fixes{}:\n", plan.repairs.empty() ? "" : "other ",
                                 can_choose ? " (--choose takes the id in brackets)" : "");
   for (const Repair& other : plan.others) {

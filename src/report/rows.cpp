@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/names/demangle.h"
 #include "symdoctor/report/text.h"
@@ -74,8 +75,7 @@ std::vector<Evidence> rows_of(const Finding& finding, bool is_whole) {
   }
   add_folded(rows, "needed by", std::move(objects), most);
 
-  const bool has_contrast = std::any_of(finding.evidence.begin(), finding.evidence.end(),
-                                        [](const Evidence& row) { return row.mark_length != 0; });
+  const bool has_contrast = any_of(finding.evidence, [](const Evidence& row) { return row.mark_length != 0; });
   add_folded(rows, "missing", missed_rows(finding.misses, most, has_contrast && !is_whole), most);
   rows.insert(rows.end(), finding.evidence.begin(), finding.evidence.end());
 

@@ -19,7 +19,7 @@ std::string render_text(const Run& run, const Style& style) {
   const auto is_shown = [&](const Finding& finding) {
     return finding.severity != Severity::note || style.is_verbose();
   };
-  if (first_where(findings, is_shown) != nullptr) {
+  if (any_of(findings, is_shown)) {
     // The command's own output stands above.
     return "\n" + out + render_text(run.report, style);
   }

@@ -16,7 +16,7 @@ std::string extent_of(const Scan& scan) {
     const auto is_around = [&one](const Scanned& other) {
       return other.path != one.path && is_under(one.path, other.path);
     };
-    if (first_where(scan.scanned, is_around) == nullptr) {
+    if (!any_of(scan.scanned, is_around)) {
       const bool was_named = one.chosen_by.empty() || one.chosen_by == "--python";
       places.push_back(one.path + (was_named ? "" : " (" + one.chosen_by + ")"));
     }

@@ -19,9 +19,9 @@ std::string name_for(const TargetReport& target, const Report& report) {
   const auto is_namesake = [&](const TargetReport& other) {
     return &other != &target && base_name(other.path) == base_name(target.path);
   };
-  return !target.module.empty()                                ? "import " + target.module
-         : first_where(report.targets, is_namesake) != nullptr ? target.path
-                                                               : std::string(base_name(target.path));
+  return !target.module.empty()                ? "import " + target.module
+         : any_of(report.targets, is_namesake) ? target.path
+                                               : std::string(base_name(target.path));
 }
 
 std::string failure_of(const TargetReport& target, const std::string& name) {
@@ -145,8 +145,8 @@ std::string render_closing(const Report& report, const Style& style, std::vector
     remarks.push_back(listed(hidden) + ": -v");
   }
   std::string out = remarks.empty() ? "" : paragraph(style, "  ", 2, 2, join(remarks, "; "), Ink::faint);
-  if (first_where(fixes, [](const Fix& fix) { return fix.status == FixStatus::verified; }) != nullptr &&
-      !style.fix_target.empty() && style.is_verbose()) {
+  if (any_of(fixes, [](const Fix& fix) { return fix.status == FixStatus::verified; }) && !style.fix_target.empty() &&
+      style.is_verbose()) {
     out += "  for a repair that lasts and can be undone:\n    " + shown_command(fix_command(style)) + "\n";
   }
   if (shown > 1 && has_error(findings) && !fixes.empty()) {
@@ -195,7 +195,7 @@ std::string render_text(const Report& report, const Style& style) {
   }
   const auto is_untried = [](const TargetReport& target) { return !target.module.empty() && !target.was_started; };
   const bool offers_check =
-      verdict_of(report) == Verdict::loads && style.can_check && first_where(report.targets, is_untried) != nullptr;
+      verdict_of(report) == Verdict::loads && style.can_check && any_of(report.targets, is_untried);
   const std::vector<std::string> remarks(offers_check ? 1 : 0, "to try the real import: --check");
   // The finding has said as much.
   const bool is_told = report.targets.size() == 1 && verdict_of(report) > Verdict::unknown && !style.is_verbose();

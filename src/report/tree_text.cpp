@@ -28,7 +28,7 @@ std::string role_of(const Node& node, const std::vector<Finding>& findings) {
     if (finding.culprit.path == node.real_path) {
       return "<- at fault";
     }
-    if (first_where(finding.objects, [&](const OwnedFile& file) { return file.path == node.real_path; }) != nullptr) {
+    if (any_of(finding.objects, [&](const OwnedFile& file) { return file.path == node.real_path; })) {
       return "<- fails here";
     }
   }

@@ -17,7 +17,7 @@ bool is_proven(const Facts& facts) {
 
 bool judges_components(const Rule& rule) {
   const Condition& tests = rule.matches.front().when.front();
-  return first_where(tests, [](const Test& test) { return test.expression == "component.id"; }) != nullptr;
+  return any_of(tests, [](const Test& test) { return test.expression == "component.id"; });
 }
 
 // Among rules of one priority: the user's, then the one that tests more, then the one that spells more out.

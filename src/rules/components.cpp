@@ -107,7 +107,7 @@ std::vector<ComponentPlan> components(const RuleSet& rules) {
   std::vector<ComponentPlan> plans;
   for (const Definitions* source : rules.knowledge().under("component")) {
     for (const ComponentPlan& plan : source->components) {
-      if (first_where(plans, [&](const ComponentPlan& other) { return other.id == plan.id; }) == nullptr) {
+      if (!any_of(plans, [&](const ComponentPlan& other) { return other.id == plan.id; })) {
         plans.push_back(plan);
       }
     }

@@ -112,7 +112,7 @@ std::optional<PackageQuestion> package_question(std::string_view name) {
       question.field.remove_prefix(std::min(question.installed_name.size() + 1, question.field.size()));
     }
     const auto is_asked = [&](const PackageFact& fact) { return fact.name == question.field; };
-    if (question.field.starts_with(k_unmet) || first_where(k_package_facts, is_asked) != nullptr) {
+    if (question.field.starts_with(k_unmet) || any_of(k_package_facts, is_asked)) {
       return question;
     }
   }

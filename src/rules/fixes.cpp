@@ -1,7 +1,5 @@
 #include "scope.h"
 
-#include <algorithm>
-
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 
@@ -16,8 +14,8 @@ bool is_irreplaceable(const std::optional<Package>& package) {
   return package && package->is_irreplaceable();
 }
 
-std::string name_in(std::string_view spec) {
-  return normal_package_name(name_in_spec(spec));
+bool is_for(std::string_view spec, const std::optional<Package>& package) {
+  return package && is_same_name(name_in_spec(spec), package->name);
 }
 
 const Recipe* recipe_for(const FixPlan& plan, Manager manager) {
@@ -47,7 +45,7 @@ std::vector<Installer> installers_to_guess(const FixPlan& plan, const Facts& fac
                               : recipe.manager == Manager::pip ? false
                                                                : (recipe.manager == Manager::apk) != is_alpine;
     const auto serves = [&](const Installer& each) { return recipe_for(plan, each.manager) == &recipe; };
-    if (!is_ruled_out && first_where(installers, serves) == nullptr) {
+    if (!is_ruled_out && !any_of(installers, serves)) {
       installers.push_back({.manager = recipe.manager});
     }
   }
@@ -94,8 +92,8 @@ bool spare_self_built(PackageRequest& order, const std::optional<Package>& targe
     return false;
   }
   for (std::string& spec : order.specs) {
-    const bool is_target = target && name_in(spec) == normal_package_name(target->name);
-    const std::optional<Package> replaced = is_target ? target : installed(facts, name_in(spec));
+    const std::optional<Package> replaced =
+        is_for(spec, target) ? target : installed(facts, normal_package_name(name_in_spec(spec)));
     if (is_irreplaceable(replaced)) {
       if (order.action != PackageRequest::Action::rebuild || !replaced->source.starts_with('/') ||
           replaced->source.ends_with(".whl")) {
@@ -124,8 +122,7 @@ void keep_version(PackageRequest& order, const std::optional<Package>& target, c
   }
   std::string& spec = order.specs.front();
   const std::string old = order.replaces.empty() ? spec : order.replaces.front();
-  const std::optional<Package> present =
-      target && name_in(old) == normal_package_name(target->name) ? target : installed(facts, old);
+  const std::optional<Package> present = is_for(old, target) ? target : installed(facts, old);
   if (present && !present->version.empty()) {
     // A label such as +cu121 names one binary build, and no source.
     const std::size_t end =
@@ -138,10 +135,8 @@ void keep_version(PackageRequest& order, const std::optional<Package>& target, c
 
 // With a good copy installed, the one package command still worth giving changes the package of the bad copy.
 bool is_needless(const PackageRequest& order, const Facts& facts) {
-  const auto is_culprit = [&](const std::string& spec) {
-    return facts.provider_package && name_in(spec) == normal_package_name(facts.provider_package->name);
-  };
-  return has_good_copy(facts) && std::none_of(order.specs.begin(), order.specs.end(), is_culprit);
+  const auto is_culprit = [&](const std::string& spec) { return is_for(spec, facts.provider_package); };
+  return has_good_copy(facts) && !any_of(order.specs, is_culprit);
 }
 
 void add_package_fixes(const FixPlan& plan, const Fix& bare, RuleEvaluator& scope, std::vector<Fix>& fixes) {

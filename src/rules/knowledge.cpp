@@ -15,7 +15,7 @@ namespace {
 bool may_match(const TomlNode& match, FactSheet& sheet) {
   const TomlNode& test = match.children().front();
   const std::span<const TomlNode> patterns = test.items();
-  return !is_fact(test.key) || std::any_of(patterns.begin(), patterns.end(), [&](const TomlNode& pattern) {
+  return !is_fact(test.key) || any_of(patterns, [&](const TomlNode& pattern) {
     return pattern.type != TomlNode::Type::text || fit(pattern.text, sheet.get(test.key));
   });
 }
@@ -93,7 +93,7 @@ std::vector<const Rule*> Knowledge::rules_where(const std::function<bool(const T
   std::vector<const Definitions*> sources = under("");
   for (const Block& block : m_blocks) {
     const auto matches = block.section->key == "rule" ? block.item->child("match")->items() : std::span<TomlNode>();
-    if (std::any_of(matches.begin(), matches.end(), is_wanted)) {
+    if (any_of(matches, is_wanted)) {
       sources.push_back(&block.read());
     }
   }

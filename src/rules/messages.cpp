@@ -1,7 +1,5 @@
 #include "symdoctor/rules/advice.h"
 
-#include <algorithm>
-
 #include "knowledge.h"
 #include "symdoctor/base/lists.h"
 
@@ -17,7 +15,7 @@ std::vector<std::string> message_patterns(const RuleSet& rules) {
     for (const Guard& match : rule->matches) {
       const Condition& tests = match.when.front();
       const Test* message = first_where(tests, [](const Test& test) { return test.expression == "message"; });
-      if (message != nullptr && std::all_of(tests.begin(), tests.end(), needs_no_miss)) {
+      if (message != nullptr && all_of(tests, needs_no_miss)) {
         append(patterns, message->patterns);
       }
     }

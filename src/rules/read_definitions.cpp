@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 
 #include "facts.h"
@@ -151,12 +150,11 @@ Row read_row(const TomlTable& table, const std::string& pattern) {
   // Only the atlas can be asked from a cell, so tables cannot lead in a circle.
   const BlankValue captured = [&](std::string_view blank) {
     const auto& [name, lookups] = expression_of(blank);
-    const bool is_known = is_in(glob_capture_names(pattern), name) &&
-                          std::all_of(lookups.begin(), lookups.end(), [](auto& one) { return is_measured(one.table); });
+    const bool is_known =
+        is_in(glob_capture_names(pattern), name) && all_of(lookups, [](auto& one) { return is_measured(one.table); });
     return is_known ? std::optional(std::string()) : std::nullopt;
   };
-  if (std::any_of(row.cells.begin(), row.cells.end(),
-                  [&](const auto& cell) { return !fill_blanks(cell.second, captured); })) {
+  if (any_of(row.cells, [&](const auto& cell) { return !fill_blanks(cell.second, captured); })) {
     table.fail(pattern, "a blank in a table must be a capture of its row's pattern");
   }
   return row;

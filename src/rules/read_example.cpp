@@ -74,8 +74,7 @@ void add_machine(const TomlTable& table, Facts& facts) {
     return;
   }
   facts.installed = [packages](std::string_view name) {
-    const Package* found = first_where(
-        packages, [&](const Package& each) { return normal_package_name(each.name) == normal_package_name(name); });
+    const Package* found = first_where(packages, [&](const Package& each) { return is_same_name(each.name, name); });
     return found == nullptr ? std::nullopt : std::optional(*found);
   };
   facts.exists = [paths = table.texts("exists")](const std::string& path) { return is_in(paths, path); };

@@ -1,6 +1,7 @@
 #include "reader.h"
 
 #include <algorithm>
+#include <array>
 
 #include "facts.h"
 #include "symdoctor/base/escape.h"
@@ -17,7 +18,7 @@ std::vector<Manager> managers_with_recipes() {
 }
 
 void check_variable(const TomlTable& table, std::string_view key, std::string_view name) {
-  if (name.empty() || is_digit(name.front()) || !std::all_of(name.begin(), name.end(), is_word)) {
+  if (name.empty() || is_digit(name.front()) || !all_of(name, is_word)) {
     table.fail(key, fmt::format("`{}` is not the name of a variable", name));
   }
 }
@@ -29,8 +30,8 @@ FixKind kind_of(const TomlTable& table, const FixPlan& plan) {
   }
   if (table.has("kind")) {
     // The other kinds are for fixes that come with a patch which symdoctor can try.
-    const std::vector<std::string> kinds = {"advice", "environment", "package", "rebuild"};
-    return fix_kind_named(kinds[one_of(table, "kind", kinds)]).value_or(FixKind::advice);
+    constexpr std::array k_kinds = {FixKind::advice, FixKind::environment, FixKind::package, FixKind::rebuild};
+    return k_kinds.at(one_of(table, "kind", {"advice", "environment", "package", "rebuild"}));
   }
   if (!plan.recipes.empty()) {
     return plan.action == PackageRequest::Action::rebuild ? FixKind::rebuild : FixKind::package;

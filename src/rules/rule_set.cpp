@@ -1,8 +1,6 @@
 #include "symdoctor/rules/rule_set.h"
 
-#include <algorithm>
 #include <mutex>
-#include <stdexcept>
 
 #include "knowledge.h"
 #include "measured.h"
@@ -15,8 +13,8 @@ namespace symdoctor::rules {
 namespace {
 
 bool has_column(const std::vector<const std::vector<Row>*>& tables, std::string_view column) {
-  return std::any_of(tables.begin(), tables.end(), [column](const std::vector<Row>* rows) {
-    return std::any_of(rows->begin(), rows->end(), [column](const Row& row) { return row.cells.contains(column); });
+  return any_of(tables, [column](const std::vector<Row>* rows) {
+    return any_of(*rows, [column](const Row& row) { return row.cells.contains(column); });
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "measured.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/shell.h"
 
 namespace symdoctor::rules {
@@ -72,14 +73,13 @@ std::optional<std::size_t> RuleEvaluator::enter(const Guard& match) {
 bool RuleEvaluator::holds(const Condition& condition) {
   return std::all_of(condition.begin(), condition.end(), [this](const Test& test) {
     const std::string value = evaluate(test.expression).value_or("");
-    return std::any_of(test.patterns.begin(), test.patterns.end(),
-                       [&](const std::string& pattern) { return fits(pattern, value).has_value(); });
+    return any_of(test.patterns, [&](const std::string& pattern) { return fits(pattern, value).has_value(); });
   });
 }
 
 bool RuleEvaluator::allows(const Guard& guard) {
   const auto one_holds = [this](const std::vector<Condition>& conditions) {
-    return std::any_of(conditions.begin(), conditions.end(), [this](const Condition& each) { return holds(each); });
+    return any_of(conditions, [this](const Condition& each) { return holds(each); });
   };
   return (guard.when.empty() || one_holds(guard.when)) && !one_holds(guard.unless);
 }

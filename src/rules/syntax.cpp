@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
 
@@ -28,7 +29,7 @@ std::optional<Captures> fit(std::string_view pattern, std::string_view value) {
 }
 
 std::optional<std::string> pattern_fault(std::string_view pattern) {
-  if (is_constraint(pattern) && !contains(pattern, "{") && std::none_of(pattern.begin(), pattern.end(), is_digit)) {
+  if (is_constraint(pattern) && !contains(pattern, "{") && !any_of(pattern, is_digit)) {
     return "a comparison needs a version, as in `>=2.2`";
   }
   // A comparison has blanks where a glob has captures.

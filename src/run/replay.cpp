@@ -132,7 +132,7 @@ std::vector<Miss> suspected_misses(const loader::LinkMap& map, Suspicion suspici
 
 bool has_miss(const Finding& finding, const Miss& wanted) {
   const auto is_it = [&](const Miss& miss) { return is_same_miss(wanted, miss); };
-  return first_where(finding.misses, is_it) != nullptr || first_where(finding.fallout, is_it) != nullptr;
+  return any_of(finding.misses, is_it) || any_of(finding.fallout, is_it);
 }
 
 }  // namespace
@@ -183,8 +183,7 @@ Report diagnose_process(const System& given, const TracedProcess& process, const
                                .targets = {{.path = whole.path, .module = whole.module, .host = process.program}}}
                       : diagnosis::diagnose(system, {failing});
 
-  bool has_stopped =
-      first_where(failures, [](const Failure& one) { return one.on_failure == OnFailure::fatal; }) != nullptr;
+  bool has_stopped = any_of(failures, [](const Failure& one) { return one.on_failure == OnFailure::fatal; });
   const auto policy = [&](const Finding& finding) -> std::optional<diagnosis::Grade> {
     const auto* pair = first_where(happened, [&](const auto& one) { return has_miss(finding, one.first); });
     const bool is_suspected = first_where(suspected, [&](const Miss& one) { return has_miss(finding, one); });

@@ -113,8 +113,7 @@ std::vector<std::string> gaps_in(const trace::Trace& trace, const process::Trace
 
 void add_static_diagnosis(const System& system, const std::string& path, Report& report) {
   if (const Result<std::vector<target::LaunchPlan>> targets = target::find_targets(system, {}, path)) {
-    const Report from_files = diagnosis::diagnose(system, *targets);
-    diagnosis::merge(report, from_files);
+    diagnosis::merge(report, diagnosis::diagnose(system, *targets));
   }
 }
 
@@ -178,8 +177,7 @@ Run diagnose_run(const System& system, const std::vector<std::string>& command, 
     return run;
   }
 
-  const bool is_signalled = ending.ending.kind == process::Ending::Kind::signalled;
-  const bool was_stopped = is_signalled && (ending.ending.number == SIGINT || ending.ending.number == SIGPIPE);
+  const bool was_stopped = run.is_signalled && (run.status == SIGINT || run.status == SIGPIPE);
   const bool is_unexplained = !ending.ending.succeeded() && !was_stopped && verdict_of(run.report) != Verdict::fails;
   const bool is_unwatched = trace.processes.empty() || trace.processes.front().watch != Watch::watched;
   const std::vector<std::string> gaps = gaps_in(trace, ending);
@@ -201,7 +199,7 @@ Run diagnose_run(const System& system, const std::vector<std::string>& command, 
     verdict = Verdict::fails;
   } else if (is_unexplained && verdict_of(run.report) == Verdict::loads) {
     // 127 is the loader's own status, and a cut library ends in a signal.
-    const bool is_whole = gaps.empty() && !is_signalled && (ending.printed || ending.ending.number != 127);
+    const bool is_whole = gaps.empty() && !run.is_signalled && (ending.printed || run.status != 127);
     run.remarks.push_back(last_word(trace, ending, is_whole));
     verdict = is_whole ? verdict : Verdict::unknown;
   }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 
@@ -33,15 +34,10 @@ struct Moment {
 };
 
 TracedProcess process_of(const Event& exec, const std::vector<std::string_view>& texts) {
-  TracedProcess process{.program = join_path(texts[1], texts[0].substr(texts[0].starts_with("./") ? 2 : 0)),
-                        .cwd = std::string(texts[1]),
-                        .watch = std::clamp(static_cast<Watch>(exec.number), Watch::watched, Watch::debugged)};
-  for (auto variable = texts.begin() + 2; variable != texts.end(); ++variable) {
-    if (const std::size_t equals = variable->find('='); equals != std::string_view::npos) {
-      process.environment[std::string(variable->substr(0, equals))] = variable->substr(equals + 1);
-    }
-  }
-  return process;
+  return {.program = join_path(texts[1], texts[0].substr(texts[0].starts_with("./") ? 2 : 0)),
+          .cwd = std::string(texts[1]),
+          .environment = environment_from({texts.rbegin(), texts.rend() - 2}),  // The loader takes the last.
+          .watch = std::clamp(static_cast<Watch>(exec.number), Watch::watched, Watch::debugged)};
 }
 
 void follow(Follower& follower, const Event& event, const std::vector<std::string_view>& texts) {
@@ -92,7 +88,7 @@ std::vector<TracedProcess> processes_of(const std::vector<Follower>& followers) 
     const std::vector<TracedOpen>& opens = follower.process.opens;
     if (!follower.process.is_forked) {
       processes.emplace_back(follower.process).is_the_command = follower.pid == followers.front().pid;
-    } else if (std::any_of(opens.begin(), opens.end(), has_failed) && ++forks <= k_most_forks) {
+    } else if (any_of(opens, has_failed) && ++forks <= k_most_forks) {
       processes.push_back(with_inheritance(followers, follower));
     }
   }

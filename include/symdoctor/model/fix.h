@@ -22,7 +22,6 @@ enum class FixStatus {
 
 [[nodiscard]] std::string_view name_of(FixKind kind);
 [[nodiscard]] std::string_view name_of(FixStatus status);
-[[nodiscard]] std::optional<FixKind> fix_kind_named(std::string_view name);
 
 struct Fix {
   std::string id;  // Unique within its finding.

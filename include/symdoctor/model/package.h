@@ -55,6 +55,7 @@ struct Package {
 
 // Lower case, with each run of `-`, `_` and `.` as one `-`: the form in which names compare.
 [[nodiscard]] std::string normal_package_name(std::string_view name);
+[[nodiscard]] bool is_same_name(std::string_view package, std::string_view other);
 
 // "mkl" of "mkl<2024.1" and of "mkl[extra] @ URL".
 [[nodiscard]] std::string_view name_in_spec(std::string_view spec);

@@ -36,6 +36,9 @@ struct Ending {
 // could not be started. Safe to call from any thread.
 [[nodiscard]] Result<Ending> run_captured(const Child& child);
 
+// As exec takes them. It writes to none.
+[[nodiscard]] std::vector<char*> pointers_to(const std::vector<std::string>& words);
+
 // From now on SIGINT, SIGTERM and SIGHUP end the running child and refuse the next, so that we can clean up.
 void catch_interrupts();
 [[nodiscard]] bool was_interrupted();

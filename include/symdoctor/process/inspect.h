@@ -36,7 +36,4 @@ struct Snapshot {
 // The files that it has mapped as code, from the highest address down, which is roughly the order of loading.
 [[nodiscard]] Result<std::vector<MappedFile>> mapped_code(int pid);
 
-// The names in a folder, without `.` and `..`, in no fixed order.
-[[nodiscard]] std::vector<std::string> names_in(const std::string& folder);
-
 }  // namespace symdoctor::process

@@ -51,18 +51,7 @@ complete -F _symdoctor symdoctor
 )";
 
 std::string bash_offer(const Option& option) {
-  switch (offer_for(option)) {
-    case Offer::choices:
-      return shell_word(join(option.choices, " "));
-    case Offer::files:
-      return ":files";
-    case Offer::folders:
-      return ":folders";
-    case Offer::programs:
-      return ":programs";
-    default:
-      return ":nothing";
-  }
+  return offer_for(option, {":nothing", shell_word(join(option.choices, " ")), ":files", ":folders", ":programs"});
 }
 
 std::string bash_case(const Command& command) {

@@ -31,18 +31,11 @@ std::string fish_word(std::string_view word) {
 }
 
 std::string fish_offer(const Option& option) {
-  switch (offer_for(option)) {
-    case Offer::choices:
-      return " -f -a " + fish_word(join(option.choices, " "));
-    case Offer::files:
-      return " -F";
-    case Offer::folders:
-      return " -f -a '(__fish_complete_directories)'";
-    case Offer::programs:
-      return " -F -a '(__fish_complete_command)'";
-    default:
-      return " -f";
-  }
+  return offer_for(option, {.nothing = " -f",
+                            .choices = " -f -a " + fish_word(join(option.choices, " ")),
+                            .files = " -F",
+                            .folders = " -f -a '(__fish_complete_directories)'",
+                            .programs = " -F -a '(__fish_complete_command)'"});
 }
 
 std::string fish_line(const std::string& condition, const std::string& rest) {

@@ -14,8 +14,15 @@ namespace symdoctor::cli {
 [[nodiscard]] std::string zsh_completions(const std::vector<Command>& commands);
 [[nodiscard]] std::string fish_completions(const std::vector<Command>& commands);
 
-// What a shell can offer for an option's value or for a positional argument.
-enum class Offer { nothing, choices, files, folders, programs };
-[[nodiscard]] Offer offer_for(const Option& option);
+// How a shell is told what to offer for an option's value or for a positional argument.
+struct Offers {
+  std::string nothing;
+  std::string choices;
+  std::string files;
+  std::string folders;
+  std::string programs;
+};
+
+[[nodiscard]] std::string offer_for(const Option& option, const Offers& offers);
 
 }  // namespace symdoctor::cli

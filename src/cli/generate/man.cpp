@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "generators.h"
 #include "help.h"
@@ -84,9 +83,8 @@ bool is_shared(const Option& option, const std::vector<Command>& commands) {
   const auto differs = [&](const Option& other) {
     return other.name == option.name && other.group == option.group && meaning_of(other) != meaning_of(option);
   };
-  return option.group != Option().group && std::none_of(commands.begin(), commands.end(), [&](const Command& command) {
-           return first_where(command.options, differs) != nullptr;
-         });
+  return option.group != Option().group &&
+         !any_of(commands, [&](const Command& command) { return any_of(command.options, differs); });
 }
 
 std::string man_command(const Command& command, const std::vector<Command>& commands) {

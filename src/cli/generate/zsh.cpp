@@ -28,31 +28,24 @@ _symdoctor() {
 if [[ $funcstack[1] == _symdoctor ]]; then _symdoctor "$@"; else compdef _symdoctor symdoctor; fi
 )";
 
-std::string zsh_action(const Option& option) {
-  switch (offer_for(option)) {
-    case Offer::choices:
-      return "(" + join(option.choices, " ") + ")";
-    case Offer::files:
-      return "_files";
-    case Offer::folders:
-      return "_path_files -/";
-    default:
-      return "( )";  // With no action at all, zsh would not insert an option's name either.
-  }
-}
-
 // In the language of _arguments; see zshcompsys(1).
 std::vector<std::string> zsh_specs(const Option& option) {
-  if (offer_for(option) == Offer::programs) {
-    return {"(-)1:" + option.name + ":_command_names -e", "*:argument:_files"};
+  const Offers offers{.nothing = "( )",  // With no action at all, zsh would not insert an option's name either.
+                      .choices = "(" + join(option.choices, " ") + ")",
+                      .files = "_files",
+                      .folders = "_path_files -/",
+                      .programs = "_command_names -e"};
+  const std::string action = offer_for(option, offers);
+  if (action == offers.programs) {
+    return {"(-)1:" + option.name + ":" + action, "*:argument:_files"};
   }
   const std::string times = option.repeats ? "*" : "";
   if (option.is_positional()) {
-    return {times + ":" + option.name + ":" + zsh_action(option)};
+    return {times + ":" + option.name + ":" + action};
   }
   const bool has_value = !option.value.empty();
-  const std::string rest = "[" + replace_all(option.help, "]", "\\]") + "]" +
-                           (has_value ? ":" + option.value + ":" + zsh_action(option) : "");
+  const std::string rest =
+      "[" + replace_all(option.help, "]", "\\]") + "]" + (has_value ? ":" + option.value + ":" + action : "");
   std::vector<std::string> specs{times + option.name + (has_value ? "=" : "") + rest};
   if (!option.letter.empty()) {
     specs.push_back(times + option.letter + (has_value ? "+" : "") + rest);

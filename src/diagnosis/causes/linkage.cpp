@@ -1,7 +1,5 @@
 // The code is there, and the way that it was compiled or linked keeps the name from matching.
 
-#include <algorithm>
-
 #include "causes.h"
 #include "fixes/fixes.h"
 #include "lookups.h"
@@ -80,15 +78,11 @@ std::optional<Problem> by_symbol_table(const LoadContext& context, const FaultGr
   if (!group.expected && group.needer != 0) {
     holders.push_back(0);
   }
-  std::vector<std::string_view> symbols;
-  for (const Fault* fault : group.faults) {
-    symbols.emplace_back(fault->miss.symbol);
-  }
+  const auto symbols = mapped(group.faults, [](const Fault* fault) { return std::string_view(fault->miss.symbol); });
   for (const ObjectId holder : holders) {
     const std::map<std::string_view, bool> defined = elf::defined_in_symtab(context.bytes(holder), symbols);
-    Faults faults = group.faults;
-    std::erase_if(faults, [&](const Fault* fault) {
-      return !defined.contains(fault->miss.symbol) || elf::exports(*context.object(holder).file, fault->miss.symbol);
+    Faults faults = those_where(group.faults, [&](const Fault* fault) {
+      return defined.contains(fault->miss.symbol) && !elf::exports(*context.object(holder).file, fault->miss.symbol);
     });
     if (!faults.empty()) {
       const bool is_exportable = defined.at(faults.front()->miss.symbol);
@@ -115,12 +109,11 @@ std::optional<Problem> by_key_function(const LoadContext& context, const FaultGr
   for (const ObjectId holder : holders) {
     const std::vector<elf::Symbol> exports = elf::exported_symbols(*context.object(holder).file);
     // Inline members are weak, and are emitted wherever the header is included.
-    if (first_where(exports, [&](const elf::Symbol& one) { return is_member(one) && !one.is_weak(); }) == nullptr) {
+    if (!any_of(exports, [&](const elf::Symbol& one) { return is_member(one) && !one.is_weak(); })) {
       continue;
     }
-    Faults faults = group.faults;
-    std::erase_if(faults, [&type](const Fault* fault) {
-      return fault->miss.symbol != "_ZTV" + type && fault->miss.symbol != "_ZTI" + type;
+    Faults faults = those_where(group.faults, [&type](const Fault* fault) {
+      return fault->miss.symbol == "_ZTV" + type || fault->miss.symbol == "_ZTI" + type;
     });
     return Problem{
         .cause = Cause::linkage,

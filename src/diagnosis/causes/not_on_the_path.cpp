@@ -19,7 +19,7 @@ constexpr std::size_t k_copies_shown = 3;
 bool is_searched(const LoadContext& context, ObjectId asker, const std::string& name, std::string_view folder,
                  std::optional<FoundBy> source = {}) {
   const std::vector<loader::Attempt> attempts = loader::trace_search(context.map, asker, name);
-  return std::any_of(attempts.begin(), attempts.end(), [&](const loader::Attempt& attempt) {
+  return any_of(attempts, [&](const loader::Attempt& attempt) {
     return attempt.place.source != FoundBy::cache && attempt.place.source == source.value_or(attempt.place.source) &&
            context.disk().real_path(join_path(context.map.launch->cwd, attempt.folder)) == folder;
   });
@@ -28,8 +28,7 @@ bool is_searched(const LoadContext& context, ObjectId asker, const std::string& 
 bool is_configured(const LoadContext& context, std::string_view folder) {
   const std::vector<std::string> folders = inventory::configured_folders(context.system.files());
   return context.map.runtime.libc == loader::Libc::glibc &&
-         std::any_of(folders.begin(), folders.end(),
-                     [&](const std::string& one) { return context.disk().real_path(one) == folder; });
+         any_of(folders, [&](const std::string& one) { return context.disk().real_path(one) == folder; });
 }
 
 std::string why_not_searched(const LoadContext& context, ObjectId needer, const std::string& name,

@@ -39,9 +39,8 @@ std::optional<Problem> provider_too_old(const LoadContext& context, const FaultG
   const auto newest_for = [&](const Fault* fault) {
     return elf::newest_in(*context.object(provider).file, split_symbol_version(fault->miss.version).series);
   };
-  Faults faults = group.faults;
-  std::erase_if(faults, [&](const Fault* fault) {
-    return newest_for(fault).empty() || !numbers_less(newest_for(fault), fault->miss.version);
+  Faults faults = those_where(group.faults, [&](const Fault* fault) {
+    return !newest_for(fault).empty() && numbers_less(newest_for(fault), fault->miss.version);
   });
   if (faults.empty()) {
     return std::nullopt;

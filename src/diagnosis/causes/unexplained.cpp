@@ -5,6 +5,7 @@
 #include "causes.h"
 #include "fixes/fixes.h"
 #include "lookups.h"
+#include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/names/parts.h"
 #include "wording.h"
@@ -33,8 +34,8 @@ std::optional<Problem> by_kin(const LoadContext& context, const FaultGroup& grou
   if (!closest) {
     return std::nullopt;
   }
-  Faults faults = group.faults;
-  std::erase_if(faults, [&prefix](const Fault* fault) { return names::prefix_of(fault->miss.symbol) != prefix; });
+  const Faults faults =
+      those_where(group.faults, [&](const Fault* fault) { return names::prefix_of(fault->miss.symbol) == prefix; });
   Problem problem = lacking(context, faults, *closest);
   problem.confidence = Confidence::likely;
   problem.evidence.back().detail +=
@@ -57,10 +58,7 @@ std::optional<Problem> unexplained(const LoadContext& context, const FaultGroup&
     problem.title = fmt::format("`{}` cannot be loaded: {}", group.first().miss.library, group.first().miss.reason);
     return problem;
   }
-  std::vector<std::string> needs;
-  for (const ObjectId id : context.direct_needs(group.needer)) {
-    needs.push_back(context.name(id));
-  }
+  const auto needs = mapped(context.direct_needs(group.needer), [&](ObjectId id) { return context.name(id); });
   const bool may_be_plug_in = context.map.launch->executable.empty();
   problem.title = fmt::format("nothing here defines {}, which `{}` needs", what_is_missed(group.faults), name);
   problem.explanation = fmt::format(

@@ -1,8 +1,6 @@
 // An extension module takes Python's C API from the interpreter that imports it, and this is not the one it was built
 // for.
 
-#include <algorithm>
-
 #include "causes.h"
 #include "fixes/fixes.h"
 #include "symdoctor/base/glob.h"
@@ -35,16 +33,13 @@ std::optional<ObjectId> python_in(const LoadContext& context) {
 }
 
 Faults faults_for_another_python(const LoadContext& context, const FaultGroup& group) {
-  Faults faults;
   if (group.kind == MissKind::symbol && !group.provider) {
-    std::copy_if(group.faults.begin(), group.faults.end(), std::back_inserter(faults), is_python_api);
-  } else if (const std::string& library = group.first().miss.library;
-             group.kind == MissKind::library && library.starts_with("libpython3.")) {
-    const bool is_other =
-        context.plan.python && python_in(context) && version_in_name(library) != context.plan.python->version;
-    faults = is_other ? group.faults : Faults();
+    return those_where(group.faults, is_python_api);
   }
-  return faults;
+  const std::string& library = group.first().miss.library;
+  const bool is_other = group.kind == MissKind::library && library.starts_with("libpython3.") && context.plan.python &&
+                        python_in(context) && version_in_name(library) != context.plan.python->version;
+  return is_other ? group.faults : Faults();
 }
 
 // A file from outside the environment was put there for another one.

@@ -25,11 +25,14 @@ std::string library_of(const LoadContext& context, const Package& base) {
 }
 
 std::vector<atlas::Release> releases_on(const LoadContext& context, const Package& companion, const Package& base) {
-  std::vector<atlas::Release> releases = atlas::releases_of(normal_package_name(companion.name));
-  std::erase_if(releases, [&](const atlas::Release& one) {
-    return one.fact("base") != library_of(context, base) || !companion.is_from_python_installer();
+  return those_where(atlas::releases_of(normal_package_name(companion.name)), [&](const atlas::Release& one) {
+    return one.fact("base") == library_of(context, base) && companion.is_from_python_installer();
   });
-  return releases;
+}
+
+const atlas::Release* release_that_is(const Package& package, const std::vector<atlas::Release>& releases) {
+  return first_where(
+      releases, [&](const atlas::Release& one) { return std::is_eq(compare_versions(one.version, package.version)); });
 }
 
 std::optional<std::string> spec_that_fits(const LoadContext& context, const Package& companion, const Package& base,
@@ -71,7 +74,7 @@ std::optional<Blame> blame_by_symbols(const LoadContext& context, const Package&
               .explanation = fmt::format("No other version of {} has all the symbols that it needs.", base.name),
               .culprit = {"", companion}};
   if (!companion.is_irreplaceable() &&
-      first_where(companion.tags, [](const std::string& tag) { return contains(tag, "manylinux"); }) != nullptr) {
+      any_of(companion.tags, [](const std::string& tag) { return contains(tag, "manylinux"); })) {
     const bool is_behind = compare_versions(coverage->having.back(), release_of(base.version, 2)) < 0;
     blame.fix = install_fix(context, companion,
                             fmt::format("install {} {}, for {}", is_behind ? "a newer" : "an older", companion.name,
@@ -92,9 +95,7 @@ std::vector<std::string> companion_specs(const LoadContext& context, const Packa
   for (const Package& package : inventory::all_installed(context.system, context.plan.python.get())) {
     const std::vector<atlas::Release> releases =
         package.is_irreplaceable() ? std::vector<atlas::Release>() : releases_on(context, package, base);
-    const atlas::Release* own = first_where(releases, [&](const atlas::Release& one) {
-      return std::is_eq(compare_versions(one.version, package.version));
-    });
+    const atlas::Release* own = release_that_is(package, releases);
     const Requirement* pin = first_where(package.requirements, [&](const Requirement& one) {
       return normal_package_name(one.name) == library_of(context, base);
     });
@@ -141,9 +142,7 @@ std::optional<Blame> blame_companion(const LoadContext& context, const Package& 
   const Pin* own =
       first_where(pins, [&](const Pin& pin) { return pin.requirer.name == companion.name && !pin.is_met(); });
   const std::vector<atlas::Release> releases = releases_on(context, companion, base);
-  const atlas::Release* measured = first_where(releases, [&](const atlas::Release& one) {
-    return std::is_eq(compare_versions(one.version, companion.version));
-  });
+  const atlas::Release* measured = release_that_is(companion, releases);
   const bool is_misfit =
       own != nullptr || (measured != nullptr && !rules::fits_base(context.system.rules, *measured, base.version));
   if (!is_misfit || companion.is_irreplaceable() || base.is_irreplaceable()) {

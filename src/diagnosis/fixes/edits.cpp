@@ -26,9 +26,8 @@ std::vector<ObjectId> editable_needers(const LoadContext& context, const Faults&
   for (const Fault* fault : faults) {
     add_once(needers, fault->needer.value_or(0));
   }
-  const bool all_may = std::none_of(needers.begin(), needers.end(), [&](ObjectId id) {
-    return context.path(id).empty() || is_system_file(context, id);
-  });
+  const bool all_may =
+      !any_of(needers, [&](ObjectId id) { return context.path(id).empty() || is_system_file(context, id); });
   return all_may ? needers : std::vector<ObjectId>();
 }
 

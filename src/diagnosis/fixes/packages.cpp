@@ -92,9 +92,7 @@ Fix install_fix(const LoadContext& context, const Package& beside, std::string s
   const bool is_for_pip = beside.is_from_python_installer();
   // Installers replace whatever is not in the request, if that suits them.
   for (const Package& package : inventory::all_installed(context.system, context.plan.python.get())) {
-    const auto is_it = [&](const std::string& spec) {
-      return normal_package_name(name_in_spec(spec)) == normal_package_name(package.name);
-    };
+    const auto is_it = [&](const std::string& spec) { return is_same_name(name_in_spec(spec), package.name); };
     if (!is_base(context, package) || package.is_from_python_installer() != is_for_pip) {
       continue;
     }
@@ -135,7 +133,7 @@ std::optional<std::string> within_all_pins(const LoadContext& context, const Pac
   const auto is_possible = [&](const std::string& clause) {
     return satisfies(bound_of(clause), all) || satisfies(bound_of(clause) + ".0.0.1", all) || satisfies("0.0.1", all);
   };
-  if (std::none_of(clauses.begin(), clauses.end(), is_possible)) {
+  if (!any_of(clauses, is_possible)) {
     return std::nullopt;
   }
   if (const std::string* exact =
@@ -146,21 +144,21 @@ std::optional<std::string> within_all_pins(const LoadContext& context, const Pac
   const std::vector<std::string> others = clauses;
   const std::string* series = first_where(others, [](const std::string& one) { return one.starts_with("=="); });
   const auto is_looser = [&](const std::string& clause) {
-    return first_where(others,
-                       [&](const std::string& other) {
-                         const auto order = compare_versions(bound_of(other), bound_of(clause));
-                         const bool is_tighter = order == 0         ? other.size() < clause.size()
-                                                 : clause[0] == '<' ? order < 0
-                                                                    : order > 0;
-                         return other[0] == clause[0] && contains("<>", clause.substr(0, 1)) && is_tighter;
-                       }) != nullptr ||
+    return any_of(others,
+                  [&](const std::string& other) {
+                    const auto order = compare_versions(bound_of(other), bound_of(clause));
+                    const bool is_tighter = order == 0         ? other.size() < clause.size()
+                                            : clause[0] == '<' ? order < 0
+                                                               : order > 0;
+                    return other[0] == clause[0] && contains("<>", clause.substr(0, 1)) && is_tighter;
+                  }) ||
            (series != nullptr && clause != *series && !clause.starts_with("!=") &&
             satisfies(bound_of(*series), clause) && satisfies(bound_of(*series) + ".999", clause)) ||
            (clause.starts_with("!=") && !satisfies(bound_of(clause), replace_all(all, clause, "")));
   };
   std::erase_if(clauses, is_looser);
   std::sort(clauses.rbegin(), clauses.rend());
-  if (first_where(clauses, [](const std::string& one) { return one[0] != '>' && one[0] != '!'; }) == nullptr &&
+  if (!any_of(clauses, [](const std::string& one) { return one[0] != '>' && one[0] != '!'; }) &&
       clauses.front()[0] == '>') {
     clauses.push_back(fmt::format("<{}", to_number(release_of(bound_of(clauses.front()), 1)).value_or(0) + 1));
   }
@@ -181,7 +179,7 @@ bool is_foreign_wheel(const LoadContext& context, const Package& package) {
   };
   return python != nullptr && context.map.objects.size() > loader::k_interpreter &&
          package.is_from_python_installer() && !package.tags.empty() && !context.system.staged &&
-         std::none_of(package.tags.begin(), package.tags.end(), does_fit);
+         !any_of(package.tags, does_fit);
 }
 
 Fix rebuild_fix(const LoadContext& context, ObjectId id, const std::string& how, const Environment& variables) {

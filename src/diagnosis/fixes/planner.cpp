@@ -16,9 +16,8 @@ namespace {
 using inventory::Pin;
 
 std::vector<Pin> unmet_pins(const LoadContext& context, const Package& package) {
-  std::vector<Pin> pins = inventory::pins_of(context.system, context.plan.python.get(), package);
-  std::erase_if(pins, [](const Pin& pin) { return pin.is_met(); });
-  return pins;
+  return those_where(inventory::pins_of(context.system, context.plan.python.get(), package),
+                     [](const Pin& pin) { return !pin.is_met(); });
 }
 
 // An absent package has left no list of files, so only its name can tell: libcublas.so.12 is in nvidia-cublas-cu12.
@@ -27,7 +26,7 @@ bool may_hold(std::string_view package, std::string_view library) {
   const std::string stem = lower(library_stem(base_name(library)).substr(library.starts_with("lib") ? 3 : 0));
   const std::string name = normal_package_name(package);
   const std::vector<std::string_view> words = fields(name, "-");
-  return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+  return any_of(words, [&](std::string_view word) {
     word.remove_prefix(word.starts_with("lib") ? 3 : 0);
     return std::min(word.size(), stem.size()) >= k_least && (stem.starts_with(word) || word.starts_with(stem));
   });
@@ -39,15 +38,14 @@ bool accounts_for(const LoadContext& context, const Pin& pin, const Problem& pro
   if (fault.miss.kind != MissKind::library) {
     const auto is_its = [&](ObjectId id) {
       const std::optional<Package> owner = context.package(id);
-      return owner && !owner->place.empty() &&
-             normal_package_name(owner->name) == normal_package_name(pin.requirement.name);
+      return owner && !owner->place.empty() && is_same_name(owner->name, pin.requirement.name);
     };
     const std::vector<ObjectId> suspects =
         problem.provider ? std::vector{*problem.provider} : context.direct_needs(fault.needer.value_or(0));
     // Without the package, the loader may have fallen back on the system's copy.
     const bool has_fallen_back =
         !pin.installed && problem.provider && may_hold(pin.requirement.name, context.name(*problem.provider));
-    return has_fallen_back || (pin.installed && std::any_of(suspects.begin(), suspects.end(), is_its));
+    return has_fallen_back || (pin.installed && any_of(suspects, is_its));
   }
   if (rules::driver_of(context.system.rules, fault.request)) {
     return false;
@@ -56,16 +54,14 @@ bool accounts_for(const LoadContext& context, const Pin& pin, const Problem& pro
     // What a wheel bundles in `.libs` is for itself alone.
     const std::string start = "/" + fault.request.substr(0, fault.request.find_first_of(".-_"));
     const std::vector<std::string> paths = context.system.records.files_of(*pin.installed, start);
-    return std::any_of(paths.begin(), paths.end(), [](const std::string& path) {
-      return is_library_name(base_name(path)) && !contains(path, ".libs/");
-    });
+    return any_of(
+        paths, [](const std::string& path) { return is_library_name(base_name(path)) && !contains(path, ".libs/"); });
   }
   // conda's packages take next to nothing from the system. What an install with --no-deps leaves out is missed
   // together.
-  return pin.requirer.manager == Manager::conda ||
-         first_where(context.load.faults, [&](const Fault& other) {
+  return pin.requirer.manager == Manager::conda || any_of(context.load.faults, [&](const Fault& other) {
            return other.miss.kind == MissKind::library && may_hold(pin.requirement.name, other.request);
-         }) != nullptr;
+         });
 }
 
 // The needer's package, then that of the file which the program opens.
@@ -133,9 +129,8 @@ std::optional<Blame> blame_overlay(const LoadContext& context, const Package& wh
 std::optional<Blame> blame_soname(const LoadContext& context, const Package& asker, const Problem& problem) {
   constexpr std::uint64_t k_least_telling = 3;  // Lower numbers often agree by chance.
   const std::optional<Package>& holder = problem.culprit.package;
-  const bool has_better_advice = problem.advice && first_where(problem.advice->fixes, [](const Fix& fix) {
-                                                     return fix.kind == FixKind::package;
-                                                   }) != nullptr;
+  const bool has_better_advice =
+      problem.advice && any_of(problem.advice->fixes, [](const Fix& fix) { return fix.kind == FixKind::package; });
   const auto number_in = [](std::string_view soname) {
     return contains(soname, ".so.") ? std::string(soname.substr(soname.find(".so.") + 4)) : "";
   };
@@ -194,7 +189,7 @@ bool is_owed(const LoadContext& context, const Problem& problem) {
   const std::vector<Package> askers =
       problem.faults.front()->miss.kind == MissKind::library ? askers_of(context, problem) : std::vector<Package>();
   const std::vector<Pin> pins = askers.empty() ? std::vector<Pin>() : unmet_pins(context, askers.front());
-  return std::any_of(pins.begin(), pins.end(), [&](const Pin& pin) { return accounts_for(context, pin, problem); }) ||
+  return any_of(pins, [&](const Pin& pin) { return accounts_for(context, pin, problem); }) ||
          (!askers.empty() && !context.load.open.module.empty() &&
           (blame_lost_files(context, askers.front(), problem) || is_foreign_wheel(context, askers.front())));
 }

@@ -1,6 +1,5 @@
 #include "fixes/side_effects.h"
 
-#include <algorithm>
 #include <map>
 
 #include <elf.h>
@@ -15,7 +14,7 @@ namespace symdoctor::diagnosis {
 namespace {
 
 bool has_loaded(const loader::LinkMap& map, const elf::File* file) {
-  return first_where(map.objects, [file](const loader::Object& object) { return object.file == file; }) != nullptr;
+  return any_of(map.objects, [file](const loader::Object& object) { return object.file == file; });
 }
 
 // What the fix loads before anything asks for it: its preloads and start lines, with all that those need.
@@ -27,9 +26,9 @@ std::vector<ObjectId> loaded_early(const LoadContext& context, const Fix& fix, c
     const auto opens_it = [&](const Patch& patch) {
       return patch.kind == Patch::Kind::open_at_start && patch.value == after.loads[object.load].open.name;
     };
-    const bool is_preloaded = object.load == 0 && fix.change.variables.contains("LD_PRELOAD") &&
-                              first_where(context.map.objects, was_there) == nullptr;
-    if (object.stub == nullptr && (is_preloaded || first_where(fix.change.patches, opens_it) != nullptr)) {
+    const bool is_preloaded =
+        object.load == 0 && fix.change.variables.contains("LD_PRELOAD") && !any_of(context.map.objects, was_there);
+    if (object.stub == nullptr && (is_preloaded || any_of(fix.change.patches, opens_it))) {
       early.push_back(id);
     }
   }
@@ -48,14 +47,14 @@ std::optional<std::string> folder_put_first(const LoadContext& context, const Fi
 
 bool has_all_of(const elf::File& file, const elf::File& other) {
   const std::vector<elf::Symbol> symbols = elf::exported_symbols(other);
-  return std::all_of(symbols.begin(), symbols.end(),
-                     [&](const elf::Symbol& symbol) { return symbol.is_weak() || elf::exports(file, symbol.name); });
+  return all_of(symbols,
+                [&](const elf::Symbol& symbol) { return symbol.is_weak() || elf::exports(file, symbol.name); });
 }
 
 // Whether a reference to one of the other's functions would bind to this file, were it first in scope.
 bool interposes(const loader::Runtime& runtime, const elf::File& file, const elf::File& other) {
   const std::vector<elf::Symbol> symbols = elf::exported_symbols(other);
-  return std::any_of(symbols.begin(), symbols.end(), [&](const elf::Symbol& symbol) {
+  return any_of(symbols, [&](const elf::Symbol& symbol) {
     return symbol.type == STT_FUNC && !symbol.is_weak() && symbol.name != "_init" && symbol.name != "_fini" &&
            loader::offers(runtime, file, symbol.name, elf::version_of(other, symbol));
   });
@@ -69,7 +68,7 @@ bool spoils_the_process(const LoadContext& context, ObjectId needer, const Fix& 
     const auto is_namesake = [&](const loader::Object& other) {
       return other.is_resident && other.file != file && !file->soname.empty() && other.file->soname == file->soname;
     };
-    if (first_where(after.objects, is_namesake) != nullptr) {
+    if (any_of(after.objects, is_namesake)) {
       return true;
     }
   }

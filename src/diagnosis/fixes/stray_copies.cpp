@@ -61,9 +61,8 @@ std::optional<StrayCopy> find_stray_copy(const LoadContext& context, const Probl
     const auto origin = origin_of(context, root);
     const std::optional<std::string> hidden =
         origin ? hidden_copy(context, root, package.file.substr(root.size() + (root == "/" ? 0 : 1))) : std::nullopt;
-    const bool is_involved = first_where(paths, [&](const std::string& path) {
-                               return is_under(path, context.disk().real_path(place));
-                             }) != nullptr;
+    const bool is_involved =
+        any_of(paths, [&](const std::string& path) { return is_under(path, context.disk().real_path(place)); });
     if (!hidden || (found && (found->is_involved || !is_involved))) {
       continue;
     }

@@ -65,21 +65,18 @@ bool loses_a_late_library(const rules::RuleSet& rules, const LinkMap& before, co
     const loader::Attempt* decided = loader::deciding_attempt(attempts);
     return decided != nullptr && decided->outcome == loader::Outcome::usable;
   };
-  return std::any_of(names.begin(), names.end(),
-                     [&](const std::string& name) { return is_found(before, name) && !is_found(after, name); });
+  return any_of(names, [&](const std::string& name) { return is_found(before, name) && !is_found(after, name); });
 }
 
 // The parts of glibc share private data with their own loader. Under another they bind well, and crash.
 bool brings_another_glibc(const LinkMap& before, const LinkMap& after) {
   const auto home = [](const LinkMap& map, ObjectId id) { return std::string(dir_name(loader::real_path(map, id))); };
-  return std::any_of(after.order.begin(), after.order.end(), [&](ObjectId id) {
+  return any_of(after.order, [&](ObjectId id) {
     const elf::File& file = *after.objects[id].file;
-    const bool is_part = first_where(file.version_needs, [](const elf::VersionNeed& need) {
-                           return need.name == "GLIBC_PRIVATE";
-                         }) != nullptr;
+    const bool is_part =
+        any_of(file.version_needs, [](const elf::VersionNeed& need) { return need.name == "GLIBC_PRIVATE"; });
     const auto is_same_file = [&file](const loader::Object& object) { return object.file == &file; };
-    return is_part && home(after, id) != home(after, loader::k_interpreter) &&
-           first_where(before.objects, is_same_file) == nullptr;
+    return is_part && home(after, id) != home(after, loader::k_interpreter) && !any_of(before.objects, is_same_file);
   });
 }
 
@@ -88,13 +85,13 @@ bool preload_leans_on_later_opens(loader::Launch launch, const Before& before) {
   launch.opens.clear();
   const LinkMap start = loader::resolve(std::move(launch));
   const std::vector<Fault>& faults = start.loads.front().faults;
-  return std::any_of(faults.begin(), faults.end(), [&](const Fault& fault) {
+  return any_of(faults, [&](const Fault& fault) {
     return fault.is_lazy && !fault.is_fallout && !before.misses.contains(gist_of(fault.miss));
   });
 }
 
 bool is_added(const Fix& fix, const std::string& library) {
-  return first_where(fix.change.patches, [&](const Patch& patch) { return patch.value == library; }) != nullptr;
+  return any_of(fix.change.patches, [&](const Patch& patch) { return patch.value == library; });
 }
 
 // A release renames its files, so a problem is known by its cause and its package.
@@ -106,7 +103,7 @@ bool is_same_problem(const Problem& a, const Problem& b) {
 // What the checks make of the fix. A module that has merely gone out of sight is not cured.
 std::optional<FixStatus> judge_by_checks(const LoadContext& context, const Problem& cured, const Simulation& after) {
   const auto is_new_module = [&](const std::string& module) { return !is_in(context.plan.unseen_modules, module); };
-  if (first_where(after.plan.unseen_modules, is_new_module) != nullptr && cured.faults.empty()) {
+  if (any_of(after.plan.unseen_modules, is_new_module) && cured.faults.empty()) {
     return std::nullopt;
   }
   FixStatus status = FixStatus::verified;
@@ -163,8 +160,7 @@ std::optional<Trial> try_fix(const LoadContext& context, const Problem& problem,
       const Gist gist = gist_of(fault.miss);
       return !fault.is_fallout && (to_cure.contains(gist) || (!is_unreached && !before.misses.contains(gist)));
     };
-    if (std::any_of(load.faults.begin(), load.faults.end(), is_no_better) ||
-        (matters && before.opened_well.contains(name))) {
+    if (any_of(load.faults, is_no_better) || (matters && before.opened_well.contains(name))) {
       return std::nullopt;
     }
     status = matters ? FixStatus::likely : status;

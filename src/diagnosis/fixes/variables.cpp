@@ -2,8 +2,6 @@
 
 #include "fixes/fixes.h"
 
-#include <algorithm>
-
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
@@ -23,7 +21,7 @@ std::vector<std::string> entries_of(const LoadContext& context, const char* vari
 
 Fix list_fix(std::string id, std::string summary, const char* variable, const std::vector<std::string>& entries) {
   // An empty entry, which `$NEW:$UNSET` leaves behind, means the working directory. It is not worth keeping alone.
-  const bool is_empty = std::all_of(entries.begin(), entries.end(), [](const std::string& one) { return one.empty(); });
+  const bool is_empty = all_of(entries, [](const std::string& one) { return one.empty(); });
   return environment_fix(std::move(id), std::move(summary),
                          {{variable, is_empty ? std::nullopt : std::optional(join(entries, ":"))}});
 }
@@ -49,13 +47,12 @@ bool is_taken_from_elsewhere(const LoadContext& context, ObjectId needer, const 
                              const std::vector<std::string>& parts, const std::string& name) {
   const auto needs_it = [&](const std::string& part) {
     const elf::File* file = context.disk().elf_file(join_path(folder, part));
-    return file != nullptr &&
-           first_where(file->links.needs, [&](const elf::Need& need) { return need.name == name; }) != nullptr;
+    return file != nullptr && any_of(file->links.needs, [&](const elf::Need& need) { return need.name == name; });
   };
   const elf::File* own = context.disk().elf_file(join_path(folder, name));
   const std::vector<loader::Attempt> attempts = loader::trace_search(context.map, needer, name, loader::Trace::files);
   const loader::Attempt* found = loader::deciding_attempt(attempts);
-  return own != nullptr && found != nullptr && found->file != own && std::any_of(parts.begin(), parts.end(), needs_it);
+  return own != nullptr && found != nullptr && found->file != own && any_of(parts, needs_it);
 }
 
 // The load of one part does not show the parts that are opened on use, and those go wrong in the same way. This is the

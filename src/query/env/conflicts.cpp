@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "env/conflicts.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
@@ -18,7 +16,7 @@ namespace symdoctor::query {
 namespace {
 
 bool is_blamed(const Package& package, const std::vector<Finding>& findings) {
-  return std::any_of(findings.begin(), findings.end(), [&](const Finding& finding) {
+  return any_of(findings, [&](const Finding& finding) {
     return finding.is_error() && finding.culprit.package && finding.culprit.package->name == package.name;
   });
 }
@@ -59,7 +57,7 @@ void add_conflicts(const System& system, const python::Interpreter* python, cons
     const auto is_it = [&, &file = copy->file, &rule = said.rule](const Finding& one) {
       return one.rule == rule && one.culprit.path == file.path;
     };
-    if (first_where(findings, is_it) == nullptr) {
+    if (!any_of(findings, is_it)) {
       Finding& finding = findings.emplace_back(rules::finding_of(said));
       finding.evidence = {inventory::found_row(*copy)};
       finding.culprit = copy->file;
@@ -73,7 +71,7 @@ void add_conflicts(const System& system, const python::Interpreter* python, cons
                              : proven.cause == Cause::shadowed && proven.severity < Severity::note &&
                                    is_under(proven.culprit.path, suspicion.culprit.path);
     };
-    if (first_where(findings, proves_it) == nullptr) {
+    if (!any_of(findings, proves_it)) {
       findings.push_back(std::move(suspicion));
     }
   }

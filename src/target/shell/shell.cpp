@@ -293,15 +293,12 @@ class Interpreter {
         (words[2] == "==" || words[2] == "!=" || words[2] == "=")) {
       return glob_matches(words[3].value_or(""), words[1].value_or("")) == (words[2] != "!=");
     }
-    if (is_test && first_where(raw, [](const std::string& word) {
-                     return word.find_first_of("*?") != std::string::npos;
-                   }) != nullptr) {
+    if (is_test && any_of(raw, [](const std::string& word) { return word.find_first_of("*?") != std::string::npos; })) {
       return std::nullopt;
     }
     const Truth status = words.empty() ? true : execute(words, {raw.begin(), first}, mode);
-    const bool passes_arguments = first_where(raw, [](const std::string& word) {
-                                    return contains(word, "@") || contains(word, "$*");
-                                  }) != nullptr;
+    const bool passes_arguments =
+        any_of(raw, [](const std::string& word) { return contains(word, "@") || contains(word, "$*"); });
     if (m_progress.start && passes_arguments) {
       m_progress.start->has_arguments = true;
     } else if (earlier && m_progress.script != Mode::never) {
@@ -315,7 +312,7 @@ class Interpreter {
     for (const std::string& word : raw) {
       const std::string name = is_assignment(word) ? assign(word, mode) : word;
       m_progress.locals.resize(m_progress.locals.size() + (raw.front() == "local" ? 1 : 0), name);
-      if (!std::all_of(name.begin(), name.end(), is_word) && !name.starts_with('-')) {
+      if (!all_of(name, is_word) && !name.starts_with('-')) {
         give_up("it sets variables whose names are computed");
       } else if (exports || m_state.exports_all) {
         m_state.exported.insert(name);

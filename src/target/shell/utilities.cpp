@@ -107,9 +107,7 @@ std::optional<Outcome> run_utility(const State& state, const Words& given) {
   if (name == ":" || name == "true" || name == "false" || is_in(given, std::nullopt)) {
     return is_in(given, std::nullopt) && name != ":" ? Outcome() : Outcome{name != "false", ""};
   }
-  std::vector<std::string> words;
-  std::transform(given.begin() + 1, given.end(), std::back_inserter(words),
-                 [](const Text& word) { return word.value_or(""); });
+  auto words = mapped(std::span(given).subspan(1), [](const Text& word) { return word.value_or(""); });
   if (name == "test" || name[0] == '[') {
     return Outcome{test(state, Operands(words).first(words.size() - (name != "test" && !words.empty() ? 1 : 0))), ""};
   }
