@@ -2,7 +2,6 @@
 
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"

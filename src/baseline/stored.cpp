@@ -1,7 +1,5 @@
 #include "symdoctor/baseline/stored.h"
 
-#include <tuple>
-
 #include <nlohmann/json.hpp>
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"

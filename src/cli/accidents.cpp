@@ -3,7 +3,6 @@
 #include <atomic>
 #include <charconv>
 #include <csignal>
-#include <tuple>
 
 #include "output.h"
 #include "symdoctor/base/exhausted.h"

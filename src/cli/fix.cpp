@@ -4,7 +4,6 @@
 #include "commands.h"
 #include "launch_options.h"
 #include "output.h"
-#include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/repair/repair.h"

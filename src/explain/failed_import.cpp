@@ -5,7 +5,6 @@
 #include <array>
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
-#include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/inventory/pins.h"

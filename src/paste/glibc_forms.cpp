@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "forms.h"
 #include "symdoctor/base/lists.h"

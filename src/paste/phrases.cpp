@@ -1,7 +1,5 @@
 #include "phrases.h"
 
-#include <algorithm>
-
 namespace symdoctor::paste {
 namespace {
 

@@ -5,7 +5,6 @@
 
 #include "snapshot.h"
 #include "symdoctor/base/lists.h"
-#include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/base/version.h"
 #include "symdoctor/inventory/pins.h"

@@ -9,7 +9,6 @@
 #include "symdoctor/base/glob.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
-#include "symdoctor/base/text.h"
 #include "symdoctor/process/lief.h"
 #include "writes.h"
 

@@ -9,7 +9,6 @@
 #include <tuple>
 
 #include "symdoctor/base/lists.h"
-#include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
 #include "symdoctor/diagnosis/diagnose.h"
 #include "symdoctor/repair/activation.h"

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "json_parts.h"
 #include "symdoctor/base/lists.h"

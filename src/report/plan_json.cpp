@@ -1,5 +1,4 @@
 #include "json_parts.h"
-#include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 
 namespace symdoctor::report {

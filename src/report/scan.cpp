@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "json_parts.h"
-#include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"

@@ -6,7 +6,6 @@
 #include "symdoctor/base/escape.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
-#include "symdoctor/base/text.h"
 #include "symdoctor/report/results.h"
 
 namespace symdoctor::report {

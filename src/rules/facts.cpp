@@ -6,7 +6,6 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/text.h"
-#include "symdoctor/base/version.h"
 #include "symdoctor/names/demangle.h"
 #include "symdoctor/names/near_miss.h"
 #include "symdoctor/names/parts.h"

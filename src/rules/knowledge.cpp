@@ -5,7 +5,6 @@
 
 #include "sections.h"
 #include "symdoctor/base/lists.h"
-#include "symdoctor/base/text.h"
 #include "syntax.h"
 
 namespace symdoctor::rules {

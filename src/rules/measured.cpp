@@ -1,6 +1,5 @@
 #include "measured.h"
 
-#include <algorithm>
 #include <array>
 
 #include "scope.h"

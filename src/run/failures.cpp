@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <csignal>
 #include <map>
-#include <set>
 
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"

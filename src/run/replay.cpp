@@ -1,7 +1,5 @@
 #include "replay.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 

@@ -5,8 +5,6 @@
 #include "env/conflicts.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
-#include "symdoctor/base/text.h"
-#include "symdoctor/base/version.h"
 #include "symdoctor/inventory/pins.h"
 #include "symdoctor/rules/advice.h"
 #include "symdoctor/rules/tables.h"

@@ -1,7 +1,5 @@
 #include "symdoctor/query/env.h"
 
-#include <algorithm>
-
 #include <map>
 #include <span>
 #include "env/conflicts.h"

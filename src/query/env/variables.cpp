@@ -1,8 +1,6 @@
 // Suspicion is not proof, and many working machines have an untidy path. So these are notes: where an entry does break
 // an import, the diagnosis of that import says so.
 
-#include <algorithm>
-
 #include "env/conflicts.h"
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
