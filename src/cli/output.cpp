@@ -13,6 +13,7 @@
 #include "symdoctor/base/lists.h"
 #include "symdoctor/base/path.h"
 #include "symdoctor/base/shell.h"
+#include "symdoctor/base/text.h"
 #include "symdoctor/process/descriptor.h"
 #include "symdoctor/process/inspect.h"
 #include "symdoctor/report/formats.h"
