@@ -1,5 +1,4 @@
-// Names and hash chains that are too long to walk for every lookup. The tables are too large to read whole, but a run
-// that is longer than a limit covers a multiple of it, so only those places are looked at.
+// Names and hash chains that are too long to walk for every lookup.
 
 #include <fmt/format.h>
 
@@ -38,6 +37,8 @@ Parsed<void> check_sysv_chains(const Symbols& symbols) {
   return {};
 }
 
+// The table is too large to read whole. But a chain that is past the limit covers a multiple of it, so only those
+// places are looked at.
 Parsed<void> check_gnu_chains(const Symbols& symbols) {
   std::size_t bucket = symbols.buckets.size() / 4;
   std::uint64_t last = 0;
@@ -65,17 +66,9 @@ Parsed<void> check_gnu_chains(const Symbols& symbols) {
 // One that the file only defines is harmless: no reference that is within the limit can mean it.
 Parsed<void> check_names(const File& file) {
   constexpr std::size_t k_limit = Symbols::k_longest_name;
-  const Bytes strings = file.symbols.strings.substr(0, file.symbols.stated_strings_size);
-  for (std::size_t probe = k_limit; probe < strings.size(); probe += k_limit) {
-    const Bytes before = strings.substr(probe - k_limit, k_limit);
-    const std::size_t begin = probe - k_limit + before.rfind('\0') + 1;
-    if (const Bytes room = strings.substr(begin, k_limit + 1); room.size() > k_limit && !c_string_at(room, 0)) {
-      const std::vector<Symbol> needed = undefined_symbols(file);
-      if (std::any_of(needed.begin(), needed.end(), [](const Symbol& one) { return one.name.size() > k_limit; })) {
-        return past_limit(fmt::format("the name of a symbol is longer than the limit of {} bytes", k_limit));
-      }
-      break;
-    }
+  const auto is_long = [](const Symbol& symbol) { return symbol.name.size() > k_limit; };
+  if (file.symbols.stated_strings_size > k_limit && std::ranges::any_of(undefined_symbols(file), is_long)) {
+    return past_limit(fmt::format("the name of a symbol is longer than the limit of {} bytes", k_limit));
   }
   return {};
 }

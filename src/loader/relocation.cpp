@@ -134,7 +134,7 @@ class Relocator {
       // The first definition that was ever bound serves the whole process. A copy takes over from its original.
       const bool is_copy = reference.use == Use::copy;
       const ObjectId first =
-          m_map.unique_symbols.try_emplace(symbol.name, is_copy ? m_id : lookup.provider).first->second;
+          m_map.unique_symbols.try_emplace({key.gnu_hash, key.name}, is_copy ? m_id : lookup.provider).first->second;
       lookup.provider = is_copy ? lookup.provider : first;
     }
     const bool is_found = lookup.result == Lookup::Result::found;

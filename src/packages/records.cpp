@@ -53,6 +53,7 @@ struct Records::Memory {
   std::optional<std::unique_ptr<SystemPackages>> system_packages;
 
   std::map<std::string, std::string> real_places;
+  std::map<std::string, std::optional<Package>> other_owners;  // Of files that no environment claims.
 
   const std::string& real_place(const std::string& place) {
     const auto [known, is_new] = real_places.try_emplace(place);
@@ -183,8 +184,12 @@ std::optional<Package> Records::owner(const std::string& path) const {
   if (!claims.empty()) {
     return claims.front().package;
   }
-  const std::optional<Package> package = m_memory->system_owner(path);
-  return package ? package : m_memory->owner_beside(path);
+  const auto [known, is_new] = m_memory->other_owners.try_emplace(path);
+  if (is_new) {
+    const std::optional<Package> package = m_memory->system_owner(path);
+    known->second = package ? package : m_memory->owner_beside(path);
+  }
+  return known->second;
 }
 
 std::vector<Package> Records::installed(const std::string& place) const {

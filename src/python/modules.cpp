@@ -27,6 +27,10 @@ constexpr std::string_view k_built_in =
 
 constexpr std::string_view k_may_be_left_out = " _bz2 _ctypes _curses _lzma _sqlite3 _ssl _tkinter readline zlib ";
 
+bool has_word(std::string_view words, std::string_view word) {
+  return find_bytes(words, " " + std::string(word) + " ") != Bytes::npos;
+}
+
 Entries starting_with(Entries entries, std::string_view start) {
   const auto first = std::partition_point(entries.begin(), entries.end(),
                                           [&](const files::Entry& entry) { return entry.name < start; });
@@ -287,15 +291,18 @@ bool is_module_name(std::string_view name) {
 }
 
 bool may_be_built_in(std::string_view name) {
-  return contains(k_built_in, " " + std::string(name) + " ");
+  return has_word(k_built_in, name);
 }
 
 bool is_left_out(const Interpreter& python, std::string_view name) {
   // A build with few extensions or none has its modules compiled in, whatever its Makefile said.
   constexpr std::size_t k_few = 10;
+  if (!has_word(k_may_be_left_out, name)) {
+    return false;
+  }
   const Entries data = starting_with(python.sources->list(python.stdlib), "_sysconfigdata");
-  if (!contains(k_may_be_left_out, fmt::format(" {} ", name)) || data.empty() ||
-      python.sources->list(join_path(python.stdlib, "lib-dynload")).size() < k_few || find_module(python, name)) {
+  if (data.empty() || python.sources->list(join_path(python.stdlib, "lib-dynload")).size() < k_few ||
+      find_module(python, name)) {
     return false;
   }
   const files::Contents contents = python.sources->files().read_or_empty(join_path(python.stdlib, data[0].name));

@@ -133,11 +133,7 @@ class OutlineParser {
     lines.take();
     const std::size_t inner = lines.indent();
     const std::string_view text = lines.skip_deeper(indent);
-    const std::string start = text.empty() ? "" : std::string(text.substr(0, inner));
-    const auto has = [&](const char* word) {
-      return text.starts_with(start + word) || contains(text, "\n" + start + word);
-    };
-    if (m_depth < k_max_depth && contains(text, "import") && (has("import ") || has("from "))) {
+    if (m_depth < k_max_depth && lines.has_skipped_import()) {
       Lines body(text);
       const auto functions = m_functions;
       move_into(out, block(body, inner));

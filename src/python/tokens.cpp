@@ -223,7 +223,7 @@ std::vector<Tokens> arguments(Tokens tokens) {
 Lines::Lines(std::string_view source)
     : m_source(source.starts_with("\xEF\xBB\xBF") ? source.substr(3) : source),
       m_triple_double(m_source.find(k_triple_double)),
-      m_triple_single(find_bytes(m_source, k_triple_single)) {
+      m_triple_single(m_source.find(k_triple_single)) {
   settle();
 }
 
@@ -241,7 +241,9 @@ std::string_view Lines::take() {
 
 std::string_view Lines::skip_deeper(std::size_t indent) {
   const std::size_t start = m_line_start;
-  while (!at_end() && m_indent > indent) {
+  m_has_skipped_import = false;
+  for (const std::size_t first = m_indent; !at_end() && m_indent > indent;) {
+    m_has_skipped_import |= m_indent == first && (first_word() == "import" || first_word() == "from");
     const std::size_t end = end_of_line(m_source, m_at);
     const bool may_go_on = next_triple_quote() < end || m_source[end - 1] == '\\' ||
                            (m_source[end - 1] == '\r' && m_source[end - 2] == '\\');
@@ -278,7 +280,7 @@ std::size_t Lines::next_triple_quote() {
     m_triple_double = m_source.find(k_triple_double, m_at);
   }
   if (m_triple_single < m_at) {
-    m_triple_single = find_bytes(m_source, k_triple_single, m_at);
+    m_triple_single = m_source.find(k_triple_single, m_at);
   }
   return std::min(m_triple_double, m_triple_single);
 }

@@ -44,6 +44,8 @@ class Lines {
   // Passes over the lines that are indented further than this, and returns them. Most of a module lies in such
   // blocks, so this looks only at line starts and at the lines that have a triple quote.
   std::string_view skip_deeper(std::size_t indent);
+  // Whether the block that was last passed over has an import among its own statements.
+  [[nodiscard]] bool has_skipped_import() const { return m_has_skipped_import; }
 
  private:
   void settle();
@@ -53,6 +55,7 @@ class Lines {
   std::size_t m_line_start = 0;
   std::size_t m_at = 0;
   std::size_t m_indent = 0;
+  bool m_has_skipped_import = false;
   std::size_t m_triple_double;
   std::size_t m_triple_single;
 };

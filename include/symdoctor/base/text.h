@@ -5,13 +5,11 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include "symdoctor/base/bytes.h"
 
 namespace symdoctor {
 
 [[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
-  constexpr std::size_t k_long = 256;
-  return (text.size() < k_long ? text.find(part) : find_bytes(text, part)) != std::string_view::npos;
+  return text.find(part) != std::string_view::npos;
 }
 
 [[nodiscard]] constexpr bool is_digit(char c) {

@@ -109,7 +109,8 @@ struct LinkMap {
   std::map<files::FileId, ObjectId> by_file;
   bool keeps_bindings = false;
   std::vector<Binding> bindings;
-  std::map<std::string_view, ObjectId> unique_symbols;
+  // By hash first: C++ names begin alike for hundreds of bytes.
+  std::map<std::pair<std::uint32_t, std::string_view>, ObjectId> unique_symbols;
   StaticTls static_tls;
   bool has_executable_stack = false;
 };
