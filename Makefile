@@ -39,6 +39,7 @@ quick: build-dev/build.ninja
 	$(if $(FILES),SYMDOCTOR=$(CURDIR)/build-dev/bin/symdoctor $(PYTHON) -B -m pytest -q -n auto $(FILES))
 
 bench: program
+	cmake --build build -j $(JOBS) --target floor
 	bench/prepare.sh
 	$(PYTHON) -B bench/run.py
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import tempfile
@@ -54,3 +55,22 @@ def file_system_calls(command: Command) -> int:
         run(command, ["strace", "-f", "-c", "-U", "calls", "-e", f"trace={FILE_SYSTEM_CALLS}", "-o", results.name])
         # ldd also starts the 32-bit loader, whose calls strace counts in a table of their own.
         return sum(int(line.split()[0]) for line in results if line.split()[-1:] == ["total"])
+
+
+def cold(command: Command, folders: list[Path]) -> tuple[float, float]:
+    """Seconds, and megabytes read from the disk, with the files of these folders out of the page cache."""
+    for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    with tempfile.NamedTemporaryFile("r") as results:
+        run(command, ["time", "--quiet", "--format=%e %I", f"--output={results.name}"])
+        time, blocks = results.read().split()
+        return float(time), int(blocks) * 512 / 1e6
+
+
+def opened_paths(command: Command) -> list[str]:
+    """Each once. A folder's ends with a slash."""
+    with tempfile.NamedTemporaryFile("r", errors="replace") as results:
+        run(command, ["strace", "-f", "--successful-only", "-e", "trace=open,openat", "-o", results.name])
+        calls = re.findall(r'"(/[^"]*)", (\S+)', results.read())
+    return list(dict.fromkeys(os.path.realpath(path) + "/" * ("O_DIRECTORY" in flags) for path, flags in calls))

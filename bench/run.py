@@ -32,6 +32,7 @@ class Race:
     peer: Command
     most_ratio: float
     most_megabytes: float | None = None
+    binds: bool = True
 
 
 def elf_files(folder: Path) -> list[str]:
@@ -68,6 +69,7 @@ def races(symdoctor: str) -> list[Race]:
             "find, nm and grep",
             Command(["sh", "-c", search, "sh", str(WIDE), "SSL_new"], says="libssl"),
             0.08,
+            binds=False,
         ),
         Race(
             "scan, wide",
@@ -114,7 +116,11 @@ def verdict(holds: bool) -> str:
 
 
 def run_race(race: Race) -> bool:
-    ours, peers = medians(race.ours, race.peer)
+    program = Path(race.ours.words[0]).parents[1] / "bench/floor"
+    with tempfile.NamedTemporaryFile("w") as paths:
+        print(*measure.opened_paths(race.ours), sep="\n", file=paths, flush=True)
+        replay = Command([str(program), paths.name, *["bind"] * race.binds], says="paths read")
+        ours, peers, floor = medians(race.ours, race.peer, replay)
     memory = measure.megabytes(race.ours)
     is_quick = ours / peers <= race.most_ratio
     is_small = race.most_megabytes is None or memory <= race.most_megabytes
@@ -123,11 +129,18 @@ def run_race(race: Race) -> bool:
         race.peer_name,
         f"{ours * 1000:.0f} / {peers * 1000:.0f}",
         f"{ours / peers:.3f}",
-        f"{race.most_ratio:.2f}{verdict(is_quick)}",
+        f"{race.most_ratio:g}{verdict(is_quick)}",
+        f"{floor / peers:.3f}",
         f"{memory:.0f}" + (f" of {race.most_megabytes:.0f}{verdict(is_small)}" if race.most_megabytes else ""),
-        f"{measure.file_system_calls(race.ours)} / {measure.file_system_calls(race.peer)}",
+        f"{measure.file_system_calls(race.ours)} / {measure.file_system_calls(race.peer) if peers < LONG_S else '-'}",
     )
     return is_quick and is_small
+
+
+def run_cold(race: Race) -> None:
+    folders = [prefix for prefix in (CONDA, WHEELS, BEHIND, WIDE) if str(prefix) in str(race.ours) + str(race.peer)]
+    ours, peers = (measure.cold(command, folders) for command in (race.ours, race.peer))
+    row(f"`{race.name}`", f"{ours[0]:.2f} / {peers[0]:.2f}", f"{ours[1]:.0f} / {peers[1]:.0f}")
 
 
 def run_growth(symdoctor: str) -> bool:
@@ -154,8 +167,12 @@ def main() -> int:
     parser.add_argument("--symdoctor", default=str(PROJECT / "build/bin/symdoctor"))
     parser.add_argument("--only", default="", metavar="TEXT", help="the rows that have this in their name, or `growth`")
     options = parser.parse_args()
-    heading("Work", "Peer", "ms, ours / peer's", "Ratio", "Target", "MB", "File-system calls, ours / peer's")
-    held = [run_race(race) for race in races(options.symdoctor) if options.only in race.name]
+    heading("Work", "Peer", "ms, ours / peer's", "Ratio", "Target", "Floor", "MB", "File-system calls, ours / peer's")
+    chosen = [race for race in races(options.symdoctor) if options.only in race.name]
+    held = [run_race(race) for race in chosen]
+    heading("With a cold cache", "Seconds, ours / peer's", "MB read from the disk")
+    for race in chosen:
+        run_cold(race)
     if options.only in ("", "growth"):
         held.append(run_growth(options.symdoctor))
     return 0 if all(held) else 1

@@ -107,6 +107,7 @@ void accept_findings(const Arguments& arguments, Report& report) {
     }
     warn_if_unknown(glob, arguments, report);
   }
+  report.had_errors = has_error(report.findings);
   drop_ignored(arguments.values("--ignore"), report);
   if (arguments.has("--write-baseline")) {
     const std::string path = arguments.value("--write-baseline");

@@ -29,12 +29,16 @@ std::vector<SimilarSymbol> search_for_twins(const LoadContext& context, const Fa
       holders.push_back(id);
     }
   }
+  const auto may_be_near = [&near_misses](Bytes text) {
+    return near_misses.may_be_near(
+        text.substr(0, text.starts_with("_Z") ? elf::Symbols::k_longest_name : text.find('\0')));
+  };
   // The likeliest holders come first, so the others are read only while a name has no twin.
   constexpr std::size_t k_at_once = 16;
   for (std::size_t i = 0; i < holders.size() && (i < direct || found < needed.size());) {
     std::vector<std::vector<SimilarSymbol>> twins(std::min(i < direct ? direct : k_at_once, holders.size() - i));
     parallel_for(twins.size(), [&](std::size_t at) {
-      for (const elf::Symbol& symbol : elf::exported_symbols(*context.object(holders[i + at]).file)) {
+      for (const elf::Symbol& symbol : elf::exported_symbols(*context.object(holders[i + at]).file, may_be_near)) {
         for (const names::NearMiss& near_miss : near_misses.against(symbol.name)) {
           twins[at].push_back({group.faults[near_miss.needed], holders[i + at], symbol.name, near_miss});
         }

@@ -141,6 +141,10 @@ NearMisses::NearMisses(const std::vector<std::string>& needed) {
   m_index = std::move(index);
 }
 
+bool NearMisses::may_be_near(std::string_view offered) const {
+  return m_index->by_key.contains(key_of(offered));
+}
+
 std::vector<NearMiss> NearMisses::against(std::string_view offered) const {
   const auto candidates = m_index->by_key.find(key_of(offered));
   if (candidates == m_index->by_key.end()) {

@@ -59,24 +59,26 @@ Result<std::vector<std::string>> paths_to_search(const System& system, const Pyt
   return paths;
 }
 
-// Each file once, under the first of its names.
-std::vector<Searched> open_all(const loader::Disk& disk, const std::vector<std::string>& paths) {
+// Each file once, under the first of its names. It is matched at once, while its pages are at hand.
+std::vector<Searched> search_all(const loader::Disk& disk, const std::vector<std::string>& paths, const Query& query) {
   std::vector<Searched> files(paths.size());
-  parallel_for(paths.size(), [&](std::size_t i) { files[i] = {paths[i], disk.elf_file(paths[i])}; });
+  parallel_for(paths.size(), [&](std::size_t i) {
+    if (const elf::File* file = disk.elf_file(paths[i])) {
+      files[i] = {paths[i], file, match(query, *file, base_name(paths[i]))};
+    }
+  });
   std::unordered_set<const elf::File*> seen = {nullptr};
   std::erase_if(files, [&seen](const Searched& one) { return !seen.insert(one.file).second; });
   return files;
 }
 
 // A version such as CURL_OPENSSL_4 looks like any symbol, until a file is seen to define it.
-Query settled(const Query& query, const std::vector<Searched>& files) {
+bool names_a_version(const Query& query, const std::vector<Searched>& files) {
   const auto knows_it = [&](const Searched& one) {
     const auto is_it = [&query](const auto& version) { return version.name == query.name; };
-    return first_where(one.file->defined_versions, is_it) || first_where(one.file->version_needs, is_it);
+    return any_of(one.file->defined_versions, is_it) || any_of(one.file->version_needs, is_it);
   };
-  return query.kind == Kind::symbol && query.version.empty() && std::any_of(files.begin(), files.end(), knows_it)
-             ? Query{Kind::version, query.name}
-             : query;
+  return query.kind == Kind::symbol && query.version.empty() && any_of(files, knows_it);
 }
 
 Miss as_miss(const Query& query, const Answer& answer) {
@@ -126,6 +128,7 @@ std::vector<Similar> similar_to(const System& system, const std::string& symbol,
   const std::string clue = telltale(symbol);
   std::vector<std::vector<Similar>> found(files.size());
   parallel_for(files.size(), [&](std::size_t i) {
+    files::shed_mapped_pages();
     const elf::File& file = *files[i].file;
     for (const elf::Symbol& offered :
          file.symbols.may_mention(clue) ? elf::exported_symbols(file) : std::vector<elf::Symbol>()) {
@@ -239,13 +242,12 @@ Result<void> search_this_machine(const System& system, const target::Target& ask
   if (!paths) {
     return pass_on(paths);
   }
-  std::vector<Searched> files = open_all(system.disk(), *paths);
+  std::vector<Searched> files = search_all(system.disk(), *paths, answer.query);
+  if (names_a_version(answer.query, files)) {
+    answer.query.kind = Kind::version;
+    files = search_all(system.disk(), *paths, answer.query);
+  }
   answer.files_searched = files.size();
-  answer.query = settled(answer.query, files);
-  parallel_for(files.size(), [&](std::size_t i) {
-    files::shed_mapped_pages();
-    files[i].hit = match(answer.query, *files[i].file, base_name(files[i].path));
-  });
   sort_holders(system, files, answer);
   if (answer.query.kind == Kind::symbol && (answer.defined_by.empty() || answer.query.name.starts_with("_Z"))) {
     answer.similar = similar_to(system, answer.query.name, files);

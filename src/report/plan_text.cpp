@@ -25,9 +25,7 @@ std::string detail_line(const Style& style, std::size_t indent, std::string_view
 }
 
 std::string command_line(const Style& style, const std::string& command) {
-  return command.empty()
-             ? ""
-             : std::string(k_detail_indent, ' ') + paint(style, Ink::command, shown_command(command)) + "\n";
+  return command.empty() ? "" : "    " + paint(style, Ink::command, shown_command(command)) + "\n";
 }
 
 std::string headlines(const std::vector<Finding>& findings, Style style) {

@@ -38,7 +38,11 @@ std::string render_text(const Scan& scan, const Style& style) {
            "\n" + render_causes(report, style) + render_closing(report, style);
   }
   return render_supposed(report, style) + render_causes(report, style) +
-         render_verdict(Verdict::loads, "the native libraries resolve in " + extent_of(scan), style) +
+         render_verdict(
+             Verdict::loads,
+             (report.had_errors ? "only errors that you have accepted are in " : "the native libraries resolve in ") +
+                 extent_of(scan),
+             style) +
          render_closing(report, style, {"no code was run"});
 }
 

@@ -198,7 +198,8 @@ std::string render_text(const Report& report, const Style& style) {
       verdict_of(report) == Verdict::loads && style.can_check && any_of(report.targets, is_untried);
   const std::vector<std::string> remarks(offers_check ? 1 : 0, "to try the real import: --check");
   // The finding has said as much.
-  const bool is_told = report.targets.size() == 1 && verdict_of(report) > Verdict::unknown && !style.is_verbose();
+  const bool is_told = report.targets.size() == 1 && verdict_of(report) > Verdict::unknown && !style.is_verbose() &&
+                       count_shown(report.findings) > 0;
   return out + render_causes(report, style) + (is_told ? "" : render_verdicts(report, style)) +
          render_closing(report, style, remarks);
 }

@@ -42,7 +42,6 @@ std::optional<std::size_t> bringing_open(loader::Launch launch, const std::strin
     const auto known = static_cast<std::ptrdiff_t>(map.objects.size());
     Open open = opens[at];
     open.on_failure = OnFailure::probe;
-    open.is_only_mapped = open.is_aside && open.follow_up.empty();
     loader::open_in(map, open);
     if (std::any_of(map.objects.begin() + known, map.objects.end(),
                     [&](const loader::Object& object) { return object.id == status->id; })) {
@@ -106,7 +105,7 @@ std::optional<std::size_t> through_extensions(LaunchBuilder& builder, const std:
   for (const std::string& extension : extensions) {
     Open& open = launch.opens.emplace_back();
     open.name = extension;
-    open.is_aside = true;
+    open.is_only_mapped = true;
   }
   const std::optional<std::size_t> index = extensions.empty() ? std::nullopt : bringing_open(launch, path);
   if (!index) {

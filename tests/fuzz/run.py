@@ -19,14 +19,17 @@ from builder import Scenario
 
 # The longest input, and the number of inputs in a short run: a few seconds' worth.
 TARGETS = {
+    "atlas": (256, 300),
     "cache": (2048, 50000),
     "elf": (8192, 20000),
     "image": (16384, 2000),
     "names": (1024, 5000),
     "paste": (1024, 1500),
     "patterns": (256, 20000),
+    "plan": (2048, 200),
     "python": (1024, 3000),
     "records": (2048, 1500),
+    "requirements": (256, 10000),
     "rules": (2048, 700),
     "shell": (1024, 5000),
     "trace": (4096, 3000),

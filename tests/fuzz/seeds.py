@@ -174,3 +174,27 @@ def python(s):
     yield from re.findall(r'R"\((.*?)\)"', (PROJECT / "tests/python/python_test.cpp").read_text(), re.DOTALL)
     for text in re.findall(r'"((?:[^"\\\n]|\\.){12,})"', (PROJECT / "tests/python/python_test.cpp").read_text()):
         yield text.replace("\\n", "\n")
+
+
+def requirements(s):
+    yield "2.6.0a0+git1\n<2.6\n>=1!0.1.post2.dev3\npython_version < '3.12' and (extra == 'gpu' or os_name != 'nt')"
+    yield '2.5.1+cu124\n==2.5.*\n~=2.4\nplatform_machine in "x86_64 aarch64" or "3.9" not in python_full_version'
+    yield "1.0\n===1.0\n!=1.0+a\nsys_platform == 'linux' or platform_release >= '5'"
+
+
+def atlas(s):
+    symbols = sorted({name for path in RULE_FILES for name in re.findall(r"\b_ZN\w{6,90}\b", path.read_text())})
+    yield from map("\n".join, itertools.pairwise(symbols[::4]))
+    yield from ("@GLIBCXX_3.4.30\n=libstdc++.so.6", "torch\ntorchaudio\n2.5.1", "iJIT_NotifyEvent\n=libcudnn.so.9")
+
+
+def plan(s):
+    package = {"name": "a", "version": "1", "build": "0", "url": "https://mirror.example/c/linux-64/a-1-0.conda"}
+    paths = [
+        {"_path": "lib/a.so", "path_type": "hardlink", "size_in_bytes": 1},
+        {"_path": "lib/a.so", "file_mode": "text", "prefix_placeholder": "/opt"},
+        {"_path": "bin/.a-post-link.sh", "path_type": "softlink"},
+    ]
+    link = {"noarch": {"type": "python", "entry_points": ["a = a:main"]}}
+    for actions, listed in itertools.product(({"LINK": [package], "UNLINK": [package]}, {}), (paths, paths[1:2])):
+        yield "\f".join(map(json.dumps, ({"actions": actions}, package, {"paths": listed}, link)))

@@ -196,7 +196,10 @@ def test_all_that_one_package_breaks_is_one_finding_and_a_baseline_accepts_its_p
     symdoctor("diagnose", "one", "--python", env.python, "--write-baseline", baseline)
     assert symdoctor("scan", "--python", env.python, "--baseline", baseline).returncode == 1
     symdoctor("scan", "--python", env.python, "--write-baseline", baseline)
-    assert symdoctor("diagnose", "two", "--python", env.python, "--baseline", baseline).returncode == 0
+    accepted = symdoctor("diagnose", "two", "--python", env.python, "--baseline", baseline)
+    assert accepted.returncode == 0 and accepted.stdout.startswith("broken: ")
+    scanned = symdoctor("scan", "--python", env.python, "--baseline", baseline)
+    assert scanned.returncode == 0 and scanned.stdout.startswith("ok: only errors that you have accepted")
 
 
 def test_errors_that_each_need_a_folder_share_one_export(env):

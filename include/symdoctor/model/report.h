@@ -61,6 +61,7 @@ struct Report {
   std::vector<std::string> unchecked;    // What may change the answer, and was not looked at.
   std::vector<TargetReport> targets;
   std::vector<Finding> findings;
+  bool had_errors = false;  // Before --ignore and a baseline accepted any.
 };
 
 // The worst of the targets; with no target, `fails` when a finding is an error.

@@ -40,6 +40,8 @@ class NearMisses {
   explicit NearMisses(const std::vector<std::string>& needed);
   // A name is no near miss of itself.
   [[nodiscard]] std::vector<NearMiss> against(std::string_view offered) const;
+  // False for most names. Only the start of a mangled one is read.
+  [[nodiscard]] bool may_be_near(std::string_view offered) const;
 
  private:
   struct Index;

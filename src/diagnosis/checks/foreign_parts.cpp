@@ -18,15 +18,16 @@ std::vector<Problem> foreign_parts(const LoadContext& context) {
     return {};
   }
   for (const loader::Load& load : context.map.loads) {
+    const bool is_from_the_variable =
+        !load.open.caller.empty() && load.object && context.object(*load.object).place.source == FoundBy::library_path;
     const std::optional<std::string> family =
-        load.open.caller.empty() ? std::nullopt : rules::family_of(context.system.rules, load.open.name);
+        is_from_the_variable ? rules::family_of(context.system.rules, load.open.name) : std::nullopt;
     if (!family) {
       continue;
     }
     const OwnedFile own = context.owned(join_path(dir_name(load.open.caller), load.open.name));
     const elf::File* file = context.disk().elf_file(own.path);
-    if (!load.object || file == nullptr || file == context.object(*load.object).file || !own.package ||
-        context.object(*load.object).place.source != FoundBy::library_path) {
+    if (file == nullptr || file == context.object(*load.object).file || !own.package) {
       continue;
     }
     const std::string folder(dir_name(context.path(*load.object)));

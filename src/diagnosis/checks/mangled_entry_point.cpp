@@ -10,7 +10,8 @@
 namespace symdoctor::diagnosis {
 
 std::vector<Problem> mangled_entry_point(const LoadContext& context) {
-  const elf::File* file = context.plan.module.empty() ? context.disk().elf_file(context.plan.path) : nullptr;
+  const bool may_have_a_host = context.plan.module.empty() && context.plan.target.host != "";
+  const elf::File* file = may_have_a_host ? context.disk().elf_file(context.plan.path) : nullptr;
   // Outside any namespace, a name is _Z, its length and itself.
   const auto is_global = [](Bytes name) { return name.size() > 2 && name.starts_with("_Z") && is_digit(name[2]); };
   for (const elf::Symbol& symbol :
