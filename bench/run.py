@@ -55,7 +55,9 @@ def races(symdoctor: str) -> list[Race]:
         return Race(name, ours, "import torch", Command([f"{WHEELS}/bin/python", "-c", "import torch"]), most_ratio)
 
     search = 'find "$1" -type f -name "*.so*" -exec nm -DA {} + 2>/dev/null | grep -w "$2"'
-    loop = 'for file; do ldd -r "$file" || true; done'
+    loop = 'while read -r file; do ldd -r "$file" || true; done < "$1"'
+    listed = WIDE.with_suffix(".files")
+    listed.write_text("".join(f"{path}\n" for path in elf_files(WIDE)))
     error = "ImportError: /env/lib/libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent"
     cuda = WHEELS / "lib/python3.11/site-packages/torch/lib/libtorch_cuda.so"
     return [
@@ -75,7 +77,7 @@ def races(symdoctor: str) -> list[Race]:
             "scan, wide",
             Command([symdoctor, "scan", str(WIDE)], says="resolve"),
             "ldd -r in a loop",
-            Command(["sh", "-c", loop, "sh", *elf_files(WIDE)], says="libc.so"),
+            Command(["sh", "-c", loop, "sh", str(listed)], says="libc.so"),
             0.012,
             260,
         ),

@@ -66,8 +66,12 @@ Parsed<void> check_gnu_chains(const Symbols& symbols) {
 // One that the file only defines is harmless: no reference that is within the limit can mean it.
 Parsed<void> check_names(const File& file) {
   constexpr std::size_t k_limit = Symbols::k_longest_name;
-  const auto is_long = [](const Symbol& symbol) { return symbol.name.size() > k_limit; };
-  if (file.symbols.stated_strings_size > k_limit && std::ranges::any_of(undefined_symbols(file), is_long)) {
+  const auto may_be_long = [](Bytes name) {
+    return name.size() > k_limit && !c_string_at(name.substr(0, k_limit + 1), 0);
+  };
+  const auto is_past = [](const Symbol& symbol) { return symbol.name.size() > k_limit; };
+  if (file.symbols.stated_strings_size > k_limit &&
+      std::ranges::any_of(undefined_symbols(file, may_be_long), is_past)) {
     return past_limit(fmt::format("the name of a symbol is longer than the limit of {} bytes", k_limit));
   }
   return {};

@@ -2,9 +2,9 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <random>
 
 #include "support/catch.h"
+#include "support/random_paths.h"
 #include "support/scratch.h"
 #include "symdoctor/files/file_system.h"
 
@@ -12,17 +12,6 @@ namespace symdoctor::files {
 namespace {
 
 using Paths = std::vector<std::string>;
-
-Paths random_paths(const std::vector<const char*>& parts) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
-  Paths paths(3000);
-  for (std::string& path : paths) {
-    for (auto count = 1 + random() % 5; count > 0; --count) {
-      path.append("/").append(parts[random() % parts.size()]);
-    }
-  }
-  return paths;
-}
 
 TEST_CASE("a file is read whole, whatever its size") {
   testing::Scratch scratch;
@@ -55,7 +44,7 @@ TEST_CASE("a real path is the one that realpath gives") {
   scratch.link("a/up", "..");
   scratch.link("a/deep", scratch.path("a/a/file"));
   scratch.link("up", "file/");
-  for (const std::string& tail : random_paths({"a", "a", "file", "deep", "up", ".", "..", ""})) {
+  for (const std::string& tail : testing::random_paths({"a", "a", "file", "deep", "up", ".", "..", ""})) {
     const std::string path = scratch.root() + tail;
     const std::unique_ptr<char, void (*)(void*)> expected(realpath(path.c_str(), nullptr), free);
     const auto error = static_cast<std::errc>(errno);
@@ -76,7 +65,7 @@ TEST_CASE("no path leads out of a root") {
   scratch.link("root/host", scratch.root());
   const auto files = rooted_file_system(real_file_system(), scratch.path("root"));
   int reached = 0;
-  for (const std::string& path : random_paths({"a", "up", "top", "host", "..", "..", "."})) {
+  for (const std::string& path : testing::random_paths({"a", "up", "top", "host", "..", "..", "."})) {
     CAPTURE(path);
     const Outcome<Contents> contents = files->read(path + "/file");
     REQUIRE((!contents || contents->bytes == "inside"));
