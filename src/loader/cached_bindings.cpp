@@ -22,8 +22,9 @@ struct Pending {
   const elf::Version* version = nullptr;
 };
 
+// It matters only that some file has the symbol, not which.
 bool is_plain(elf::Use use) {
-  return use == elf::Use::address || use == elf::Use::call;
+  return use == elf::Use::address || use == elf::Use::call || use == elf::Use::dynamic_tls;
 }
 
 // Whoever else may define it, the lookup ends at the file's own definition at the latest.

@@ -173,12 +173,31 @@ loader::LinkMap glance_at(const System& system, const target::LaunchPlan& target
   return target::resolve(system.rules, launch);
 }
 
+bool is_about(const std::vector<Miss>& misses, const Answer& answer) {
+  const Query& query = answer.query;
+  std::unordered_set<std::string_view> symbols = {query.name};
+  for (const Holder& holder : answer.needed_by) {
+    symbols.insert(holder.names.begin(), holder.names.end());
+  }
+  return any_of(misses, [&](const Miss& miss) {
+    return symbols.contains(miss.symbol) || miss.version == query.name ||
+           (miss.kind != MissKind::symbol && base_name(miss.library) == query.name);
+  });
+}
+
+// A glance may stop at the first missing symbol, but after any other fault it lists every miss.
+bool may_miss_it(const loader::Load& load, const Answer& answer) {
+  std::vector<Miss> misses(load.faults.size());
+  std::ranges::transform(load.faults, misses.begin(), &loader::Fault::miss);
+  return !misses.empty() && (misses.front().kind == MissKind::symbol || is_about(misses, answer));
+}
+
 // A library that nothing is known to open, such as a part of MKL, gets an installed symbol from whatever does open it.
 bool may_be_at_fault(const loader::LinkMap& map, const Answer& answer) {
   const bool is_installed = !answer.defined_by.empty() && answer.lacked_by.empty();
   return std::any_of(map.loads.begin(), map.loads.end(), [&](const loader::Load& load) {
     const bool is_guessed = &load != &map.loads.front() && load.open.import.empty() && load.open.caller.empty();
-    return !load.faults.empty() && !(is_installed && is_guessed && loader::lacks_only_loose_symbols(load));
+    return may_miss_it(load, answer) && !(is_installed && is_guessed && loader::lacks_only_loose_symbols(load));
   });
 }
 
@@ -198,19 +217,6 @@ void mark_chosen(const loader::LinkMap& map, Answer& answer) {
       }
     }
   }
-}
-
-bool is_about(const Finding& finding, const Answer& answer) {
-  const Query& query = answer.query;
-  std::unordered_set<std::string_view> symbols = {query.name};
-  for (const Holder& holder : answer.needed_by) {
-    symbols.insert(holder.names.begin(), holder.names.end());
-  }
-  const auto is_it = [&](const Miss& miss) {
-    return symbols.contains(miss.symbol) || miss.version == query.name ||
-           (miss.kind != MissKind::symbol && base_name(miss.library) == query.name);
-  };
-  return first_where(finding.misses, is_it) != nullptr || first_where(finding.fallout, is_it) != nullptr;
 }
 
 void add_what_rules_know(const System& system, Answer& answer) {
@@ -264,7 +270,7 @@ Result<void> search_this_machine(const System& system, const target::Target& ask
     }
   }
   const auto policy = [&answer](const Finding& finding) {
-    return finding.severity != Severity::note && is_about(finding, answer)
+    return finding.severity != Severity::note && (is_about(finding.misses, answer) || is_about(finding.fallout, answer))
                ? std::optional(diagnosis::Grade{finding.severity})
                : std::nullopt;
   };

@@ -181,6 +181,13 @@ def symbol_kinds(s):
     s.program(needs={"liba.so": "tls:t f g", "libb.so": "h"}, rpath=LIB)
 
 
+def symbol_tls_missing(s):
+    """A library's thread-local variable is looked up at once, and only the one that is absent is missed."""
+    s.library("lib/liba.so", "tls:here")
+    s.library("lib/libb.so", "h", needs={"liba.so": "tls:here tls:gone"})
+    s.program(needs={"libb.so": "h"}, rpath=LIB)
+
+
 # dlopen
 
 

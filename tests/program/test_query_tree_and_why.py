@@ -106,6 +106,14 @@ def test_why_does_not_blame_a_part_for_what_its_opener_brings(s):
     assert [one["severity"] for one in ask("why", "zzqx_other", "--in", s.directory)["findings"]] == ["error"]
 
 
+def test_why_reports_a_missing_library_only_when_the_symbol_is_lost_with_it(s):
+    s.library("libcore.so", "zzqx_here")
+    s.library("libuser.so", needs={"libcore.so": "zzqx_here", "libzzqxgone.so": "zzqx_gone"}, runpath="$ORIGIN")
+    assert ask("why", "zzqx_here", "--in", s.directory)["findings"] == []
+    (finding,) = ask("why", "zzqx_gone", "--in", s.directory)["findings"]
+    assert finding["missing"]["libraries"] == ["libzzqxgone.so"]
+
+
 def test_why_shows_what_is_similar(shelf):
     assert why(shelf, "_ZN4zzqx5Model3fitEi")["similar"] == ["old/libzzqx.so.1"]
 
