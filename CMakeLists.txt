@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(symdoctor VERSION 0.1.0 LANGUAGES CXX)
+project(symdoctor VERSION 0.2.0 LANGUAGES CXX)
 
 option(SYMDOCTOR_STATIC "Link symdoctor statically, so that it starts in a broken environment" ON)
 option(SYMDOCTOR_TESTS "Build the tests" ON)

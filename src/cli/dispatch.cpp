@@ -85,7 +85,7 @@ std::string answer_without_command(const std::vector<Command>& all, const std::v
   if (word.starts_with('-')) {
     const std::optional<std::string> meant = nearest(word, {"--help", "--version"});
     meant ? fail("no option {}; did you mean {}?", word, *meant)
-          : fail("the command comes first, as in `symdoctor diagnose TARGET {}`", word);
+          : fail("the command comes first, as in `symdoctor scan {0}` or `symdoctor diagnose TARGET {0}`", word);
   }
   if (is_pasted_error(words)) {
     fail("that looks like an error's text; run `symdoctor explain`, and paste it there");

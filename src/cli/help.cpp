@@ -58,7 +58,8 @@ std::string overview(const std::vector<Command>& commands) {
     out += entry(command.name, command.summary, 12);
   }
   return out +
-         "\n`symdoctor` alone checks the active environment.\n`symdoctor COMMAND --help` has examples and options, and "
+         "\nAt a terminal, `symdoctor` alone scans the active environment.\n`symdoctor COMMAND --help` has examples "
+         "and options, and "
          "--version the version.\n";
 }
 

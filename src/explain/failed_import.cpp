@@ -60,6 +60,61 @@ bool may_be_a_mismatch(const paste::PythonFailure& failure, const python::Interp
          any_of(failure.files, [](const std::string& file) { return file.ends_with("/__init__.py"); });
 }
 
+std::string top_of(const std::string& module) {
+  return module.substr(0, module.find('.'));
+}
+
+// The outermost module of the package among the files. A package need not import all its parts.
+std::optional<std::string> entered_in(const std::vector<std::string>& files, const python::Interpreter& python,
+                                      const std::string& package) {
+  for (const std::string& file : files) {
+    if (std::string module = python::position_of(python, file).module; top_of(module) == package) {
+      return module;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<target::LaunchPlan> plans_for(const System& system, const target::Target& asked, const Python& python,
+                                          const std::vector<std::string>& modules) {
+  std::vector<target::LaunchPlan> plans;
+  for (const std::string& module : modules) {
+    if (auto plan = python::is_module_name(module) && plans.size() < k_most_packages
+                        ? target::module_target(system, asked, python, module)
+                        : failure("")) {
+      plans.push_back(std::move(*plan));
+    }
+  }
+  return plans;
+}
+
+// The likeliest breached pin or altered file, for packages whose files show no fault.
+Report first_suspect(const System& system, const std::vector<target::LaunchPlan>& targets,
+                     const std::vector<std::string>& packages, const paste::PythonFailure& failure) {
+  Report report = diagnosis::diagnose(system, targets, {.suspects_pins = true, .policy = errors_only});
+  // What others ask of a package counts only where the text does not show who was using it.
+  std::erase_if(report.findings, [&](const Finding& finding) {
+    return finding.confidence == Confidence::possible && !failure.files.empty();
+  });
+  // The innermost package comes first, unless the text names the other side of a pin too.
+  std::stable_partition(report.findings.begin(), report.findings.end(), [&](const Finding& finding) {
+    const std::string name =
+        finding.culprit.package ? replace_all(lower(finding.culprit.package->name), "-", "_") : "?";
+    return is_in(packages, name) || contains(lower(failure.exception), name);
+  });
+  report.findings.resize(std::min<std::size_t>(report.findings.size(), 1));
+  std::erase_if(report.targets, [&](const TargetReport& target) {
+    return report.findings.empty() || !is_in(report.findings.front().breaks, target.module);
+  });
+  for (TargetReport& target : report.targets) {
+    const python::Interpreter& python = *targets.front().python;
+    if (entered_in(failure.files, python, target.module) && !entered_in(failure.importing, python, target.module)) {
+      target.verdict = Verdict::fails_later;
+    }
+  }
+  return report;
+}
+
 }  // namespace
 
 void aim_at_environment(const System& system, const target::Target& asked, const paste::PythonFailure& failure,
@@ -97,14 +152,14 @@ std::optional<Report> diagnose_failure(const System& system, const target::Targe
         system.files().is_file(*file) ? python::position_of(*python, *file) : python::Position();
     const bool is_on_the_path = is_in(python->search_path, position.root);
     if (position.root != python->stdlib && (is_on_the_path || !position.package.empty()) && !position.module.empty()) {
-      add_once(modules, position.module.substr(0, position.module.find('.')));
+      add_once(modules, top_of(position.module));
       strays.resize(strays.size() +
                         (is_on_the_path || is_in(strays, position.root) || position.root == system.launch.cwd ? 0 : 1),
                     position.root);
     }
   }
   for (const std::string& module : failure.modules) {
-    add_once(modules, module.substr(0, module.find('.')));
+    add_once(modules, top_of(module));
   }
   // The process that failed had these folders on its path, though this shell has not.
   const std::string_view old_path = value_of(system.launch.environment, "PYTHONPATH");
@@ -113,14 +168,7 @@ std::optional<Report> diagnose_failure(const System& system, const target::Targe
                      : system.with({.variables = {{"PYTHONPATH", join(strays, ":") + (old_path.empty() ? "" : ":") +
                                                                      std::string(old_path)}}});
   python = there.python_at(python->executable, python->chosen_by).value_or(python);
-  std::vector<target::LaunchPlan> targets;
-  for (const std::string& module : modules) {
-    if (auto plan = python::is_module_name(module) && targets.size() < k_most_packages
-                        ? target::module_target(there, asked, python, module)
-                        : symdoctor::failure("")) {
-      targets.push_back(std::move(*plan));
-    }
-  }
+  std::vector<target::LaunchPlan> targets = plans_for(there, asked, python, modules);
   const auto policy = [&](const Finding& finding) {
     const bool is_about_absence =
         is_in(std::array{Cause::not_installed, Cause::wrong_interpreter, Cause::clobbered, Cause::shadowed},
@@ -131,19 +179,15 @@ std::optional<Report> diagnose_failure(const System& system, const target::Targe
     return is_plain_absence && !is_about_absence ? std::nullopt : errors_only(finding);
   };
   Report report = diagnosis::diagnose(there, targets, {.policy = policy});
+  const std::vector<std::string> entered = mapped(modules, [&](const std::string& package) {
+    return entered_in(failure.importing, *python, package).value_or(package);
+  });
+  if (report.findings.empty() && entered != modules) {
+    targets = plans_for(there, asked, python, entered);
+    report = diagnosis::diagnose(there, targets, {.policy = policy});
+  }
   if (report.findings.empty() && may_be_a_mismatch(failure, *python)) {
-    report = diagnosis::diagnose(there, targets, {.suspects_pins = true, .policy = errors_only});
-    // What others ask of a package counts only where the text does not show who was using it.
-    std::erase_if(report.findings, [&](const Finding& finding) {
-      return finding.confidence == Confidence::possible && !failure.files.empty();
-    });
-    // The innermost package comes first, unless the text names the other side of a pin too.
-    std::stable_partition(report.findings.begin(), report.findings.end(), [&](const Finding& finding) {
-      const std::string name =
-          finding.culprit.package ? replace_all(lower(finding.culprit.package->name), "-", "_") : "?";
-      return is_in(modules, name) || contains(lower(failure.exception), name);
-    });
-    report.findings.resize(std::min<std::size_t>(report.findings.size(), 1));
+    report = first_suspect(there, targets, modules, failure);
   }
   if (report.findings.empty() && failure.is_crash && (targets.empty() || failure.files.empty())) {
     report = scan::scan(there, {.python = python->executable}, {}).value_or(Scan()).report;

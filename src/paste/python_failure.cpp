@@ -45,6 +45,9 @@ void note_python_failure(std::string_view line, std::size_t number, PythonFailur
   if (const std::string_view file = warned.empty() ? text_between(line, "File \"", '"') : warned;
       file.starts_with('/')) {
     add_latest(failure.files, file);
+    if (!warned.empty() || contains(line, " in <module>")) {
+      add_latest(failure.importing, file);
+    }
     return;
   }
   const bool is_crash = any_of(k_crashes, [line](const char* words) { return contains(line, words); });

@@ -39,6 +39,9 @@ Style with_fix_target(Style style, const Report& report) {
       style.fix_options += " --python " + shell_word(report.launch.python);
     }
   }
+  // `fix` finds a mere suspect only by an import that fails.
+  style.can_be_fixed = report.findings.empty() || report.findings.front().confidence == Confidence::proven ||
+                       (!style.fix_target.empty() && report.targets.front().verdict == Verdict::fails);
   return style;
 }
 

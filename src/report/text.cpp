@@ -75,7 +75,7 @@ std::string footnotes(const std::string& word, const std::vector<std::string>& t
 }
 
 std::string offer_to_install(const Fix& fix, const Style& style) {
-  if (!fix.change.packages || style.cwd.empty() || contains(style.fix_options, " --pid ") ||
+  if (!fix.change.packages || style.cwd.empty() || !style.can_be_fixed || contains(style.fix_options, " --pid ") ||
       !packages::obstacle_to_installing(fix).empty()) {
     return "";
   }

@@ -103,7 +103,7 @@ std::string similar_text(const Answer& answer, const Style& style) {
 
 // What the rules know, when nothing here fails for want of it.
 std::string background(const Finding& note, bool is_defined, const Style& style) {
-  std::string out = "\n" + remark(style, "note", note.explanation);
+  std::string out = "\n" + remark(style, is_defined ? "where it is missed" : "note", note.explanation);
   if (!is_defined) {
     out += remark(style, "when it is missed", note.title) + render_fixes(note.fixes, style);
   }

@@ -146,6 +146,17 @@ def test_loaded_first_as_a_preload(s):
     check_cures(s, fault(s, "loaded-first", "old/liba.so.1"), "drop-preload")
 
 
+def test_to_drop_a_preload_hides_nothing_from_other_programs(s):
+    """A library's own copy has the name of one of the system's, but no other program will get it."""
+    s.library("old/libm.so.6", "a_old")
+    s.library("lib/libm.so.6", "a_new")
+    s.library("top/libuser.so", "use", needs={"libm.so.6": "a_new"}, runpath="$ORIGIN/../lib")
+    s.program(needs={"libuser.so": "use"}, runpath="$ORIGIN/top")
+    s.env["LD_PRELOAD"] = s.path("old/libm.so.6")
+    first = only_error(diagnose(s), "loaded-first")["fixes"][0]
+    assert (first["id"], first["status"]) == ("drop-preload", "verified") and "hides" not in first["summary"]
+
+
 def test_not_on_the_path(s):
     s.library("lib/liba.so.1", "a_new")
     s.library("lib/libb.so.1", "b")

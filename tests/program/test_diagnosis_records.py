@@ -10,6 +10,7 @@ from venvs import Venv, extension, shared, write
 
 NUMPY_1 = 'const char *texts[] = {"_ARRAY_API", "module compiled against API version 0x%x"};'
 NUMPY_2 = 'const char *texts[] = {"_ARRAY_API", "C-API version 0x%x (NumPy 1.23)", "numpy._core._multiarray_umath"};'
+ONLY_NUMPY_2 = NUMPY_2.replace("1.23", "2.0")
 
 
 @pytest.fixture
@@ -132,6 +133,19 @@ def test_an_extension_for_another_numpy(env, texts, numpy, wanted):
         assert only_error(env, "table")["fixes"][0]["command"].endswith(f"'{wanted}'")
     else:
         assert errors(env, "scan") == []
+
+
+@pytest.mark.parametrize(
+    ("core", "requires", "is_error"),
+    [(NUMPY_2, "numpy>=1.21", False), (NUMPY_2, "numpy>=2", True), (ONLY_NUMPY_2, "numpy>=1.21", True)],
+)
+def test_one_module_may_be_meant_for_a_newer_numpy_than_the_rest(env, core, requires, is_error):
+    package(env, "numpy", "1.26.4")
+    extension(env.site / "table/_core", source=core, calls=["PyCapsule_GetPointer"])
+    extension(env.site / "table/_strings", source=ONLY_NUMPY_2, calls=["PyCapsule_GetPointer"])
+    package(env, "table", requires=[requires])
+    assert bool(errors(env, "scan")) == bool(errors(env, "diagnose", "table")) == is_error
+    assert errors(env, "diagnose", "table._strings")
 
 
 def test_an_optional_speed_up_for_another_numpy_is_no_error_of_its_user(env):
@@ -275,6 +289,28 @@ class TestWhatTheFilesDoNotShow:
             errors(env, "diagnose", "pkg", "--check"),
         ):
             assert finding["confidence"] == "likely" and finding["fixes"][0]["command"].endswith("'arrays>=1,<2'")
+
+    def test_the_repair_that_is_offered_makes_the_import_that_failed(self, env):
+        package(env, "arrays", "3.0")
+        write(env.site / "pkg/stats.py", "import arrays.old_part\n")
+        package(env, "pkg", code="def later():\n    from arrays import old_name\n", requires=["arrays<2"])
+
+        def answer(code):
+            return symdoctor("explain", "--python", env.python, stdin=env.run(code).stderr).stdout
+
+        assert "`import pkg.stats` fails" in answer("import pkg.stats")
+        assert "symdoctor fix pkg.stats --install" in answer("import pkg.stats")
+        # No import fails, so `fix` would find nothing to do.
+        in_a_call = answer("import pkg; pkg.later()")
+        assert "`import pkg` works" in in_a_call and "'arrays<2'" in in_a_call and "symdoctor fix" not in in_a_call
+
+    def test_explain_follows_a_part_that_its_package_does_not_import(self, env):
+        write(env.site / "pkg/reader.py", "import ctypes\nctypes.CDLL('libzzqxgone.so.1')\n")
+        package(env, "pkg")
+        assert errors(env, "diagnose", "pkg") == []
+        traceback = env.run("import pkg.reader").stderr.rpartition("OSError")[0]
+        [finding] = errors(env, "explain", stdin=traceback + "ImportError: Unable to find the reader\n")
+        assert finding["missing"]["libraries"] == ["libzzqxgone.so.1"]
 
     @pytest.mark.parametrize("code", ["import absent_module", "undefined_name"])
     def test_a_slip_is_no_proof_against_a_native_package(self, env, code):

@@ -54,9 +54,10 @@ constexpr std::size_t k_most_pasted_errors = 1000;
 
 // What a text shows of a Python program that failed, whatever the error was.
 struct PythonFailure {
-  std::vector<std::string> files;    // Of its tracebacks, dumps and warnings, the latest last.
-  std::vector<std::string> modules;  // That its exceptions name.
-  std::string exception;             // The last one's line.
+  std::vector<std::string> files;      // Of its tracebacks, dumps and warnings, the latest last.
+  std::vector<std::string> importing;  // Those of the files that may have been in the middle of their import.
+  std::vector<std::string> modules;    // That its exceptions name.
+  std::string exception;               // The last one's line.
   std::size_t line = 0;
   bool is_crash = false;
 };

@@ -24,6 +24,7 @@ struct Style {
   // What makes `symdoctor fix` look at the same launch, quoted for a shell. Without a target there is no such command.
   std::string fix_target;
   std::string fix_options;
+  bool can_be_fixed = true;    // `fix` would come to the same first finding.
   bool can_check = false;      // The command has --check.
   Shell shell = Shell::posix;  // The one that changes to variables are spelled for.
 

@@ -114,6 +114,22 @@ std::optional<Problem> mismatch_in(const LoadContext& context, ObjectId id, cons
                  .breaks = {context.plan.module.empty() ? open.module : context.plan.module}};
 }
 
+// A package may build one module for another release of the provider than the rest, and import it only under that
+// release, as h5py does for NumPy 2's strings. It then declares both releases fit.
+bool is_for_another_release(const LoadContext& context, ObjectId id, const Package& provider) {
+  const std::optional<Package>& user = context.packages.owner(context.path(id));
+  if (!user || any_of(user->requirements, [&](const Requirement& declared) {
+        return declared.name == provider.name && !satisfies(release_of(provider.version), declared.constraint);
+      })) {
+    return false;
+  }
+  return any_of(context.map.order, [&](ObjectId other) {
+    const std::optional<Package> owner =
+        reading_of(context, other).empty() ? std::nullopt : context.packages.owner(context.path(other));
+    return owner && owner->name == user->name && !mismatch_in(context, other, {});
+  });
+}
+
 }  // namespace
 
 std::vector<Problem> c_interface(const LoadContext& context) {
@@ -130,7 +146,8 @@ std::vector<Problem> c_interface(const LoadContext& context) {
       continue;
     }
     const std::string name = titled(context, id);
-    if (std::optional<Problem> problem = is_in(told, name) ? std::nullopt : mismatch_in(context, id, open)) {
+    std::optional<Problem> problem = is_in(told, name) ? std::nullopt : mismatch_in(context, id, open);
+    if (problem && !(open.is_aside && is_for_another_release(context, id, *problem->culprit.package))) {
       told.push_back(name);
       std::erase(problem->breaks, "");
       problem->explanation = trim(problem->explanation);

@@ -50,7 +50,7 @@ std::vector<Problem> suspect_pins(const LoadContext& context) {
       problem.confidence = pin.requirer.name == owner->name ? Confidence::likely : Confidence::possible;
       problem.explanation = fmt::format("The error passes through {}, and the files show no other cause.", owner->name);
       problem.objects = {{context.plan.path, owner}};
-      problem.breaks = {context.plan.module};
+      problem.breaks.resize(pin.requirer.name == owner->name ? 1 : 0, context.plan.module);
     }
   }
   if (std::optional<Problem> altered = owner && problems.empty() ? altered_library(context, *owner) : std::nullopt) {

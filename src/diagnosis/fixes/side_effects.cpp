@@ -17,8 +17,16 @@ bool has_loaded(const loader::LinkMap& map, const elf::File* file) {
   return any_of(map.objects, [file](const loader::Object& object) { return object.file == file; });
 }
 
+bool adds_a_preload(const LoadContext& context, const Fix& fix) {
+  const auto change = fix.change.variables.find("LD_PRELOAD");
+  const std::vector<std::string_view> old = fields(value_of(context.map.launch->environment, "LD_PRELOAD"), ": ");
+  return change != fix.change.variables.end() && change->second &&
+         any_of(fields(*change->second, ": "), [&old](std::string_view entry) { return !is_in(old, entry); });
+}
+
 // What the fix loads before anything asks for it: its preloads and start lines, with all that those need.
 std::vector<ObjectId> loaded_early(const LoadContext& context, const Fix& fix, const loader::LinkMap& after) {
+  const bool preloads = adds_a_preload(context, fix);
   std::vector<ObjectId> early;
   for (ObjectId id = 0; id < after.objects.size(); ++id) {
     const loader::Object& object = after.objects[id];
@@ -26,8 +34,7 @@ std::vector<ObjectId> loaded_early(const LoadContext& context, const Fix& fix, c
     const auto opens_it = [&](const Patch& patch) {
       return patch.kind == Patch::Kind::open_at_start && patch.value == after.loads[object.load].open.name;
     };
-    const bool is_preloaded =
-        object.load == 0 && fix.change.variables.contains("LD_PRELOAD") && !any_of(context.map.objects, was_there);
+    const bool is_preloaded = object.load == 0 && preloads && !any_of(context.map.objects, was_there);
     if (object.stub == nullptr && (is_preloaded || any_of(fix.change.patches, opens_it))) {
       early.push_back(id);
     }
