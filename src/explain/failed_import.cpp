@@ -120,7 +120,7 @@ Report first_suspect(const System& system, const std::vector<target::LaunchPlan>
 void aim_at_environment(const System& system, const target::Target& asked, const paste::PythonFailure& failure,
                         Finding& finding) {
   const bool is_from_here = any_of(failure.files, [](const std::string& file) { return contains(file, "-packages/"); });
-  const Python python = is_from_here ? python_for(system, asked, failure.files) : nullptr;
+  const Python python = is_from_here || !asked.python.empty() ? python_for(system, asked, failure.files) : nullptr;
   std::vector<Fix> aimed;
   for (Fix fix : python ? finding.fixes : std::vector<Fix>()) {
     std::optional<PackageChange>& change = fix.change.packages;

@@ -69,6 +69,13 @@ void note_python_failure(std::string_view line, std::size_t number, PythonFailur
       add_latest(failure.modules, module);
     }
   }
+  // A package that has caught the failure of an optional import names it in words of its own.
+  const std::vector<std::string_view> pieces = split(exception == "ImportError" ? line : "", "'");
+  for (std::size_t quoted = 1; quoted + 1 < pieces.size(); quoted += 2) {
+    if (!pieces[quoted].empty() && !pieces[quoted - 1].ends_with("name ")) {
+      add_latest(failure.modules, pieces[quoted]);
+    }
+  }
 }
 
 }  // namespace symdoctor::paste

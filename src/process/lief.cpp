@@ -22,13 +22,9 @@ std::string program_beside_us() {
   return error ? "" : join_path(dir_name(own), "symdoctor-lief");
 }
 
-bool can_run(const std::string& program) {
-  return access(program.c_str(), X_OK) == 0;
-}
-
 Result<std::string> ask(const std::string& program, const std::string& verb, Bytes file,
                         const std::vector<std::string>& words) {
-  if (!can_run(program)) {
+  if (access(program.c_str(), X_OK) != 0) {
     return failure("symdoctor-lief is not installed beside symdoctor");
   }
   std::string request;
@@ -77,8 +73,10 @@ Lief::Lief() : m_program(program_beside_us()) {}
 
 Lief::Lief(std::string program) : m_program(std::move(program)) {}
 
-bool Lief::is_present() const {
-  return can_run(m_program);
+bool Lief::can_start() const {
+  // Without arguments it refuses with status 1. The loader ends it with 127.
+  const Result<Ending> ending = run_captured({.arguments = {m_program}, .time_limit = std::chrono::seconds(10)});
+  return ending && ending->kind == Ending::Kind::exited && ending->number == 1;
 }
 
 Result<std::string> Lief::edit(Bytes file, const std::vector<Patch>& patches) const {

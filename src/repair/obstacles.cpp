@@ -17,6 +17,11 @@ namespace {
 
 using Kind = journal::FileEdit::Kind;
 
+bool can_write_elf_files() {
+  static const bool k_can_start = process::Lief().can_start();
+  return k_can_start;
+}
+
 // Not every system's records can be read, and a new file has none.
 bool is_in_a_system_folder(const std::string& path) {
   constexpr std::array folders{"/bin",     "/sbin",      "/lib",       "/lib32",       "/lib64",   "/usr/bin",
@@ -82,8 +87,8 @@ std::string obstacle_to(const Write& write, const System& system, const JournalL
   if (is_in_the_way(write, system)) {
     return fmt::format("something else is at {}", write.path);
   }
-  if (!write.patches.empty() && !process::Lief().is_present()) {
-    return "symdoctor-lief, which writes ELF files, is not installed beside symdoctor";
+  if (!write.patches.empty() && !can_write_elf_files()) {
+    return "symdoctor-lief, which writes ELF files, is not installed beside symdoctor or does not start";
   }
   return system.root.empty() ? obstacle_to_writing_in(std::string(dir_name(write.path))) : "";
 }

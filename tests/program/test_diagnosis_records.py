@@ -148,6 +148,23 @@ def test_one_module_may_be_meant_for_a_newer_numpy_than_the_rest(env, core, requ
     assert errors(env, "diagnose", "table._strings")
 
 
+@pytest.mark.parametrize(
+    ("numpy", "broken", "summary", "specs"),
+    [
+        ("1.26.4", "young", "downgrade young", "'young<1.0' 'numpy==1.26.4'"),
+        ("2.1.0", "aged", "upgrade aged", "'aged>1.0,<2' 'numpy==2.1.0'"),
+    ],
+)
+def test_numpy_is_not_moved_from_under_a_package_that_works(env, numpy, broken, summary, specs):
+    """Neither declares what its compiled code needs."""
+    package(env, "numpy", numpy)
+    for name, texts in (("aged", NUMPY_1), ("young", ONLY_NUMPY_2)):
+        extension(env.site / name / "_core", source=texts, calls=["PyCapsule_GetPointer"])
+        package(env, name, code="from . import _core\n")
+    first = only_error(env, broken)["fixes"][0]
+    assert first["summary"].startswith(summary) and first["command"].endswith(specs)
+
+
 def test_an_optional_speed_up_for_another_numpy_is_no_error_of_its_user(env):
     package(env, "numpy", "2.1.0")
     extension(env.site / "_fast", source=NUMPY_1, calls=["PyCapsule_GetPointer"])
@@ -303,6 +320,21 @@ class TestWhatTheFilesDoNotShow:
         # No import fails, so `fix` would find nothing to do.
         in_a_call = answer("import pkg; pkg.later()")
         assert "`import pkg` works" in in_a_call and "'arrays<2'" in in_a_call and "symdoctor fix" not in in_a_call
+
+    def test_explain_looks_at_an_optional_package_that_the_error_names(self, env):
+        package(env, "numpy", "2.1.0")
+        extension(env.site / "table/_core", source=NUMPY_1, calls=["PyCapsule_GetPointer"])
+        package(env, "table", code="from . import _core\n")
+        package(env, "frames", code="def save():\n    raise ImportError(\"no engine; tried: 'absent', 'table'.\")\n")
+        [finding] = errors(env, "explain", stdin=env.run("import frames; frames.save()").stderr)
+        assert finding["title"].startswith("table 1.0 was built for an older numpy")
+        assert errors(env, "explain", stdin=env.run("from frames import table").stderr) == []
+
+    def test_a_command_from_the_text_is_for_the_python_that_was_named(self, env):
+        package(env, "xmlsec")
+        text = "xmlsec.InternalError: (-1, 'lxml & xmlsec libxml2 library version mismatch')"
+        [finding] = errors(env, "explain", stdin=text)
+        assert finding["fixes"][0]["command"].startswith(f"{env.python} -m pip install")
 
     def test_explain_follows_a_part_that_its_package_does_not_import(self, env):
         write(env.site / "pkg/reader.py", "import ctypes\nctypes.CDLL('libzzqxgone.so.1')\n")

@@ -314,9 +314,13 @@ def test_misuse_changes_nothing(patient, words, complaint):
     assert p.is_as_at_first()
 
 
-def test_without_lief_the_plan_shows_the_command(patient, tmp_path):
+@pytest.mark.parametrize("helper", [None, "#!/bin/sh\nexit 127\n", "#!/no/loader\n"])
+def test_without_lief_the_plan_shows_the_command(patient, tmp_path, helper):
     p = patient(probes)
     alone = shutil.copy(SYMDOCTOR, tmp_path)
+    if helper:
+        (tmp_path / "symdoctor-lief").write_text(helper)
+        (tmp_path / "symdoctor-lief").chmod(0o755)
     done = subprocess.run(
         [alone, "fix", "demo", "--apply", "--yes", *p.options], capture_output=True, text=True, env={}
     )

@@ -20,7 +20,8 @@ class Lief {
   Lief();
   explicit Lief(std::string program);
 
-  [[nodiscard]] bool is_present() const;
+  // It may be absent, or have been copied without its libraries, or lie on a system without glibc.
+  [[nodiscard]] bool can_start() const;
 
   // The file after the patches, which are of the kinds that change an ELF file.
   [[nodiscard]] Result<std::string> edit(Bytes file, const std::vector<Patch>& patches) const;

@@ -1,6 +1,8 @@
 // Fixes that go through a package manager or a compiler, so that nobody can say beforehand what they will bring.
 
 #include <algorithm>
+
+#include "c_interfaces.h"
 #include "fixes/fixes.h"
 #include "fixes/planner.h"
 #include "symdoctor/base/lists.h"
@@ -127,6 +129,7 @@ std::optional<std::string> within_all_pins(const LoadContext& context, const Pac
   for (const inventory::Pin& pin : inventory::pins_on(context.system, context.plan.python.get(), package)) {
     add(pin.requirement.constraint);
   }
+  add(interface_pins(context, package));
   const std::string all = join(clauses, ",");
   const auto bound_of = [](const std::string& clause) { return std::string(trim(clause, "<>=!~.*")); };
   // If any version meets them all, one at or just beside a bound does.

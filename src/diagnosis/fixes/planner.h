@@ -51,7 +51,8 @@ struct StrayCopy {
 
 [[nodiscard]] bool is_base(const LoadContext& context, const Package& package);
 
-// One constraint that meets this one and every installed pin on the package; nothing when no version can.
+// One constraint that meets this one and every installed pin on the package, declared or compiled in; nothing when no
+// version can.
 [[nodiscard]] std::optional<std::string> within_all_pins(const LoadContext& context, const Package& package,
                                                          const std::string& constraint);
 
