@@ -64,6 +64,13 @@ std::string top_of(const std::string& module) {
   return module.substr(0, module.find('.'));
 }
 
+// Python would import any folder of the working directory, such as `lib`. A message that has its name does not mean it.
+bool is_a_mere_folder(const System& system, const python::Interpreter& python, const std::string& name) {
+  const std::optional<python::Module> found =
+      python::is_module_name(name) ? python::find_module(python, name, system.launch.cwd) : std::nullopt;
+  return found && found->file.empty() && !python::find_module(python, name);
+}
+
 // The outermost module of the package among the files. A package need not import all its parts.
 std::optional<std::string> entered_in(const std::vector<std::string>& files, const python::Interpreter& python,
                                       const std::string& package) {
@@ -159,7 +166,9 @@ std::optional<Report> diagnose_failure(const System& system, const target::Targe
     }
   }
   for (const std::string& module : failure.modules) {
-    add_once(modules, top_of(module));
+    if (!is_a_mere_folder(system, *python, top_of(module))) {
+      add_once(modules, top_of(module));
+    }
   }
   // The process that failed had these folders on its path, though this shell has not.
   const std::string_view old_path = value_of(system.launch.environment, "PYTHONPATH");

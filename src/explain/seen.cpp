@@ -149,7 +149,9 @@ void tell_of_other_outcome(ErrorGroup& group, const Trial& trial, const TargetRe
                  "it is a plug-in, which needs --host, or a script that only `symdoctor run` can follow"});
   } else if (target.verdict != Verdict::loads) {
     tell(group, {"here", name + " fails in another way", target.loader_error});
-  } else if (group.errors.front()->kind != MessageKind::hint) {  // Only the loader's own words clash with a good load.
+  } else if (group.errors.front()->kind == MessageKind::hint) {
+    group.loads_here = true;  // Only the loader's own words clash with that.
+  } else {
     tell(group,
          {"here", name + " loads" + (trial.is_named_exactly ? "" : ", from " + target.path),
           "unless it has been repaired since, the process that failed differs from this one: in LD_LIBRARY_PATH or "

@@ -336,10 +336,12 @@ class TestWhatTheFilesDoNotShow:
         [finding] = errors(env, "explain", stdin=text)
         assert finding["fixes"][0]["command"].startswith(f"{env.python} -m pip install")
 
-    def test_an_error_that_is_not_the_loaders_is_not_doubted_because_the_libraries_load(self, env):
+    def test_an_error_that_is_not_the_loaders_is_not_doubted_because_the_libraries_load(self, env, tmp_path):
         package(env, "pkg", code="raise AttributeError(\"module 'lib' has no attribute 'X509_V_FLAG_GONE'\")\n")
-        said = symdoctor("explain", stdin=env.run("import pkg").stderr).stdout
-        assert "pyopenssl/too-old" in said and "`import pkg` loads" not in said
+        package(env, "numpy", "2.1.0")
+        extension(tmp_path / "lib/_other", source=NUMPY_1, calls=["PyCapsule_GetPointer"])
+        said = symdoctor("explain", stdin=env.run("import pkg").stderr, cwd=tmp_path).stdout
+        assert "pyopenssl/too-old" in said and "`import pkg` loads" not in said and "diagnose pkg" not in said
 
     def test_explain_follows_a_part_that_its_package_does_not_import(self, env):
         write(env.site / "pkg/reader.py", "import ctypes\nctypes.CDLL('libzzqxgone.so.1')\n")
