@@ -150,6 +150,14 @@ def test_a_malformed_file_names_its_line_and_reason(tmp_path, old, new, line, re
     assert reason in done.stderr
 
 
+@pytest.mark.parametrize("letter", "éȱж、あ中")
+def test_a_letter_beyond_ascii_is_no_white_space(tmp_path, letter):
+    done = check(tmp_path, f"format = [1, {letter}]\n")
+    assert done.returncode == 2 and "site.toml:1: " in done.stderr
+    folded = RULE.replace('"It needs release {release}."', f'"""a\\\n  {letter}b"""')
+    assert check(tmp_path, folded.replace('says = "solver/7"', f'says = "a{letter}b"')).returncode == 0
+
+
 def test_a_damaged_file_never_crashes(tmp_path):
     chance = random.Random(5)
     for _ in range(60):
