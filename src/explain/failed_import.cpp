@@ -48,20 +48,19 @@ bool may_be_native(const paste::PythonFailure& failure) {
   return failure.is_crash || (!failure.exception.empty() && !is_a_slip);
 }
 
+std::string top_of(const std::string& module) {
+  return module.substr(0, module.find('.'));
+}
+
 // The failure came while a package was imported, or is of a kind that a wrong version gives. A module that is simply
 // absent is not, though a part of an installed package may be.
 bool may_be_a_mismatch(const paste::PythonFailure& failure, const python::Interpreter& python) {
   if (failure.exception.starts_with("ModuleNotFoundError: No module named")) {
-    return !failure.modules.empty() &&
-           python::find_module(python, failure.modules.back().substr(0, failure.modules.back().find('.')));
+    return !failure.modules.empty() && python::find_module(python, top_of(failure.modules.back()));
   }
   return failure.is_crash ||
          any_glob_matches({"ImportError*", "AttributeError*", "*[Vv]ersion*", "*incompatib*"}, failure.exception) ||
          any_of(failure.files, [](const std::string& file) { return file.ends_with("/__init__.py"); });
-}
-
-std::string top_of(const std::string& module) {
-  return module.substr(0, module.find('.'));
 }
 
 // Python would import any folder of the working directory, such as `lib`. A message that has its name does not mean it.
@@ -166,8 +165,8 @@ std::optional<Report> diagnose_failure(const System& system, const target::Targe
     }
   }
   for (const std::string& module : failure.modules) {
-    if (!is_a_mere_folder(system, *python, top_of(module))) {
-      add_once(modules, top_of(module));
+    if (const std::string top = top_of(module); !is_a_mere_folder(system, *python, top)) {
+      add_once(modules, top);
     }
   }
   // The process that failed had these folders on its path, though this shell has not.
